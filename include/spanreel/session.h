@@ -1,0 +1,105 @@
+/**
+ * Starting, steering and stopping a recording. A program run under `sreel record` needs none of
+ * this. Every function here is thread-safe, and none is for use in a signal handler.
+ */
+#ifndef SPANREEL_SESSION_H
+#define SPANREEL_SESSION_H
+
+#include <spanreel/common.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** What a thread does when the buffer is full. */
+enum sreel_on_full {
+    SREEL_ON_FULL_WAIT = 0, /**< wait for the writer, up to `max_wait_ms` */
+    SREEL_ON_FULL_DROP = 1, /**< never block: drop events, and count them */
+};
+
+/**
+ * Start from sreel_default_settings(). Field `buffer_mb` is also the variable SREEL_BUFFER_MB and
+ * the flag --buffer-mb, and so for every field. A variable overrides the field.
+ */
+typedef struct sreel_settings {
+    size_t size;              /**< of this struct, as the caller compiled it */
+    const char *file_path;    /**< the recording's folder; NULL: PROCESS-PID.sreel */
+    const char *process_name; /**< NULL: the program's name */
+    uint64_t channel_mask;    /**< bit N keeps channel N; default: all */
+    uint32_t enabled;         /**< 0 or 1; default: 1 */
+    uint32_t tracing_level;   /**< keeps events up to this level, 0 to 100; default: 100 */
+    uint32_t buffer_mb;       /**< default: 32 */
+    uint32_t on_full;         /**< an enum sreel_on_full; default: wait */
+    uint64_t max_wait_ms;     /**< a wait gives up after so long with no progress; default: 5000 */
+} sreel_settings;
+
+/** Fills `size` bytes with the defaults. */
+SREEL_API void sreel_settings_init(sreel_settings *settings, size_t size);
+
+static inline sreel_settings sreel_default_settings(void)
+{
+    sreel_settings settings;
+    sreel_settings_init(&settings, sizeof settings);
+    return settings;
+}
+
+typedef struct sreel_session sreel_session;
+
+/**
+ * Checks and copies the settings (NULL: the defaults). Nothing is recorded yet.
+ * @param[out] session Free with sreel_session_destroy(). NULL on failure.
+ */
+SREEL_API sreel_status sreel_session_create(const sreel_settings *settings, sreel_session **session,
+                                            sreel_error *error);
+
+/**
+ * Starts recording, in every thread and in children forked from now on. A folder that already
+ * holds a recording is added to. A process runs one session at a time.
+ *
+ * Under `sreel record` the session joins that recording instead: only its `process_name` applies,
+ * and stopping it only flushes.
+ */
+SREEL_API sreel_status sreel_session_start(sreel_session *session, sreel_error *error);
+
+/** Compresses and writes what is buffered. Surviving a crash does not depend on it. */
+SREEL_API sreel_status sreel_session_flush(sreel_session *session, sreel_error *error);
+
+/**
+ * Completes the recording. Other threads may be recording meanwhile, and the session may be
+ * started again. Stopping a stopped session does nothing. A process that exits stops by itself.
+ */
+SREEL_API sreel_status sreel_session_stop(sreel_session *session, sreel_error *error);
+
+/** The absolute path of the folder that the session records into. Lives as long as the session. */
+SREEL_API const char *sreel_session_path(const sreel_session *session);
+
+/** Stops the session if it runs, and frees it. Accepts NULL. */
+SREEL_API void sreel_session_destroy(sreel_session *session);
+
+/**
+ * Tells whether recording has met a failure, such as a folder that cannot be written. The library
+ * never prints, so this is how a program that records through SREEL_FILE_PATH can learn of one.
+ */
+SREEL_API sreel_status sreel_recorder_status(sreel_error *error);
+
+/** These change the filter of the running recording. A start resets it to the settings. */
+SREEL_API void sreel_set_enabled(bool enabled);
+SREEL_API void sreel_set_channel_mask(uint64_t channel_mask);
+SREEL_API void sreel_set_tracing_level(unsigned tracing_level);
+
+/**
+ * Names a channel, 0 to 63, before its first event. SREEL_CHANNEL_MASK can then select it by name,
+ * and the name is the category of its events that have none.
+ */
+SREEL_API sreel_status sreel_set_channel_name(unsigned channel, const char *name,
+                                              sreel_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
