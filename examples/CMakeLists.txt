@@ -1,0 +1,11 @@
+pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libswscale libavutil)
+
+add_executable(video-pipeline
+  video-pipeline/consume.c
+  video-pipeline/decode.c
+  video-pipeline/demux.c
+  video-pipeline/main.c
+  video-pipeline/pipeline.c
+  video-pipeline/queue.c
+  video-pipeline/scale.c)
+target_link_libraries(video-pipeline PRIVATE spanreel::spanreel PkgConfig::ffmpeg Threads::Threads)
