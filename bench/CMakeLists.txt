@@ -1,0 +1,43 @@
+# A project of its own, so that it measures what users link: the installed shared library.
+cmake_minimum_required(VERSION 3.22)
+project(spanreel-bench LANGUAGES C CXX)
+
+include(../cmake/compiler.cmake)
+# Built as an application is, not as the library.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
+find_package(Threads REQUIRED)
+find_package(spanreel REQUIRED)
+
+add_library(harness STATIC programs/harness.c)
+target_link_libraries(harness PUBLIC Threads::Threads)
+
+add_executable(span-floor programs/span_floor.c)
+target_link_libraries(span-floor PRIVATE harness)
+
+add_executable(span-spanreel programs/span_spanreel.c)
+target_link_libraries(span-spanreel PRIVATE harness spanreel::spanreel)
+
+add_executable(session-start programs/session_start.c)
+target_link_libraries(session-start PRIVATE spanreel::spanreel)
+
+# The peers are built on request, so that a fault in one skips only that one.
+
+find_package(Tracy QUIET)
+if(Tracy_FOUND)
+  add_executable(span-tracy EXCLUDE_FROM_ALL programs/span_tracy.cpp)
+  target_link_libraries(span-tracy PRIVATE harness Tracy::TracyClient)
+
+  # It takes the headers only: a program that links the library listens on Tracy's port.
+  add_executable(tracy-sink EXCLUDE_FROM_ALL programs/tracy_sink.cpp)
+  target_include_directories(tracy-sink SYSTEM PRIVATE
+    $<TARGET_PROPERTY:Tracy::TracyClient,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lttng QUIET IMPORTED_TARGET lttng-ust>=2.13)
+if(lttng_FOUND)
+  add_executable(span-lttng EXCLUDE_FROM_ALL programs/span_lttng.c)
+  target_include_directories(span-lttng PRIVATE programs)
+  target_link_libraries(span-lttng PRIVATE harness PkgConfig::lttng)
+endif()

@@ -1,0 +1,1 @@
+"""spanreel's benchmarks. `make bench` runs them."""

@@ -1,0 +1,15 @@
+"""A suite is one file here and one row below. The docstring of its `measure` is its title."""
+
+from collections.abc import Callable, Iterator
+
+from bench.suites import idle, size, span, start, summary
+from bench.table import Row
+from bench.workspace import Workspace
+
+SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
+    "span": span.measure,
+    "idle": idle.measure,
+    "size": size.measure,
+    "start": start.measure,
+    "summary": summary.measure,
+}
