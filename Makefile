@@ -1,0 +1,59 @@
+# Shortcuts over the CMake presets. Each target first installs the packages that it lacks.
+#
+#   make                      the libraries and sreel, in build/release
+#   make demo [VIDEO=FILE]    record a video pipeline, and show where its time went
+#   make test [PRESET=asan]   the tests; the presets are test, asan and tsan
+#   make lint                 formatting, static analysis and types
+#   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
+
+PRESET = test
+CLIP = build/demo/clip.mp4
+RECORDING = build/demo/demo.sreel
+TIMELINE = build/demo/demo.pftrace
+SREEL = build/demo/bin/sreel
+
+.PHONY: all demo demo-programs test lint bench clean
+.NOTPARALLEL:
+.SILENT:
+
+all:
+	scripts/need-packages build
+	scripts/build release
+
+# VIDEO is read from the environment, so that the shell never parses the file's name.
+demo: demo-programs $(if $(VIDEO),,$(CLIP))
+	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$${VIDEO:-$(CLIP)}"
+	echo
+	$(SREEL) summary $(RECORDING)
+	echo
+	$(SREEL) convert $(RECORDING) -o $(TIMELINE)
+	echo "For the timeline, open $(TIMELINE) in Perfetto's UI: https://ui.perfetto.dev"
+
+demo-programs:
+	scripts/need-packages build demo
+	scripts/build demo
+
+# Renamed when whole, so that an interrupted run leaves no half clip to be taken for done.
+$(CLIP): | demo-programs
+	echo "Making $@: 30 seconds of 720p H.264"
+	ffmpeg -nostdin -loglevel error -y -f lavfi -i testsrc2=size=1280x720:rate=30:duration=30 \
+	    -c:v libx264 -preset superfast -pix_fmt yuv420p -f mp4 $@.part
+	mv $@.part $@
+
+test:
+	scripts/need-packages build demo test
+	scripts/build $(PRESET)
+	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+
+lint:
+	scripts/need-packages build demo test lint
+	scripts/lint
+
+# The peers are optional: one that cannot be installed is shown as skipped.
+bench: demo-programs $(CLIP)
+	scripts/need-packages bench
+	scripts/need-packages peers || true
+	python3 -m bench --build build/demo --clip $(CLIP) --work build/bench $(ONLY)
+
+clean:
+	rm -rf build
