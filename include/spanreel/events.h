@@ -102,11 +102,11 @@ typedef enum sreel_flow_phase {
 } sreel_flow_phase;
 
 /** Read it through sreel_is_recording(). */
-SREEL_API extern uint32_t sreel_recording_id;
+SREEL_API extern uint32_t sreel_recording_flag;
 
 static inline int sreel_is_recording(void)
 {
-    return __atomic_load_n(&sreel_recording_id, __ATOMIC_RELAXED) != 0;
+    return __atomic_load_n(&sreel_recording_flag, __ATOMIC_RELAXED) != 0;
 }
 
 /** Begins a span on this thread. */

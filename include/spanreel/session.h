@@ -21,6 +21,11 @@ enum sreel_on_full {
     SREEL_ON_FULL_DROP = 1, /**< never block: drop events, and count them */
 };
 
+enum sreel_clock {
+    SREEL_CLOCK_AUTO = 0,      /**< the CPU's counter, where the kernel trusts it */
+    SREEL_CLOCK_MONOTONIC = 1, /**< clock_gettime() for every event: slower */
+};
+
 /**
  * Start from sreel_default_settings(). Field `buffer_mb` is also the variable SREEL_BUFFER_MB and
  * the flag --buffer-mb, and so for every field. A variable overrides the field.
@@ -34,7 +39,8 @@ typedef struct sreel_settings {
     uint32_t tracing_level;   /**< keeps events up to this level, 0 to 100; default: 100 */
     uint32_t buffer_mb;       /**< default: 32 */
     uint32_t on_full;         /**< an enum sreel_on_full; default: wait */
-    uint64_t max_wait_ms;     /**< a wait gives up after so long with no progress; default: 5000 */
+    uint32_t max_wait_ms;     /**< a wait gives up after so long with no progress; default: 5000 */
+    uint32_t clock;           /**< an enum sreel_clock; default: auto */
 } sreel_settings;
 
 /** Fills `size` bytes with the defaults. */

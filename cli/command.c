@@ -1,0 +1,73 @@
+#include "command.h"
+
+#include "child.h"
+#include "terminal.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum {
+    MAX_OPTIONS = 64,
+    FIRST_LONG_CODE = 256
+};
+
+static void print_option(const cli_option *option)
+{
+    char letter[] = {'-', option->letter, ',', '\0'};
+    char spelling[64];
+    snprintf(spelling, sizeof spelling, "%3s --%s %s", option->letter ? letter : "", option->name,
+             option->value_name ? option->value_name : "");
+    printf("  %-28s %s\n", spelling, option->help);
+}
+
+static void print_help(const cli_command *command, const cli_option *options)
+{
+    printf("usage: sreel %s %s\n\n%s.\n\n", command->name, command->synopsis, command->purpose);
+    for (const cli_option *option = options; option->name; option++)
+        print_option(option);
+    print_option(&(cli_option){"help", 'h', .help = "show this help"});
+}
+
+static const cli_option *find_option(const cli_option *options, int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &options[code - FIRST_LONG_CODE];
+    while (options->name && options->letter != code)
+        options++;
+    return options->name ? options : NULL;
+}
+
+int cli_run(const cli_command *command, cli_arguments arguments)
+{
+    const cli_option *options = command->options();
+    struct option longs[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    char letters[2 * MAX_OPTIONS + 4] = "";
+    char *letter = stpcpy(letters, command->runs_program ? "+:h" : ":h");
+    for (int i = 0; i < MAX_OPTIONS && options[i].name; i++) {
+        longs[i + 1] = (struct option){options[i].name, options[i].value_name != NULL, NULL,
+                                       FIRST_LONG_CODE + i};
+        if (options[i].letter)
+            *letter++ = options[i].letter;
+        if (options[i].letter && options[i].value_name)
+            *letter++ = ':';
+    }
+
+    int count = (int)arguments.count;
+    for (int code; (code = getopt_long(count, arguments.items, letters, longs, NULL)) != -1;) {
+        if (code == 'h') {
+            print_help(command, options);
+            return CLI_DONE;
+        }
+        const cli_option *option = find_option(options, code);
+        if (!option) {
+            char short_form[] = {'-', (char)optopt, '\0'};
+            cli_say("%s %s; see sreel %s --help",
+                    optopt > 0 && optopt < FIRST_LONG_CODE ? short_form
+                                                           : arguments.items[optind - 1],
+                    code == ':' ? "needs a value" : "is not an option", command->name);
+            return command->runs_program ? CLI_CANNOT_RECORD : CLI_BAD_INPUT;
+        }
+        *option->value = optarg ? optarg : "";
+    }
+    return command->run((cli_arguments){arguments.items + optind, (size_t)(count - optind)});
+}

@@ -1,0 +1,42 @@
+/** A command is one file with one of these, and a row in main.c. Its help comes from its tables. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "base/vec.h"
+
+enum {
+    CLI_DONE = 0,
+    CLI_CHECK_FAILED = 1,
+    CLI_BAD_INPUT = 2
+};
+
+/** Parsing stores the option's text, or "" for a switch, in `*value`. */
+typedef struct cli_option {
+    const char *name;
+    char letter;            /* 0: none */
+    const char *value_name; /* NULL for a switch */
+    const char *help;
+    const char **value;
+} cli_option;
+
+typedef struct cli_arguments {
+    char **items; /* ends with NULL */
+    size_t count;
+} cli_arguments;
+
+typedef struct cli_command {
+    const char *name;
+    const char *synopsis;
+    const char *purpose;
+    /** Ends with a zeroed row. A function, as some tables are made from others. */
+    const cli_option *(*options)(void);
+    bool runs_program; /* its options end at the first word that is none, and its failure is 125 */
+    int (*run)(cli_arguments operands);
+} cli_command;
+
+extern const cli_command cli_record, cli_summary, cli_convert;
+
+/** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
+int cli_run(const cli_command *command, cli_arguments arguments);
+
+#endif

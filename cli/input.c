@@ -1,0 +1,74 @@
+#include "input.h"
+
+#include "read/reader.h"
+#include "terminal.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static bool parse_time(const char *flag, const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        long double ns;
+    } units[] = {{"ns", 1},   {"us", 1e3L}, {"\xC2\xB5s", 1e3L}, {"ms", 1e6L},
+                 {"s", 1e9L}, {"", 1e9L},   {"min", 60e9L},      {"h", 3600e9L}};
+    if (!text)
+        return true;
+    char *unit;
+    long double number = strtold(text, &unit); /* its 64 bits hold any count of nanoseconds */
+    bool is_number = unit != text && (isdigit((unsigned char)*text) || *text == '.');
+    unit += *unit == ' ';
+    for (size_t i = 0; is_number && i < SR_COUNTOF(units); i++)
+        if (strcmp(unit, units[i].name) == 0) {
+            *ns = llroundl(fminl(number * units[i].ns, SR_MAX_TIME));
+            return true;
+        }
+    cli_say("%s takes a time from the trace's start, like 1.5s, 200ms, 30us or 10ns, not \"%s\"",
+            flag, text);
+    return false;
+}
+
+static void say_problems(const sreel_trace *trace)
+{
+    SR_EACH (problem, &trace->problems) {
+        const char *message = sr_string_text(trace, problem->message).data;
+        if (problem->count == 1)
+            cli_say("warning: %s", message);
+        else
+            cli_say("warning: %s (%s in all)", message, cli_count(problem->count).text);
+    }
+    uint64_t lost = sr_trace_lost_events(trace);
+    if (lost > 0)
+        cli_say("warning: %s event%s lost", cli_count(lost).text, lost == 1 ? " was" : "s were");
+}
+
+sreel_trace *cli_load(cli_arguments paths, cli_window window)
+{
+    int64_t from_ns = 0;
+    int64_t to_ns = SR_MAX_TIME;
+    if (!parse_time("--from", window.from, &from_ns) || !parse_time("--to", window.to, &to_ns))
+        return NULL;
+    if (from_ns >= to_ns) {
+        cli_say("--to must be later than --from");
+        return NULL;
+    }
+    if (paths.count == 0) {
+        cli_say("name a trace to read: a recording's folder, or a file");
+        return NULL;
+    }
+    sreel_trace *trace;
+    sreel_error error;
+    if (sr_load((const char *const *)paths.items, paths.count, &trace, &error) != SREEL_OK) {
+        cli_fail(&error);
+        return NULL;
+    }
+    say_problems(trace);
+    if (from_ns > trace->end_ns - trace->start_ns)
+        cli_say("warning: the trace lasts only %s, so nothing is after --from",
+                cli_duration(trace->end_ns - trace->start_ns).text);
+    if (window.from || window.to)
+        sr_trace_keep_window(trace, trace->start_ns + from_ns,
+                             window.to ? trace->start_ns + to_ns : trace->end_ns);
+    return trace;
+}

@@ -1,0 +1,24 @@
+/** Loading, as every command that reads traces does it. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "command.h"
+#include "model/trace.h"
+
+typedef struct cli_window {
+    const char *from;
+    const char *to;
+} cli_window;
+
+#define CLI_WINDOW_OPTIONS(window)                                                                 \
+    {"from", 0, "TIME", "leave out what is before this time from the start, like 1.5s or 200ms",   \
+     &(window).from},                                                                              \
+    {                                                                                              \
+        "to", 0, "TIME", "leave out what is after this time", &(window).to                         \
+    }
+
+/** Loads the traces, cuts the window, and says what problems they have. NULL, once said, on
+ * failure. */
+sreel_trace *cli_load(cli_arguments paths, cli_window window);
+
+#endif

@@ -1,0 +1,198 @@
+#include "analyze/summary.h"
+#include "input.h"
+#include "table.h"
+#include "wire/json_out.h"
+
+#include <inttypes.h>
+
+enum {
+    DEFAULT_TOP = 30
+};
+
+static const char *const grouping_names[] = {
+    [SR_BY_NAME] = "name", [SR_BY_CATEGORY] = "category", [SR_BY_THREAD] = "thread"};
+
+static const char *by, *top, *json;
+static cli_window window;
+
+static const cli_option *options(void)
+{
+    static const cli_option table[] = {
+        {"by", 0, "name|category|thread", "what a row is (default: name)", &by},
+        {"top", 0, "N", "show the N largest rows; 0 shows all (default: 30)", &top},
+        CLI_WINDOW_OPTIONS(window),
+        {"json", 0, NULL, "print JSON, with all rows unless --top is given", &json},
+        {0},
+    };
+    return table;
+}
+
+typedef struct view {
+    const sreel_trace *trace;
+    sr_grouping grouping;
+    sr_summary summary;
+    char title[2 * SR_MAX_TITLE];
+} view;
+
+/** Tracks that share a name, a pid and a tid still need titles of their own, as keys in JSON. */
+static sr_text row_title(view *self, const sr_summary_row *row)
+{
+    if (self->grouping != SR_BY_THREAD)
+        return sr_string_text(self->trace, row->key);
+    const sr_track *track = &self->trace->tracks.items[row->key];
+    const sr_process *process = &self->trace->processes.items[track->process];
+    sr_text process_name = sr_text_within(sr_string_text(self->trace, process->name).data, 100);
+    char name[SR_MAX_TITLE];
+    sr_track_title(self->trace, track, name);
+    snprintf(self->title, sizeof self->title, "%s (track %" PRIu32 " in %.*s%s%" PRId64 ")", name,
+             row->key, (int)process_name.size, process_name.data, process_name.size ? " " : "pid ",
+             process->pid);
+    return sr_text_of(self->title);
+}
+
+static sr_text make_row(void *context, size_t index, cli_figure *cells)
+{
+    view *self = context;
+    const sr_summary_row *row = &self->summary.rows.items[index];
+    double share = (double)row->outermost_ns / (double)SR_MAX(self->summary.traced_ns, 1);
+    cells[0] = cli_count(row->count);
+    cells[1] = cli_duration(row->total_ns);
+    cells[2] = cli_duration(row->self_ns);
+    snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * share);
+    cells[4] = cli_duration(row->p50_ns);
+    cells[5] = cli_duration(row->p99_ns);
+    cells[6] = cli_duration(row->max_ns);
+    sr_text title = row_title(self, row);
+    return title.size > 0 ? title : SR_TEXT("(none)");
+}
+
+static int print_table(view *self, size_t limit)
+{
+    const sreel_trace *trace = self->trace;
+    size_t rows = SR_MIN(self->summary.rows.count, limit);
+    size_t tracks = 0;
+    SR_EACH (track, &trace->tracks)
+        tracks += track->lane == 0 && track->spans.count > 0;
+    printf("%s span%s in %s, on %s track%s of %s process%s\n", cli_count(self->summary.spans).text,
+           cli_plural(self->summary.spans, "s"), cli_duration(trace->end_ns - trace->start_ns).text,
+           cli_count(tracks).text, cli_plural(tracks, "s"), cli_count(trace->processes.count).text,
+           cli_plural(trace->processes.count, "es"));
+    if (rows > 0) {
+        putchar('\n');
+        cli_print_table((const char *[]){"count", "total", "self", "share", "p50", "p99", "max",
+                                         grouping_names[self->grouping], NULL},
+                        rows, make_row, self);
+    }
+    if (rows < self->summary.rows.count)
+        printf("... and %s more; --top 0 shows all\n",
+               cli_count(self->summary.rows.count - rows).text);
+    return cli_finish_stdout();
+}
+
+static void put_json_rows(sr_output *out, view *self, size_t limit)
+{
+    sr_output_format(out, ",\n\"by_%s\":{", grouping_names[self->grouping]);
+    for (size_t i = 0; i < SR_MIN(self->summary.rows.count, limit); i++) {
+        const sr_summary_row *row = &self->summary.rows.items[i];
+        sr_output_string(out, i ? ",\n" : "\n");
+        sr_json_put_string(out, row_title(self, row));
+        sr_output_format(
+            out,
+            ":{\"count\":%" PRIu64 ",\"total_ns\":%" PRId64 ",\"self_ns\":%" PRId64
+            ",\"p50_ns\":%" PRId64 ",\"p99_ns\":%" PRId64 ",\"max_ns\":%" PRId64 ",\"share\":%.6f}",
+            row->count, row->total_ns, row->self_ns, row->p50_ns, row->p99_ns, row->max_ns,
+            (double)row->outermost_ns / (double)SR_MAX(self->summary.traced_ns, 1));
+    }
+    sr_output_string(out, "}");
+}
+
+static void put_json_totals(sr_output *out, const view *self)
+{
+    const sreel_trace *trace = self->trace;
+    sr_output_format(out,
+                     "{\"origin_ns\":\"%" PRId64 "\",\"duration_ns\":%" PRId64 ",\"spans\":%" PRIu64
+                     ",\"unfinished\":%" PRIu64 ",\"lost_events\":%" PRIu64 ",\n\"problems\":[",
+                     trace->start_ns, trace->end_ns - trace->start_ns, self->summary.spans,
+                     self->summary.unfinished, sr_trace_lost_events(trace));
+    SR_EACH (problem, &trace->problems) {
+        sr_output_string(out, problem == trace->problems.items ? "\n{\"kind\":" : ",\n{\"kind\":");
+        sr_json_put_string(out, sr_string_text(trace, problem->kind));
+        sr_output_format(out, ",\"count\":%" PRIu64 ",\"message\":", problem->count);
+        sr_json_put_string(out, sr_string_text(trace, problem->message));
+        sr_output_string(out, "}");
+    }
+    sr_output_string(out, "]");
+}
+
+/** `by_name` is always there, whatever else is asked for. */
+static int print_json(view *self, size_t limit)
+{
+    view by_name = {.trace = self->trace, .grouping = SR_BY_NAME};
+    sr_output out;
+    sreel_error error;
+    sreel_status status = SREEL_OK;
+    if (self->grouping != SR_BY_NAME)
+        status = sr_summarize(self->trace, SR_BY_NAME, &by_name.summary, &error);
+    if (status == SREEL_OK)
+        status = sr_output_open_stdout(&out, &error);
+    if (status == SREEL_OK) {
+        put_json_totals(&out, self);
+        if (self->grouping != SR_BY_NAME)
+            put_json_rows(&out, &by_name, limit);
+        put_json_rows(&out, self, limit);
+        sr_output_string(&out, "}\n");
+        status = sr_output_close(&out, &error);
+    }
+    free(by_name.summary.rows.items);
+    return status == SREEL_OK ? CLI_DONE : cli_fail(&error);
+}
+
+static bool parse_grouping(sr_grouping *grouping)
+{
+    for (*grouping = SR_BY_NAME; *grouping < SR_COUNTOF(grouping_names); ++*grouping)
+        if (!by || strcmp(by, grouping_names[*grouping]) == 0)
+            return true;
+    cli_say("--by takes name, category or thread, not \"%s\"", by);
+    return false;
+}
+
+static bool parse_limit(size_t *limit)
+{
+    *limit = json ? SIZE_MAX : DEFAULT_TOP;
+    if (!top)
+        return true;
+    if (!*top || top[strspn(top, "0123456789")] != '\0') {
+        cli_say("--top takes a whole number, not \"%s\"", top);
+        return false;
+    }
+    size_t number = strtoull(top, NULL, 10);
+    *limit = number ? number : SIZE_MAX;
+    return true;
+}
+
+static int run(cli_arguments paths)
+{
+    view self = {0};
+    size_t limit;
+    if (!parse_grouping(&self.grouping) || !parse_limit(&limit))
+        return CLI_BAD_INPUT;
+    sreel_trace *trace = cli_load(paths, window);
+    if (!trace)
+        return CLI_BAD_INPUT;
+    self.trace = trace;
+    sreel_error error;
+    int status = sr_summarize(trace, self.grouping, &self.summary, &error) != SREEL_OK
+                     ? cli_fail(&error)
+                     : (json ? print_json : print_table)(&self, limit);
+    free(self.summary.rows.items);
+    sr_trace_free(trace);
+    return status;
+}
+
+const cli_command cli_summary = {
+    .name = "summary",
+    .synopsis = "TRACE...",
+    .purpose = "Show where the time goes",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,52 @@
+# A folder is a static library, linked to the folders that it may use.
+function(add_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_library(sr_${folder} STATIC ${sources})
+  target_include_directories(sr_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+  target_link_libraries(sr_${folder} PUBLIC ${ARGN})
+endfunction()
+
+# A shared library exports what its version map lists, from the folder `top` and those below it.
+function(add_shared_library name top)
+  set(map ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
+  add_library(${name} SHARED $<TARGET_OBJECTS:${top}>)
+  target_link_libraries(${name} PRIVATE ${top})
+  target_link_options(${name} PRIVATE LINKER:--version-script=${map} LINKER:--as-needed)
+  target_include_directories(${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${map})
+endfunction()
+
+add_folder(base)
+add_folder(format sr_base PkgConfig::zstd)
+add_folder(sink sr_format)
+add_folder(record sr_sink Threads::Threads)
+
+# Descriptors make thread-local access nearly free, and unlike initial-exec they survive dlopen.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mtls-dialect=gnu2 HAS_TLS_DESCRIPTORS)
+if(HAS_TLS_DESCRIPTORS)
+  target_compile_options(sr_record PRIVATE -mtls-dialect=gnu2)
+endif()
+
+add_shared_library(spanreel sr_record)
+add_library(spanreel::spanreel ALIAS spanreel)
+# Threads and exit handlers outlive a dlclose; lazy binding is not safe in a signal handler.
+target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+
+if(SREEL_ANALYSIS)
+  find_package(ZLIB REQUIRED)
+  add_folder(model sr_base)
+  add_folder(wire sr_base ZLIB::ZLIB)
+  add_folder(read sr_model sr_format sr_wire)
+  add_folder(analyze sr_model)
+  add_folder(export sr_analyze sr_format sr_wire)
+
+  add_library(sr_analysis STATIC analysis.c)
+  target_link_libraries(sr_analysis PUBLIC sr_read sr_export)
+  add_shared_library(spanreel-analysis sr_analysis)
+  set_target_properties(spanreel-analysis PROPERTIES EXPORT_NAME analysis)
+  add_library(spanreel::analysis ALIAS spanreel-analysis)
+endif()

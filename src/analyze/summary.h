@@ -1,0 +1,35 @@
+/** Where the time goes. Unfinished spans are left out. */
+#ifndef SR_ANALYZE_SUMMARY_H
+#define SR_ANALYZE_SUMMARY_H
+
+#include "model/trace.h"
+
+typedef enum sr_grouping {
+    SR_BY_NAME,
+    SR_BY_CATEGORY,
+    SR_BY_THREAD
+} sr_grouping;
+
+typedef struct sr_summary_row {
+    uint32_t key; /* a string; by thread, a track */
+    uint64_t count;
+    int64_t total_ns;
+    int64_t self_ns; /* total, less the time in children */
+    int64_t
+        outermost_ns; /* total, less the spans inside others of the row: recursion counts once */
+    int64_t p50_ns;
+    int64_t p99_ns;
+    int64_t max_ns;
+} sr_summary_row;
+
+typedef struct sr_summary {
+    SR_VEC(sr_summary_row) rows; /* the largest `outermost_ns` first; free `rows.items` */
+    uint64_t spans;
+    uint64_t unfinished;
+    int64_t traced_ns; /* the time in any span, summed over tracks */
+} sr_summary;
+
+sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_summary *summary,
+                          sreel_error *error);
+
+#endif

@@ -1,0 +1,47 @@
+#include "base/text.h"
+
+#include "base/macros.h"
+
+static bool is_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+int sr_text_compare(sr_text a, sr_text b)
+{
+    int order = memcmp(a.data, b.data, SR_MIN(a.size, b.size));
+    return order ? order : SR_COMPARE(a.size, b.size);
+}
+
+sr_text sr_text_within(const char *string, size_t limit)
+{
+    size_t size = strnlen(string, limit);
+    for (int backed = 0; backed < 3 && size > 0 && is_continuation(string[size]); backed++)
+        size--;
+    return (sr_text){string, size};
+}
+
+size_t sr_utf8_next(sr_text text, uint32_t *code_point)
+{
+    static const uint32_t shortest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text.size == 0)
+        return 0;
+    uint32_t value = (unsigned char)text.data[0];
+    if (value < 0x80) {
+        *code_point = value;
+        return 1;
+    }
+    size_t size = value >= 0xF8 ? 0 : value >= 0xF0 ? 4 : value >= 0xE0 ? 3 : value >= 0xC0 ? 2 : 0;
+    if (size == 0 || size > text.size)
+        return 0;
+    value &= 0x7FU >> size;
+    for (size_t i = 1; i < size; i++) {
+        if (!is_continuation(text.data[i]))
+            return 0;
+        value = value << 6 | ((unsigned char)text.data[i] & 0x3FU);
+    }
+    if (value < shortest[size] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
+        return 0;
+    *code_point = value;
+    return size;
+}

@@ -1,0 +1,176 @@
+/** Chrome's Trace Event JSON, an event to a line. */
+#include "export/export.h"
+#include "export/viewer_ids.h"
+#include "wire/json_out.h"
+
+#include <inttypes.h>
+
+typedef struct writer {
+    const sreel_trace *trace;
+    sr_output *out;
+    sr_viewer_ids ids;
+    const char *separator;
+    uint64_t async_id;
+} writer;
+
+static void put_microseconds(sr_output *out, const char *key, int64_t ns)
+{
+    char fraction[] = {'.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
+                       (char)('0' + ns % 10)};
+    sr_output_string(out, key);
+    sr_output_int(out, ns / 1000);
+    sr_output_bytes(out, fraction, sizeof fraction);
+}
+
+static void put_string_field(writer *self, const char *key, sr_text text)
+{
+    sr_output_string(self->out, key);
+    sr_json_put_string(self->out, text);
+}
+
+/** Opens an event's object, for the caller to close. */
+static void open_event(writer *self, char phase, uint32_t process, int32_t tid)
+{
+    sr_output *out = self->out;
+    sr_output_string(out, self->separator);
+    self->separator = ",\n";
+    sr_output_string(out, "{\"ph\":\"");
+    sr_output_bytes(out, &phase, 1);
+    sr_output_string(out, "\",\"pid\":");
+    sr_output_int(out, self->ids.pids[process]);
+    sr_output_string(out, ",\"tid\":");
+    sr_output_int(out, tid);
+}
+
+static void put_label_and_time(writer *self, uint32_t label, int64_t time_ns, bool needs_category)
+{
+    sr_text category = sr_label_category(self->trace, label);
+    put_string_field(self, ",\"name\":", sr_label_name(self->trace, label));
+    if (category.size > 0 || needs_category)
+        put_string_field(self, ",\"cat\":", category);
+    put_microseconds(self->out, ",\"ts\":", time_ns - self->trace->start_ns);
+}
+
+static void put_value(writer *self, sr_value_type type, sr_value value)
+{
+    if (type == SR_VALUE_INT) {
+        sr_output_int(self->out, value.integer);
+    } else if (type == SR_VALUE_FLOAT) {
+        sr_json_put_double(self->out, value.real);
+    } else {
+        sr_json_put_string(self->out, sr_string_text(self->trace, value.string));
+    }
+}
+
+/** Closes the event. `span` is NULL for an instant. */
+static void put_args_and_close(writer *self, sr_args args, const sr_span *span)
+{
+    static const char opening[] = ",\"args\":{";
+    const char *before = opening;
+    SR_EACH_ARG (arg, self->trace, args) {
+        put_string_field(self, before, sr_string_text(self->trace, arg->key));
+        sr_output_string(self->out, ":");
+        put_value(self, arg->type, arg->value);
+        before = ",";
+    }
+    if (span && span->role != SREEL_ROLE_NONE) {
+        sr_output_string(self->out, before);
+        put_string_field(self, "\"" SR_KEY_ROLE "\":", sr_text_of(sr_role_name(span->role)));
+        before = ",";
+    }
+    if (span && span->is_unfinished) {
+        sr_output_string(self->out, before);
+        sr_output_string(self->out, "\"" SR_KEY_UNFINISHED "\":true");
+        before = ",";
+    }
+    sr_output_string(self->out, before == opening ? "}" : "}}");
+}
+
+static void write_process(writer *self, uint32_t index)
+{
+    const sr_process *process = &self->trace->processes.items[index];
+    open_event(self, 'M', index, self->ids.pids[index]);
+    put_string_field(self, ",\"name\":\"process_name\",\"args\":{\"name\":",
+                     sr_string_text(self->trace, process->name));
+    put_string_field(self, ",\"sreel.host\":", sr_string_text(self->trace, process->host));
+    sr_output_format(self->out, ",\"sreel.pid\":%" PRId64 ",\"sreel.rank\":%" PRId64 "}}",
+                     process->pid, process->rank);
+}
+
+static void write_async_span(writer *self, const sr_track *track, const sr_span *span)
+{
+    self->async_id++;
+    for (int is_end = 0; is_end <= !sr_span_is_open_at_end(self->trace, span); is_end++) {
+        open_event(self, is_end ? 'e' : 'b', track->process, self->ids.pids[track->process]);
+        put_label_and_time(self, span->label, is_end ? sr_span_end(span) : span->start_ns, true);
+        sr_output_format(self->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", self->async_id);
+        put_args_and_close(self, is_end ? 0 : span->args, is_end ? NULL : span);
+    }
+}
+
+static void write_track(writer *self, const sr_track *track, int32_t tid)
+{
+    char title[SR_MAX_TITLE];
+    sr_track_title(self->trace, track, title);
+    open_event(self, 'M', track->process, tid);
+    put_string_field(self, ",\"name\":\"thread_name\",\"args\":{\"name\":", sr_text_of(title));
+    sr_output_string(self->out, "}}");
+
+    SR_EACH (span, &track->spans) {
+        bool is_open = sr_span_is_open_at_end(self->trace, span);
+        open_event(self, is_open ? 'B' : 'X', track->process, tid);
+        put_label_and_time(self, span->label, span->start_ns, false);
+        if (!is_open)
+            put_microseconds(self->out, ",\"dur\":", span->duration_ns);
+        put_args_and_close(self, span->args, span);
+    }
+    SR_EACH (instant, &track->instants) {
+        open_event(self, 'i', track->process, tid);
+        put_label_and_time(self, instant->label, instant->time_ns, false);
+        sr_output_string(self->out, ",\"s\":\"t\"");
+        put_args_and_close(self, instant->args, NULL);
+    }
+    SR_EACH (point, &track->flow_points) {
+        open_event(self, "stf"[point->phase], track -> process, tid);
+        put_label_and_time(self, point->label, point->time_ns, true);
+        sr_output_format(self->out, ",\"id\":%" PRIu64 ",\"bp\":\"e\"}", point->flow);
+    }
+}
+
+static void write_counter(writer *self, const sr_counter *counter)
+{
+    SR_EACH (sample, &counter->samples) {
+        open_event(self, 'C', counter->process, self->ids.pids[counter->process]);
+        put_label_and_time(self, counter->label, sample->time_ns, false);
+        sr_output_string(self->out, ",\"args\":{\"value\":");
+        put_value(self, sample->is_float ? SR_VALUE_FLOAT : SR_VALUE_INT, sample->value);
+        sr_output_string(self->out, "}}");
+    }
+}
+
+bool sr_write_chrome(const sreel_trace *trace, sr_output *out)
+{
+    writer self = {.trace = trace, .out = out, .separator = "\n"};
+    bool ok = sr_viewer_ids_assign(&self.ids, trace);
+    if (ok) {
+        /* Viewers hold times in doubles, so they count from a base, given as PyTorch gives it. */
+        sr_output_format(out,
+                         "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64
+                         ",\"traceEvents\":[",
+                         trace->start_ns);
+        for (uint32_t i = 0; i < trace->processes.count; i++)
+            write_process(&self, i);
+        SR_EACH (track, &trace->tracks) {
+            if (track->kind != SR_ASYNC_TRACK)
+                write_track(&self, track, self.ids.tids[track - trace->tracks.items]);
+            else
+                SR_EACH (span, &track->spans)
+                    write_async_span(&self, track, span);
+        }
+        SR_EACH (counter, &trace->counters)
+            write_counter(&self, counter);
+        sr_output_string(out, "\n]}\n");
+    }
+    sr_viewer_ids_release(&self.ids);
+    return ok;
+}

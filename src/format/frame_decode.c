@@ -1,0 +1,48 @@
+#include "format/frame.h"
+
+#include "format/shuffle.h"
+
+sr_header_check sr_frame_read_header(sr_text bytes, sr_frame_header *header)
+{
+    if (memcmp(bytes.data, SR_FRAME_MAGIC, SR_MIN(bytes.size, sizeof header->magic)) != 0)
+        return SR_HEADER_BAD;
+    if (bytes.size < sizeof *header)
+        return SR_HEADER_CUT;
+    memcpy(header, bytes.data, sizeof *header);
+    sr_frame_header unsummed = *header;
+    unsummed.checksum = 0;
+    if (header->checksum != sr_checksum(&unsummed, sizeof unsummed))
+        return SR_HEADER_BAD;
+    if (header->version > SR_FORMAT_VERSION)
+        return SR_HEADER_NEWER;
+    return header->context_words <= SR_MAX_FRAME_WORDS && header->event_words <= SR_MAX_FRAME_WORDS
+               ? SR_HEADER_GOOD
+               : SR_HEADER_BAD;
+}
+
+sr_decoded sr_frame_decode(sr_frame_decoder *decoder, const sr_frame_header *header,
+                           const char *stored, sr_words *context, sr_words *events)
+{
+    size_t size = ((size_t)header->context_words + header->event_words) * sizeof(uint64_t);
+    if (!decoder->zstd)
+        decoder->zstd = ZSTD_createDCtx();
+    if (!decoder->zstd || !sr_page_buffer_fit(&decoder->plain, size) ||
+        !sr_page_buffer_fit(&decoder->events, header->event_words * sizeof(uint64_t)))
+        return SR_DECODE_NO_MEMORY;
+
+    uint64_t *plain = decoder->plain.data;
+    if (ZSTD_decompressDCtx(decoder->zstd, plain, size, stored, header->stored_size) != size)
+        return SR_DECODE_DAMAGED;
+    sr_unshuffle(decoder->events.data, plain + header->context_words, header->event_words);
+    *context = (sr_words){plain, header->context_words};
+    *events = (sr_words){decoder->events.data, header->event_words};
+    return SR_DECODED;
+}
+
+void sr_frame_decoder_release(sr_frame_decoder *decoder)
+{
+    ZSTD_freeDCtx(decoder->zstd);
+    sr_page_buffer_release(&decoder->plain);
+    sr_page_buffer_release(&decoder->events);
+    decoder->zstd = NULL;
+}

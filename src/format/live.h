@@ -1,0 +1,49 @@
+/**
+ * The live file: memory that a recording process shares with the page cache, and that so outlives
+ * it. After the header come regions, each at a multiple of SR_LIVE_UNIT.
+ */
+#ifndef SR_FORMAT_LIVE_H
+#define SR_FORMAT_LIVE_H
+
+#include "format/frame.h"
+
+#include <stdatomic.h>
+
+#define SR_LIVE_MAGIC "\x89SRLIVE\n"
+#define SR_LIVE_SUFFIX ".live"
+
+enum {
+    SR_LIVE_UNIT = 16 << 10,
+    SR_MAX_REGION_SIZE = 256 << 10,
+    SR_LIVE_TALLIES = 32,
+    SR_REGION_CHUNK = 0x4B4E4843,   /* "CHNK": one thread's events */
+    SR_REGION_CONTEXT = 0x54585443, /* "CTXT": the process, and definitions */
+};
+
+typedef struct sr_live_header {
+    char magic[8];
+    uint32_t version;
+    _Atomic uint32_t newest_clock; /* the index of the pair that is not being written */
+    uint64_t identity;
+    _Atomic uint64_t next_sequence;
+    sr_clock_pair first_clock;
+    sr_clock_pair clocks[2];
+    _Atomic uint64_t tallies[SR_LIVE_TALLIES];
+} sr_live_header;
+
+typedef struct sr_region {
+    uint32_t type;
+    uint32_t size;             /* in bytes, with this header */
+    _Atomic uint64_t sequence; /* of a chunk, in the order of their taking; 0: it is free */
+    uint64_t thread;
+    uint32_t tid;
+    _Atomic uint32_t used; /* words; stored last, so that no half of a record is ever in view */
+    uint64_t words[];
+} sr_region;
+
+static inline size_t sr_region_capacity(const sr_region *region)
+{
+    return (region->size - sizeof *region) / sizeof(uint64_t);
+}
+
+#endif

@@ -1,0 +1,53 @@
+#include "format/records.h"
+
+/** Writes the head and zeroes the padding; the caller fills in the body. */
+static uint64_t *put_sized(uint64_t *at, sr_kind kind, uint32_t id, size_t size)
+{
+    uint64_t *end = at + sr_sized_words(size);
+    end[-1] = 0;
+    at[0] = sr_head(kind, id, size);
+    return end;
+}
+
+static char *append(char *at, sr_text text)
+{
+    return text.size ? mempcpy(at, text.data, text.size) : at;
+}
+
+uint64_t *sr_put_text(uint64_t *at, sr_kind kind, uint32_t id, sr_text text)
+{
+    uint64_t *end = put_sized(at, kind, id, text.size);
+    append((char *)(at + 1), text);
+    return end;
+}
+
+uint64_t *sr_put_compound(uint64_t *at, uint32_t id, const sr_compound *compound)
+{
+    sr_body body = {(uint32_t)compound->fields_size, (uint32_t)compound->first.size};
+    uint64_t *end = put_sized(at, compound->kind, id,
+                              compound->fields_size + compound->first.size + compound->second.size);
+    char *texts = mempcpy(at + 1, compound->fields, compound->fields_size);
+    memcpy(at + 1, &body, sizeof body);
+    append(append(texts, compound->first), compound->second);
+    return end;
+}
+
+bool sr_get_compound(const uint64_t *record, size_t fields_size, sr_compound *compound)
+{
+    sr_text all = sr_record_text(record);
+    sr_body body;
+    if (all.size < fields_size)
+        return false;
+    memcpy(&body, all.data, sizeof body);
+    size_t second_at = (size_t)body.struct_size + body.first_text_size;
+    if (body.struct_size < fields_size || second_at > all.size)
+        return false;
+    *compound = (sr_compound){
+        .kind = sr_head_kind(*record),
+        .fields = all.data,
+        .fields_size = body.struct_size,
+        .first = {all.data + body.struct_size, body.first_text_size},
+        .second = {all.data + second_at, all.size - second_at},
+    };
+    return true;
+}

@@ -1,0 +1,221 @@
+#include "model/builder.h"
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool sr_builder_check(sr_builder *builder, bool allocated)
+{
+    if (!allocated && !sr_builder_failed(builder))
+        sr_fail_memory(&builder->failure);
+    return allocated;
+}
+
+void sr_builder_init(sr_builder *builder)
+{
+    sreel_trace *trace = calloc(1, sizeof *trace);
+    *builder = (sr_builder){.trace = trace};
+    /* String 0 is the empty one, and arg 0 is nobody's. */
+    sr_builder_check(builder, trace && sr_intern(&trace->strings, "", 0) == 0 &&
+                                  SR_PUSH(&trace->args, (sr_arg){0}));
+}
+
+void sr_builder_release(sr_builder *builder)
+{
+    sr_trace_free(builder->trace);
+    sr_interner_release(&builder->label_keys);
+    sr_interner_release(&builder->process_keys);
+    sr_interner_release(&builder->track_keys);
+    sr_interner_release(&builder->counter_keys);
+    sr_interner_release(&builder->problem_keys);
+    free(builder->edges.items);
+    free(builder->flow_points.items);
+    free(builder->scratch.items);
+}
+
+static uint32_t intern(sr_builder *builder, sr_interner *keys, const void *key, size_t size)
+{
+    uint32_t number = sr_builder_failed(builder) ? SR_NONE : sr_intern(keys, key, size);
+    sr_builder_check(builder, number != SR_NONE);
+    return number;
+}
+
+/** The index in `vec` of the item with this key, which is pushed if the key is new. */
+#define FIND_OR_PUSH(builder, keys, key, vec, ...)                                                 \
+    __extension__({                                                                                \
+        uint32_t index = intern(builder, keys, &(key), sizeof(key));                               \
+        index != (vec)->count || sr_builder_check(builder, SR_PUSH(vec, __VA_ARGS__)) ? index      \
+                                                                                      : SR_NONE;   \
+    })
+
+static size_t valid_prefix(sr_text text)
+{
+    size_t at = 0;
+    uint32_t unused;
+    for (size_t size; at < text.size; at += size)
+        if (!(size = sr_utf8_next((sr_text){text.data + at, text.size - at}, &unused)))
+            break;
+    return at;
+}
+
+static sr_string intern_repaired(sr_builder *builder, sr_text text)
+{
+    sr_bytes *repaired = &builder->scratch;
+    repaired->count = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        size_t valid = valid_prefix((sr_text){text.data + at, text.size - at});
+        sr_builder_check(builder, sr_bytes_append(repaired, text.data + at, valid));
+        at += valid;
+        if (at < text.size)
+            sr_builder_check(builder, sr_bytes_append(repaired, "\xEF\xBF\xBD", 3));
+    }
+    return intern(builder, &builder->trace->strings, repaired->items, repaired->count);
+}
+
+sr_string sr_builder_string(sr_builder *builder, sr_text text)
+{
+    /* Only new strings need checking, as no invalid one is ever stored. */
+    sr_string string = sr_interner_find(&builder->trace->strings, text.data, text.size);
+    if (string != SR_NONE)
+        return string;
+    if (valid_prefix(text) == text.size) {
+        string = intern(builder, &builder->trace->strings, text.data, text.size);
+    } else {
+        string = intern_repaired(builder, text);
+        sr_builder_problem(builder, "invalid-utf8", 1, 0,
+                           "bytes that are not UTF-8 were replaced, in \"%.*s\"",
+                           (int)SR_MIN(text.size, 80), text.data);
+    }
+    return string == SR_NONE ? 0 : string;
+}
+
+uint32_t sr_builder_label(sr_builder *builder, sr_string name, sr_string category)
+{
+    sr_label label = {name, category};
+    return FIND_OR_PUSH(builder, &builder->label_keys, label, &builder->trace->labels, label);
+}
+
+uint32_t sr_builder_process(sr_builder *builder, uint64_t origin, int64_t pid)
+{
+    uint64_t key[] = {builder->input, origin, (uint64_t)pid};
+    return FIND_OR_PUSH(builder, &builder->process_keys, key, &builder->trace->processes,
+                        (sr_process){.pid = pid, .rank = -1});
+}
+
+uint32_t sr_builder_track(sr_builder *builder, sr_track_key key)
+{
+    return FIND_OR_PUSH(builder, &builder->track_keys, key, &builder->trace->tracks,
+                        (sr_track){.process = key.process,
+                                   .kind = (sr_track_kind)key.kind,
+                                   .name = key.name,
+                                   .device = key.device,
+                                   .tid = key.tid,
+                                   .base = (uint32_t)sr_interner_count(&builder->track_keys) - 1});
+}
+
+uint32_t sr_builder_async_track(sr_builder *builder, uint32_t process, uint32_t label)
+{
+    if (label == SR_NONE)
+        return SR_NONE;
+    return sr_builder_track(builder,
+                            (sr_track_key){.process = process,
+                                           .kind = SR_ASYNC_TRACK,
+                                           .name = builder->trace->labels.items[label].name});
+}
+
+sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
+{
+    __typeof__(builder->trace->args) *all = &builder->trace->args;
+    size_t count = 0;
+    for (bool more = args != 0; more; more = !all->items[args + count++].is_last) {
+        sr_arg *old = &all->items[args + count];
+        if (old->key == arg.key) {
+            arg.is_last = old->is_last;
+            *old = arg;
+            return args;
+        }
+    }
+    if (count == SR_MAX_ARGS) {
+        sr_builder_problem(builder, "too-many-args", 1, 0,
+                           "args past an event's first %d were left out", SR_MAX_ARGS);
+        return args;
+    }
+    if (!sr_builder_check(builder, all->count + count < SR_NONE && SR_RESERVE(all, count + 1)))
+        return args;
+    /* A list grows only at the tail, so one that others have followed moves there. */
+    if (args + count != all->count) {
+        memcpy(all->items + all->count, all->items + args, count * sizeof arg);
+        args = (sr_args)all->count;
+        all->count += count;
+    }
+    if (count > 0)
+        SR_LAST(all).is_last = false;
+    arg.is_last = true;
+    all->items[all->count++] = arg;
+    return args;
+}
+
+uint32_t sr_builder_span(sr_builder *builder, uint32_t track, sr_span span)
+{
+    if (track == SR_NONE)
+        return SR_NONE;
+    sr_spans *spans = &builder->trace->tracks.items[track].spans;
+    return sr_builder_check(builder, spans->count < SR_NONE && SR_PUSH(spans, span))
+               ? (uint32_t)spans->count - 1
+               : SR_NONE;
+}
+
+void sr_builder_edge(sr_builder *builder, sr_edge edge)
+{
+    edge.order = (uint32_t)builder->edges.count;
+    sr_builder_check(builder, edge.order < SR_NONE && SR_PUSH(&builder->edges, edge));
+}
+
+void sr_builder_instant(sr_builder *builder, uint32_t track, sr_instant instant)
+{
+    if (track != SR_NONE)
+        sr_builder_check(builder, SR_PUSH(&builder->trace->tracks.items[track].instants, instant));
+}
+
+void sr_builder_flow_point(sr_builder *builder, uint32_t track, sr_flow_point point)
+{
+    if (sr_builder_failed(builder))
+        return;
+    sr_loose_flow_point loose = {point, track, builder->trace->labels.items[point.label].name,
+                                 builder->input, (uint32_t)builder->flow_points.count};
+    sr_builder_check(builder, SR_PUSH(&builder->flow_points, loose));
+}
+
+sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t label,
+                              sr_sample sample)
+{
+    uint32_t key[] = {process, label};
+    uint32_t found = FIND_OR_PUSH(builder, &builder->counter_keys, key, &builder->trace->counters,
+                                  (sr_counter){.process = process, .label = label});
+    if (found == SR_NONE)
+        return NULL;
+    sr_counter *counter = &builder->trace->counters.items[found];
+    return sr_builder_check(builder, SR_PUSH(&counter->samples, sample)) ? counter : NULL;
+}
+
+void sr_builder_problem(sr_builder *builder, const char *kind, uint64_t count, uint64_t lost_events,
+                        const char *format, ...)
+{
+    sr_string key = intern_repaired(builder, sr_text_of(kind));
+    uint32_t found = FIND_OR_PUSH(builder, &builder->problem_keys, key, &builder->trace->problems,
+                                  (sr_problem){.kind = key});
+    if (found == SR_NONE)
+        return;
+    sr_problem *problem = &builder->trace->problems.items[found];
+    problem->count += count;
+    problem->lost_events += lost_events;
+    if (problem->message == 0) {
+        char message[1024];
+        va_list args;
+        va_start(args, format);
+        vsnprintf(message, sizeof message, format, args);
+        va_end(args);
+        problem->message = intern_repaired(builder, sr_text_of(message));
+    }
+}

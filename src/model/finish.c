@@ -1,0 +1,111 @@
+#include "base/error.h"
+#include "model/nesting.h"
+
+#include <assert.h>
+
+static_assert(offsetof(sr_instant, time_ns) == 0 && offsetof(sr_sample, time_ns) == 0 &&
+                  offsetof(sr_flow_point, time_ns) == 0,
+              "one comparison serves them all");
+
+static int compare_times(const void *left, const void *right)
+{
+    return SR_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void order_points(void *points, size_t count, size_t size, sr_extent *extent)
+{
+    if (count == 0)
+        return;
+    const char *last = (const char *)points + (count - 1) * size;
+    for (const char *at = points; at < last; at += size)
+        if (compare_times(at, at + size) > 0) {
+            qsort(points, count, size, compare_times);
+            break;
+        }
+    extent->start_ns = SR_MIN(extent->start_ns, *(const int64_t *)points);
+    extent->end_ns = SR_MAX(extent->end_ns, *(const int64_t *)last);
+}
+
+#define ORDER_POINTS(vec, extent)                                                                  \
+    order_points((vec)->items, (vec)->count, sizeof *(vec)->items, extent)
+
+static int compare_flow_ids(const sr_loose_flow_point *a, const sr_loose_flow_point *b)
+{
+    if (a->input != b->input)
+        return SR_COMPARE(a->input, b->input);
+    return a->name != b->name ? SR_COMPARE(a->name, b->name)
+                              : SR_COMPARE(a->point.flow, b->point.flow);
+}
+
+static int compare_flow_points(const void *left, const void *right)
+{
+    const sr_loose_flow_point *a = left;
+    const sr_loose_flow_point *b = right;
+    int order = compare_flow_ids(a, b);
+    if (order == 0)
+        order = SR_COMPARE(a->point.time_ns, b->point.time_ns);
+    return order ? order : SR_COMPARE(a->order, b->order);
+}
+
+/** Inputs use an id again after its flow has ended; here each flow gets a number of its own. */
+static void number_flows(sr_builder *builder)
+{
+    SR_SORT(&builder->flow_points, compare_flow_points);
+    uint64_t flow = 0;
+    const sr_loose_flow_point *before = NULL;
+    SR_EACH (loose, &builder->flow_points) {
+        sr_flow_point point = loose->point;
+        flow += !before || compare_flow_ids(before, loose) != 0 ||
+                before->point.phase == SR_FLOW_ENDS || point.phase == SR_FLOW_BEGINS;
+        point.flow = flow;
+        sr_builder_check(builder,
+                         SR_PUSH(&builder->trace->tracks.items[loose->track].flow_points, point));
+        before = loose;
+    }
+}
+
+static void close_unfinished(sr_builder *builder, uint64_t count)
+{
+    sreel_trace *trace = builder->trace;
+    uint32_t example = 0;
+    SR_EACH (track, &trace->tracks)
+        SR_EACH (span, &track->spans)
+            if (span->is_unfinished) {
+                span->duration_ns = SR_MIN(sr_span_end(span), trace->end_ns) - span->start_ns;
+                example = span->label;
+            }
+    sr_builder_problem(builder, "unfinished", count, 0,
+                       "a span, such as \"%.80s\", has no end, and is left out of the statistics",
+                       sr_label_name(trace, example).data);
+}
+
+static void arrange(sr_builder *builder)
+{
+    sreel_trace *trace = builder->trace;
+    sr_extent extent = {.start_ns = INT64_MAX, .end_ns = INT64_MIN};
+    number_flows(builder);
+    for (uint32_t i = 0, count = (uint32_t)trace->tracks.count; i < count; i++) {
+        sr_nest_track(builder, i, &extent);
+        ORDER_POINTS(&trace->tracks.items[i].instants, &extent);
+        ORDER_POINTS(&trace->tracks.items[i].flow_points, &extent);
+    }
+    SR_EACH (counter, &trace->counters)
+        ORDER_POINTS(&counter->samples, &extent);
+    if (extent.start_ns <= extent.end_ns) {
+        trace->start_ns = extent.start_ns;
+        trace->end_ns = extent.end_ns;
+    }
+    if (extent.unfinished > 0)
+        close_unfinished(builder, extent.unfinished);
+}
+
+sreel_status sr_builder_finish(sr_builder *builder, sreel_trace **trace, sreel_error *error)
+{
+    if (!sr_builder_failed(builder))
+        arrange(builder);
+    if (sr_builder_failed(builder))
+        return sr_fail(error, builder->failure.status, "%s", builder->failure.message);
+    *trace = builder->trace;
+    builder->trace = NULL;
+    return SREEL_OK;
+}

@@ -1,0 +1,133 @@
+#include "model/nesting.h"
+
+typedef struct lane {
+    int64_t busy_until;
+    uint32_t track;
+} lane;
+
+typedef SR_VEC(lane) lane_heap; /* the lane that is free soonest comes first */
+
+/** Parents before their children. `parent` holds the order of arrival, which settles ties. */
+static int compare_spans(const void *left, const void *right)
+{
+    const sr_span *a = left;
+    const sr_span *b = right;
+    if (a->start_ns != b->start_ns)
+        return SR_COMPARE(a->start_ns, b->start_ns);
+    return a->duration_ns != b->duration_ns ? SR_COMPARE(b->duration_ns, a->duration_ns)
+                                            : SR_COMPARE(a->parent, b->parent);
+}
+
+/** Also measures the spans, to spare a second pass over what may be gigabytes. */
+static bool are_in_order(const sr_spans *spans, sr_extent *extent)
+{
+    sr_extent seen = *extent;
+    bool in_order = true;
+    for (size_t i = 0; i < spans->count; i++) {
+        const sr_span *span = &spans->items[i];
+        const sr_span *before = i ? span - 1 : span;
+        int64_t end = sr_span_end(span) == SR_MAX_TIME ? span->start_ns : sr_span_end(span);
+        seen.start_ns = SR_MIN(seen.start_ns, span->start_ns);
+        seen.end_ns = SR_MAX(seen.end_ns, end);
+        seen.unfinished += span->is_unfinished;
+        /* On a coarse clock an empty span often shares its start with the next. That is in order.
+         */
+        if (SR_UNLIKELY(span->start_ns <= before->start_ns))
+            in_order &= span->start_ns == before->start_ns &&
+                        (span->duration_ns <= before->duration_ns || before->duration_ns == 0);
+    }
+    *extent = seen;
+    return in_order;
+}
+
+static void settle_first(lane_heap *heap)
+{
+    lane moving = heap->items[0];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+        child += child + 1 < heap->count &&
+                 heap->items[child + 1].busy_until < heap->items[child].busy_until;
+        if (moving.busy_until <= heap->items[child].busy_until)
+            break;
+        heap->items[at] = heap->items[child];
+    }
+    heap->items[at] = moving;
+}
+
+/** Adds a lane that is free from the start of time, and so comes first. */
+static bool add_lane(sr_builder *builder, uint32_t base, lane_heap *heap)
+{
+    sreel_trace *trace = builder->trace;
+    const sr_track *model = &trace->tracks.items[base];
+    sr_track track = {.process = model->process,
+                      .kind = model->kind,
+                      .name = model->name,
+                      .device = model->device,
+                      .tid = model->tid,
+                      .lane = (uint32_t)heap->count + (model->kind != SR_ASYNC_TRACK),
+                      .base = base};
+    lane added = {INT64_MIN, track.lane == 0 ? base : (uint32_t)trace->tracks.count};
+    if (!sr_builder_check(builder, SR_PUSH(heap, added) &&
+                                       (track.lane == 0 || SR_PUSH(&trace->tracks, track))))
+        return false;
+    for (size_t at = heap->count - 1; at > 0; at = (at - 1) / 2)
+        heap->items[at] = heap->items[(at - 1) / 2];
+    heap->items[0] = added;
+    return true;
+}
+
+static void spread_over_lanes(sr_builder *builder, uint32_t base, const sr_spans *spans)
+{
+    lane_heap heap = {0};
+    SR_EACH (span, spans) {
+        if ((heap.count == 0 || heap.items[0].busy_until > span->start_ns) &&
+            !add_lane(builder, base, &heap))
+            break;
+        span->parent = SR_NONE;
+        sr_builder_span(builder, heap.items[0].track, *span);
+        heap.items[0].busy_until = sr_span_end(span);
+        settle_first(&heap);
+    }
+    free(heap.items);
+}
+
+/** Moves each span that outlasts the one it began in to `misfits`. */
+static void link_parents(sr_builder *builder, sr_spans *spans, sr_spans *misfits)
+{
+    sr_span *items = spans->items;
+    uint32_t kept = 0;
+    uint32_t parent = SR_NONE;
+    for (size_t i = 0; i < spans->count; i++) {
+        while (parent != SR_NONE && sr_span_end(&items[parent]) <= items[i].start_ns)
+            parent = items[parent].parent;
+        if (parent != SR_NONE && sr_span_end(&items[parent]) < sr_span_end(&items[i])) {
+            sr_builder_check(builder, SR_PUSH(misfits, items[i]));
+            continue;
+        }
+        if (kept != i)
+            items[kept] = items[i];
+        items[kept].parent = parent;
+        parent = kept++;
+    }
+    spans->count = kept;
+}
+
+void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent)
+{
+    sr_spans *spans = &builder->trace->tracks.items[track].spans;
+    if (!are_in_order(spans, extent)) {
+        for (size_t i = 0; i < spans->count; i++)
+            spans->items[i].parent = (uint32_t)i;
+        SR_SORT(spans, compare_spans);
+    }
+    sr_spans misfits = {0};
+    if (builder->trace->tracks.items[track].kind == SR_ASYNC_TRACK) {
+        /* One async span inside another is a coincidence, not a child. */
+        misfits = *spans;
+        *spans = (sr_spans){0};
+    } else {
+        link_parents(builder, spans, &misfits);
+    }
+    spread_over_lanes(builder, track, &misfits);
+    free(misfits.items);
+}

@@ -1,0 +1,91 @@
+#include "model/builder.h"
+
+typedef struct open_begin {
+    const sr_edge *edge; /* NULL once it is closed */
+    uint32_t span;
+    uint32_t outer_namesake; /* the place in the stack, plus one, of the next begin of its name */
+} open_begin;
+
+typedef struct pairing {
+    sr_builder *builder;
+    SR_VEC(open_begin) stack;
+    uint32_t *innermost; /* by name: a place in the stack, plus one, so that no end has to search */
+} pairing;
+
+static int compare_edges(const void *left, const void *right)
+{
+    const sr_edge *a = left;
+    const sr_edge *b = right;
+    if (a->group != b->group)
+        return SR_COMPARE(a->group, b->group);
+    return a->time_ns != b->time_ns ? SR_COMPARE(a->time_ns, b->time_ns)
+                                    : SR_COMPARE(a->order, b->order);
+}
+
+static sr_string name_of(const pairing *self, const sr_edge *edge)
+{
+    return self->builder->trace->labels.items[edge->label].name;
+}
+
+static void begin(pairing *self, const sr_edge *edge)
+{
+    sr_span span = sr_open_span_at(edge->time_ns, edge->label, edge->role);
+    span.args = edge->args;
+    uint32_t *innermost = &self->innermost[name_of(self, edge)];
+    open_begin open = {edge, sr_builder_span(self->builder, edge->track, span), *innermost};
+    if (open.span != SR_NONE && sr_builder_check(self->builder, SR_PUSH(&self->stack, open)))
+        *innermost = (uint32_t)self->stack.count;
+}
+
+static void take_off_stack(pairing *self, open_begin *open)
+{
+    self->innermost[name_of(self, open->edge)] = open->outer_namesake;
+    open->edge = NULL;
+    while (self->stack.count > 0 && !SR_LAST(&self->stack).edge)
+        self->stack.count--;
+}
+
+static bool end(pairing *self, const sr_edge *edge)
+{
+    sreel_trace *trace = self->builder->trace;
+    sr_string name = name_of(self, edge);
+    size_t place = name ? self->innermost[name] : self->stack.count;
+    if (place == 0)
+        return false;
+    open_begin *open = &self->stack.items[place - 1];
+    sr_span *span = &trace->tracks.items[open->edge->track].spans.items[open->span];
+    sr_span_finish(span, edge->time_ns);
+    if (!span->args) {
+        span->args = edge->args;
+    } else {
+        for (sr_args at = edge->args; at; at = trace->args.items[at].is_last ? 0 : at + 1)
+            span->args = sr_builder_arg(self->builder, span->args, trace->args.items[at]);
+    }
+    take_off_stack(self, open);
+    return true;
+}
+
+void sr_builder_pair_edges(sr_builder *builder, const char *where)
+{
+    if (builder->edges.count == 0 || sr_builder_failed(builder))
+        return;
+    pairing self = {.builder = builder,
+                    .innermost =
+                        calloc(sr_interner_count(&builder->trace->strings), sizeof(uint32_t))};
+    if (!sr_builder_check(builder, self.innermost))
+        return;
+    SR_SORT(&builder->edges, compare_edges);
+    SR_EACH (edge, &builder->edges) {
+        while (self.stack.count > 0 && SR_LAST(&self.stack).edge->group != edge->group)
+            take_off_stack(&self, &SR_LAST(&self.stack));
+        if (!edge->is_end)
+            begin(&self, edge);
+        else if (!end(&self, edge))
+            sr_builder_problem(builder, "unmatched-end", 1, 0,
+                               "an end of \"%.80s\" has no begin, in %s",
+                               sr_label_name(builder->trace, edge->label).data, where);
+    }
+    builder->edges.count = 0;
+    free(self.stack.items);
+    free(self.innermost);
+}

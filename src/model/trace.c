@@ -1,0 +1,63 @@
+#include "model/trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *sr_role_name(sreel_role role)
+{
+    static const char *const names[SR_ROLE_COUNT] = {
+        [SREEL_ROLE_NONE] = "",
+        [SREEL_ROLE_WORK] = "work",
+        [SREEL_ROLE_STEP] = "step",
+        [SREEL_ROLE_WAIT_INPUT] = "wait-input",
+        [SREEL_ROLE_WAIT_OUTPUT] = "wait-output",
+        [SREEL_ROLE_LAUNCH] = "launch",
+        [SREEL_ROLE_SYNC] = "sync",
+        [SREEL_ROLE_KERNEL] = "kernel",
+        [SREEL_ROLE_COPY] = "copy",
+        [SREEL_ROLE_COMMUNICATION] = "communication",
+        [SREEL_ROLE_PSEUDO] = "pseudo",
+    };
+    return names[role];
+}
+
+void sr_track_title(const sreel_trace *trace, const sr_track *track, char title[SR_MAX_TITLE])
+{
+    sr_text name = sr_text_within(sr_string_text(trace, track->name).data, SR_MAX_TITLE - 1);
+    if (name.size > 0 || track->kind == SR_ASYNC_TRACK)
+        snprintf(title, SR_MAX_TITLE, "%.*s", (int)name.size, name.data);
+    else if (track->kind == SR_STREAM_TRACK)
+        snprintf(title, SR_MAX_TITLE, "device %" PRIu32 " stream %" PRId64, track->device,
+                 track->tid);
+    else
+        snprintf(title, SR_MAX_TITLE, "thread %" PRId64, track->tid);
+}
+
+uint64_t sr_trace_lost_events(const sreel_trace *trace)
+{
+    uint64_t lost = 0;
+    SR_EACH (problem, &trace->problems)
+        lost += problem->lost_events;
+    return lost;
+}
+
+void sr_trace_free(sreel_trace *trace)
+{
+    if (!trace)
+        return;
+    SR_EACH (track, &trace->tracks) {
+        free(track->spans.items);
+        free(track->instants.items);
+        free(track->flow_points.items);
+    }
+    SR_EACH (counter, &trace->counters)
+        free(counter->samples.items);
+    sr_interner_release(&trace->strings);
+    free(trace->labels.items);
+    free(trace->args.items);
+    free(trace->processes.items);
+    free(trace->tracks.items);
+    free(trace->counters.items);
+    free(trace->problems.items);
+    free(trace);
+}

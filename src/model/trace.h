@@ -1,0 +1,203 @@
+/**
+ * A trace in memory. Times are nanoseconds, since the Unix epoch where the input tells. Strings are
+ * valid UTF-8. Each track keeps its own events in time order, and its spans nest strictly.
+ */
+#ifndef SR_MODEL_TRACE_H
+#define SR_MODEL_TRACE_H
+
+#include "base/interner.h"
+
+#include <spanreel/common.h>
+
+/** Times lie within this of zero, so that the difference of any two fits. */
+#define SR_MAX_TIME (INT64_MAX / 2)
+
+/** The number of a string of the trace. 0 is "". */
+typedef uint32_t sr_string;
+
+/* Args that mean something to the analysis. */
+#define SR_KEY_ITEM "sreel.item"
+#define SR_KEY_COUNT "sreel.count"
+/* What a span's own fields travel as, in formats that have no place for them. */
+#define SR_KEY_ROLE "sreel.role"
+#define SR_KEY_UNFINISHED "sreel.unfinished"
+
+typedef enum sr_value_type {
+    SR_VALUE_INT,
+    SR_VALUE_FLOAT,
+    SR_VALUE_STRING,
+    SR_VALUE_JSON, /* a string that holds a list, an object, a boolean or null */
+} sr_value_type;
+
+typedef union sr_value {
+    int64_t integer;
+    double real;
+    sr_string string;
+} sr_value;
+
+typedef struct sr_arg {
+    sr_string key;
+    uint8_t type; /* an sr_value_type */
+    bool is_last; /* of its event's */
+    sr_value value;
+} sr_arg;
+
+/** The index of an event's first arg. 0: it has none. */
+typedef uint32_t sr_args;
+
+typedef struct sr_label {
+    sr_string name;
+    sr_string category;
+} sr_label;
+
+typedef struct sr_span {
+    int64_t start_ns;
+    int64_t duration_ns;
+    uint32_t label;
+    uint32_t parent; /* its index on the same track, or SR_NONE */
+    sr_args args;
+    uint8_t role;       /* an sreel_role */
+    bool is_unfinished; /* it has no end, and lasts until the last that is known of it */
+} sr_span;
+
+typedef struct sr_instant {
+    int64_t time_ns;
+    uint32_t label;
+    sr_args args;
+} sr_instant;
+
+typedef enum sr_flow_phase {
+    SR_FLOW_BEGINS,
+    SR_FLOW_STEPS,
+    SR_FLOW_ENDS
+} sr_flow_phase;
+
+typedef struct sr_flow_point {
+    int64_t time_ns;
+    uint64_t flow; /* shared by the points of one flow, and by no others */
+    uint32_t label;
+    sr_flow_phase phase;
+} sr_flow_point;
+
+typedef enum sr_track_kind {
+    SR_THREAD_TRACK,
+    SR_STREAM_TRACK,
+    SR_ASYNC_TRACK
+} sr_track_kind;
+
+typedef SR_VEC(sr_span) sr_spans;
+
+typedef struct sr_track {
+    uint32_t process;
+    sr_track_kind kind;
+    sr_string name;
+    uint32_t device; /* of a stream */
+    int64_t tid;     /* or the stream's number */
+    /* Spans that overlap without nesting move to lanes: copies of the track, numbered from 1. */
+    uint32_t lane;
+    uint32_t base; /* the index of lane 0 */
+    sr_spans spans;
+    SR_VEC(sr_instant) instants;
+    SR_VEC(sr_flow_point) flow_points;
+} sr_track;
+
+typedef struct sr_process {
+    sr_string name;
+    sr_string host;
+    int64_t pid;
+    int64_t rank; /* -1: none */
+} sr_process;
+
+typedef struct sr_sample {
+    int64_t time_ns;
+    sr_value value;
+    bool is_float;
+} sr_sample;
+
+typedef struct sr_counter {
+    uint32_t process;
+    uint32_t label;
+    bool is_queue;
+    int64_t capacity; /* of a queue; 0: unbounded */
+    SR_VEC(sr_sample) samples;
+} sr_counter;
+
+/** Something that was lost, repaired or skipped. */
+typedef struct sr_problem {
+    sr_string kind;
+    sr_string message; /* of the first time */
+    uint64_t count;
+    uint64_t lost_events;
+} sr_problem;
+
+typedef struct sreel_trace {
+    int64_t start_ns;
+    int64_t end_ns;
+    sr_interner strings;
+    SR_VEC(sr_label) labels;
+    SR_VEC(sr_arg) args;
+    SR_VEC(sr_process) processes;
+    SR_VEC(sr_track) tracks;
+    SR_VEC(sr_counter) counters;
+    SR_VEC(sr_problem) problems;
+} sreel_trace;
+
+static inline int64_t sr_clamp_time(sr_int128 ns)
+{
+    return ns > SR_MAX_TIME ? SR_MAX_TIME : ns < -SR_MAX_TIME ? -SR_MAX_TIME : (int64_t)ns;
+}
+
+static inline int64_t sr_span_end(const sr_span *span)
+{
+    return span->start_ns + span->duration_ns;
+}
+
+/** An unfinished span is cut short only where the events after its begin were lost. */
+static inline bool sr_span_is_open_at_end(const sreel_trace *trace, const sr_span *span)
+{
+    return span->is_unfinished && sr_span_end(span) == trace->end_ns;
+}
+
+/** Also a C string, unless it holds a NUL. */
+static inline sr_text sr_string_text(const sreel_trace *trace, sr_string string)
+{
+    return sr_interned(&trace->strings, string);
+}
+
+static inline sr_text sr_label_name(const sreel_trace *trace, uint32_t label)
+{
+    return sr_string_text(trace, trace->labels.items[label].name);
+}
+
+static inline sr_text sr_label_category(const sreel_trace *trace, uint32_t label)
+{
+    return sr_string_text(trace, trace->labels.items[label].category);
+}
+
+#define SR_EACH_ARG(arg, trace, first)                                                             \
+    for (const sr_arg *arg = (first) ? &(trace)->args.items[first] : NULL; arg;                    \
+         arg = arg->is_last ? NULL : arg + 1)
+
+/** "work", "wait-input" and so on; "" for none. */
+const char *sr_role_name(sreel_role role);
+
+enum {
+    SR_MAX_TITLE = 320
+};
+
+/** What to call a track: its name, or else its kind and number. */
+void sr_track_title(const sreel_trace *trace, const sr_track *track, char title[SR_MAX_TITLE]);
+
+enum {
+    SR_ROLE_COUNT = SREEL_ROLE_PSEUDO + 1
+};
+
+uint64_t sr_trace_lost_events(const sreel_trace *trace);
+
+/** Keeps what lies from `from_ns` to `to_ns`, and cuts spans at those times. */
+void sr_trace_keep_window(sreel_trace *trace, int64_t from_ns, int64_t to_ns);
+
+/** Accepts NULL. */
+void sr_trace_free(sreel_trace *trace);
+
+#endif

@@ -1,0 +1,263 @@
+#include "read/native/decoder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct {
+    const char *kind;
+    bool is_loss;
+    const char *message;
+} tally_meanings[] = {
+    [SR_TALLY_LOST_NO_ROOM] = {"lost-buffer-full", true,
+                               "events were dropped because the buffer was full"},
+    [SR_TALLY_LOST_INTERRUPTING] = {"lost-in-signal-handler", true,
+                                    "a signal handler's events were dropped because it had "
+                                    "interrupted the recorder"},
+    [SR_TALLY_LOST_TOO_DEEP] = {"lost-too-deep", true,
+                                "spans were dropped because 16,384 were open on their thread: is "
+                                "an end missing?"},
+    [SR_TALLY_UNMATCHED_END] = {"unmatched-end", false,
+                                "an end has no begin: there is one too many, or its span began "
+                                "before the recording"},
+    [SR_TALLY_BAD_ARGUMENT] = {"bad-argument", false,
+                               "a call was ignored for a negative duration, an unknown kind, a "
+                               "NULL, or args with no open span"},
+    [SR_TALLY_NULL_TEXT] = {"null-name", false,
+                            "a name, key or string was NULL, and is shown as \"(null)\""},
+    [SR_TALLY_CUT_TEXT] = {"too-long", false,
+                           "a name or string was cut to 4,096 bytes, or an event's args to 12 KiB"},
+    [SR_TALLY_TOO_MANY_NAMES] = {"too-many-names", false,
+                                 "the table of names was full, so new ones are shown as \"(too "
+                                 "many names)\": put what varies in args"},
+};
+
+static_assert(SR_COUNTOF(tally_meanings) == SR_TALLY_WRITE_ERRNO, "each count has a meaning");
+
+void sr_decoder_note_damage(sr_decoder *decoder)
+{
+    sr_builder_problem(decoder->builder, "damaged", 1, 0,
+                       "%s has a damaged record; the rest of its chunk was skipped", decoder->path);
+}
+
+void sr_decoder_note_unknown(sr_decoder *decoder, uint64_t head)
+{
+    sr_builder_problem(decoder->builder, "unknown-record", 1, 0,
+                       "%s has a record of kind 0x%02X, which this version skips", decoder->path,
+                       (unsigned)sr_head_kind(head));
+}
+
+uint32_t sr_decoder_process(sr_decoder *decoder)
+{
+    if (decoder->process == SR_NONE)
+        decoder->process = sr_builder_process(decoder->builder, decoder->identity, 0);
+    return decoder->process;
+}
+
+/** One offset for a whole boot keeps its processes in line, however the wall clock was set. */
+static int64_t wall_offset(sr_decoder *decoder, const sr_process_body *body)
+{
+    if (body->boot == 0)
+        return body->wall_minus_monotonic;
+    uint32_t boot = sr_intern(&decoder->boots, &body->boot, sizeof body->boot);
+    if (boot == decoder->boot_offsets.count)
+        sr_builder_check(decoder->builder,
+                         SR_PUSH(&decoder->boot_offsets, body->wall_minus_monotonic));
+    return sr_builder_check(decoder->builder, boot < decoder->boot_offsets.count)
+               ? decoder->boot_offsets.items[boot]
+               : 0;
+}
+
+static bool read_process(sr_decoder *decoder, const uint64_t *record)
+{
+    sr_builder *builder = decoder->builder;
+    sr_compound parts;
+    if (!sr_get_compound(record, sizeof(sr_process_body), &parts))
+        return false;
+    const sr_process_body *body = parts.fields;
+    if (decoder->process == SR_NONE) {
+        decoder->process = sr_builder_process(builder, decoder->identity, body->pid);
+        decoder->timeline.offset_ns = wall_offset(decoder, body);
+    }
+    sr_process process = {sr_builder_string(builder, parts.first),
+                          sr_builder_string(builder, parts.second), body->pid, body->rank};
+    if (!sr_builder_failed(builder))
+        builder->trace->processes.items[decoder->process] = process;
+    decoder->problems.count = 0; /* they are restated after it */
+    return true;
+}
+
+static bool read_definition(sr_decoder *decoder, const uint64_t *record)
+{
+    size_t id = sr_head_id(*record);
+    size_t count = decoder->definitions.count;
+    if (id == 0 || id >= SR_MAX_DEFINITIONS)
+        return false;
+    if (id >= count) {
+        if (!sr_builder_check(decoder->builder, SR_RESERVE(&decoder->definitions, id + 1 - count)))
+            return true;
+        memset(decoder->definitions.items + count, 0, (id + 1 - count) * sizeof(sr_definition));
+        decoder->definitions.count = id + 1;
+    }
+    decoder->definitions.items[id] = (sr_definition){.record = record, .defined_in = decoder->part};
+    return true;
+}
+
+static bool keep_problem(sr_decoder *decoder, const uint64_t *record, size_t words)
+{
+    if (sr_builder_check(decoder->builder, SR_RESERVE(&decoder->problems, words))) {
+        memcpy(decoder->problems.items + decoder->problems.count, record, words * sizeof *record);
+        decoder->problems.count += words;
+    }
+    return true;
+}
+
+static bool read_context_record(sr_decoder *decoder, const uint64_t *record, size_t words)
+{
+    switch (sr_head_kind(*record)) {
+    case SR_PROCESS:
+        return read_process(decoder, record);
+    case SR_LABEL:
+    case SR_TRACK:
+        return read_definition(decoder, record);
+    case SR_PROBLEM:
+        return keep_problem(decoder, record, words);
+    case SR_TALLY:
+        if (record[1] >= SR_TALLY_COUNT)
+            break;
+        decoder->tallies[record[1]] = SR_MAX(decoder->tallies[record[1]], record[2]);
+        return true;
+    default:
+        break;
+    }
+    sr_decoder_note_unknown(decoder, *record);
+    return true;
+}
+
+void sr_decode_context(sr_decoder *decoder, const char *path, sr_words records)
+{
+    decoder->part++;
+    decoder->path = path;
+    decoder->thread = NULL;
+    for (size_t i = 0, words; i < records.count; i += words) {
+        words = sr_checked_words(records.data + i, records.data + records.count);
+        if (words == 0 || !read_context_record(decoder, records.data + i, words))
+            sr_decoder_note_damage(decoder);
+        if (words == 0)
+            break;
+    }
+}
+
+static bool find_definition(const sr_decoder *decoder, uint32_t id, sr_kind kind, size_t size,
+                            sr_compound *parts)
+{
+    return id < decoder->definitions.count &&
+           decoder->definitions.items[id].defined_in == decoder->part &&
+           sr_get_compound(decoder->definitions.items[id].record, size, parts) &&
+           parts->kind == kind;
+}
+
+const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id)
+{
+    sr_builder *builder = decoder->builder;
+    if (id < decoder->definitions.count && decoder->definitions.items[id].label_in == decoder->part)
+        return &decoder->definitions.items[id];
+    sr_compound parts;
+    if (!find_definition(decoder, id, SR_LABEL, sizeof(sr_label_body), &parts)) {
+        sr_text name = id == 0 ? SR_TEXT("(too many names)") : SR_TEXT("(name lost)");
+        decoder->stand_in.label = sr_builder_label(builder, sr_builder_string(builder, name), 0);
+        if (id != 0)
+            sr_builder_problem(builder, "name-lost", 1, 0, "%s lacks the name of an event",
+                               decoder->path);
+        return &decoder->stand_in;
+    }
+    sr_definition *definition = &decoder->definitions.items[id];
+    uint64_t role = ((const sr_label_body *)parts.fields)->role;
+    sr_string name = sr_builder_string(builder, parts.first);
+    definition->label = sr_builder_label(builder, name, sr_builder_string(builder, parts.second));
+    definition->role = role < SR_ROLE_COUNT ? (uint8_t)role : SREEL_ROLE_NONE;
+    definition->label_in = decoder->part;
+    return definition;
+}
+
+uint32_t sr_decoder_track(sr_decoder *decoder, uint32_t id)
+{
+    sr_builder *builder = decoder->builder;
+    sr_compound parts;
+    if (!find_definition(decoder, id, SR_TRACK, sizeof(sr_track_body), &parts))
+        return SR_NONE;
+    const sr_track_body *body = parts.fields;
+    sr_string name = sr_builder_string(builder, parts.first);
+    uint32_t track = sr_builder_track(
+        builder,
+        (sr_track_key){
+            .tid = body->tid,
+            .process = body->pid ? sr_builder_process(builder, decoder->identity, body->pid)
+                                 : sr_decoder_process(decoder),
+            .kind = body->kind <= SR_ASYNC_TRACK ? body->kind : SR_THREAD_TRACK,
+            .device = body->device,
+            .name = body->tid ? 0 : name,
+            .serial = body->serial,
+        });
+    if (track != SR_NONE && name)
+        builder->trace->tracks.items[track].name = name;
+    return track;
+}
+
+static void report_problems(sr_decoder *decoder)
+{
+    const uint64_t *records = decoder->problems.items;
+    for (size_t i = 0; i < decoder->problems.count; i += sr_record_words(records[i])) {
+        sr_compound parts;
+        if (!sr_get_compound(records + i, sizeof(sr_problem_body), &parts))
+            continue;
+        const sr_problem_body *body = parts.fields;
+        char kind[64];
+        snprintf(kind, sizeof kind, "%.*s", (int)parts.first.size, parts.first.data);
+        sr_builder_problem(decoder->builder, kind, body->count, body->lost_events, "%.*s",
+                           (int)parts.second.size, parts.second.data);
+    }
+}
+
+static void report_tallies(sr_decoder *decoder, const char *process)
+{
+    for (size_t i = 0; i < SR_COUNTOF(tally_meanings); i++) {
+        uint64_t count = decoder->tallies[i];
+        if (count > 0)
+            sr_builder_problem(decoder->builder, tally_meanings[i].kind, count,
+                               tally_meanings[i].is_loss ? count : 0, "in %s, %s", process,
+                               tally_meanings[i].message);
+    }
+    if (decoder->tallies[SR_TALLY_WRITE_ERRNO])
+        sr_builder_problem(decoder->builder, "write-failed", 1, 0,
+                           "%s could not write its recording: %s", process,
+                           strerror((int)decoder->tallies[SR_TALLY_WRITE_ERRNO]));
+}
+
+void sr_decoder_end_process(sr_decoder *decoder)
+{
+    char process[128] = "a process";
+    if (decoder->process != SR_NONE) {
+        const sreel_trace *trace = decoder->builder->trace;
+        const sr_process *known = &trace->processes.items[decoder->process];
+        snprintf(process, sizeof process, "%.80s (pid %" PRId64 ")",
+                 sr_string_text(trace, known->name).data, known->pid);
+    }
+    sr_decoder_end_threads(decoder);
+    sr_builder_pair_edges(decoder->builder, process);
+    report_problems(decoder);
+    report_tallies(decoder, process);
+    memset(decoder->tallies, 0, sizeof decoder->tallies);
+    decoder->problems.count = decoder->timeline.pairs.count = 0;
+    decoder->timeline.offset_ns = 0;
+    decoder->process = SR_NONE;
+}
+
+void sr_decoder_release(sr_decoder *decoder)
+{
+    sr_interner_release(&decoder->boots);
+    free(decoder->boot_offsets.items);
+    free(decoder->definitions.items);
+    free(decoder->timeline.pairs.items);
+    free(decoder->problems.items);
+    free(decoder->threads.items);
+}

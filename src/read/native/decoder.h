@@ -1,0 +1,105 @@
+/** Turns one process's records into the model: context.c its context, events.c its events. */
+#ifndef SR_READ_NATIVE_DECODER_H
+#define SR_READ_NATIVE_DECODER_H
+
+#include "format/preamble.h"
+#include "model/builder.h"
+#include "read/native/timeline.h"
+
+typedef struct sr_definition {
+    const uint64_t *record;
+    uint32_t defined_in; /* the part whose context has it; definitions do not outlive their part */
+    uint32_t label_in;   /* the part in which it was last looked up as a label */
+    uint32_t label;
+    uint8_t role;
+} sr_definition;
+
+typedef struct sr_stacked_span {
+    uint64_t ticks;
+    uint32_t id;
+    uint32_t span;
+} sr_stacked_span;
+
+typedef struct sr_native_thread {
+    sr_piece_body piece; /* the last one read */
+    uint64_t ticks;
+    uint32_t track; /* SR_NONE until it has an event */
+    sr_string name;
+    SR_VEC(sr_stacked_span) stack;
+    uint64_t unknown; /* open spans, above the restated ones, whose begins were lost */
+} sr_native_thread;
+
+typedef struct sr_decoder {
+    sr_builder *builder;
+    /* Of all processes. */
+    sr_interner boots;
+    SR_VEC(int64_t) boot_offsets;
+    SR_VEC(sr_definition) definitions; /* by id */
+    sr_definition stand_in;
+    uint32_t part;
+    const char *path;
+    /* Of this one. */
+    uint64_t identity;
+    uint32_t process;
+    sr_timeline timeline;
+    uint64_t tallies[SR_TALLY_COUNT];
+    SR_VEC(uint64_t) problems; /* copies of the records */
+    sr_interner thread_ids, tids;
+    SR_VEC(sr_native_thread) threads;
+    sr_native_thread *thread;
+    sr_stacked_span restated[SR_RESTATED_SPANS];
+    size_t restated_count;
+} sr_decoder;
+
+/** Begins a part of the file at `path`. */
+void sr_decode_context(sr_decoder *decoder, const char *path, sr_words records);
+
+/** Reports the process's tallies and problems, and forgets it. */
+void sr_decoder_end_process(sr_decoder *decoder);
+
+void sr_decoder_release(sr_decoder *decoder);
+
+/** The process, which is made up if its record was lost. */
+uint32_t sr_decoder_process(sr_decoder *decoder);
+
+/** The label `id`, or a stand-in. Valid until the next call. */
+const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id);
+
+/** SR_NONE if `id` is no track. */
+uint32_t sr_decoder_track(sr_decoder *decoder, uint32_t id);
+
+/** Reports a record that cannot be read, and so cannot be stepped over. */
+void sr_decoder_note_damage(sr_decoder *decoder);
+void sr_decoder_note_unknown(sr_decoder *decoder, uint64_t head);
+
+/** The words of the record at `at`, or 0 if it is no record, or runs past `end`. */
+static inline size_t sr_checked_words(const uint64_t *at, const uint64_t *end)
+{
+    size_t words = sr_record_words(*at);
+    return sr_head_kind(*at) != 0 && words <= (size_t)(end - at) ? words : 0;
+}
+
+void sr_decode_events(sr_decoder *decoder, sr_words records);
+
+/** Decodes what the frames did not have of a chunk from a live file. */
+void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words);
+
+/* threads.c: each thread's track and open spans. */
+
+/** Makes `decoder->thread` the piece's thread. It is NULL on failure. */
+void sr_decoder_enter_thread(sr_decoder *decoder, uint64_t thread);
+uint32_t sr_decoder_thread_track(sr_decoder *decoder);
+
+/** NULL on failure; valid until the next span. */
+sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks);
+
+/** NULL if its begin is unknown. */
+sr_span *sr_decoder_innermost_span(sr_decoder *decoder);
+void sr_decoder_end_span(sr_decoder *decoder);
+
+/** Brings the thread's open spans into line with those that a preamble restated. */
+void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);
+
+void sr_decoder_end_threads(sr_decoder *decoder);
+
+#endif

@@ -1,0 +1,281 @@
+#include "read/native/decoder.h"
+
+/** An event, with the details that follow it. */
+typedef struct event {
+    const uint64_t *record;
+    int64_t time_ns;
+    uint32_t track; /* SR_NONE: the thread's own */
+    sr_args args;
+    bool is_unfinished;
+} event;
+
+static sr_args add_integer(sr_builder *builder, sr_args args, sr_text key, uint64_t value)
+{
+    return sr_builder_arg(
+        builder, args, (sr_arg){sr_builder_string(builder, key), .value.integer = (int64_t)value});
+}
+
+static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type type, event *into)
+{
+    sr_builder *builder = decoder->builder;
+    uint32_t label = sr_decoder_label(decoder, sr_head_id(*record))->label;
+    if (label == SR_NONE)
+        return;
+    sr_arg arg = {.key = builder->trace->labels.items[label].name, .type = (uint8_t)type};
+    if (sr_head_is_sized(*record))
+        arg.value.string = sr_builder_string(builder, sr_record_text(record));
+    else
+        arg.value.integer = (int64_t)record[1];
+    into->args = sr_builder_arg(builder, into->args, arg);
+}
+
+/** Returns the record after the details. */
+static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, const uint64_t *end,
+                                    event *into)
+{
+    for (size_t words; at < end && sr_head_is_detail(*at) && (words = sr_checked_words(at, end));
+         at += words) {
+        switch (sr_head_kind(*at)) {
+        case SR_ON_TRACK:
+            into->track = sr_decoder_track(decoder, sr_head_id(*at));
+            break;
+        case SR_UNFINISHED:
+            into->is_unfinished = true;
+            break;
+        case SR_AT:
+            into->time_ns = sr_timeline_from_monotonic(&decoder->timeline, (int64_t)at[1]);
+            break;
+        case SR_ARG_INT:
+            read_arg(decoder, at, SR_VALUE_INT, into);
+            break;
+        case SR_ARG_FLOAT:
+            read_arg(decoder, at, SR_VALUE_FLOAT, into);
+            break;
+        case SR_ARG_STRING:
+            read_arg(decoder, at, SR_VALUE_STRING, into);
+            break;
+        case SR_ARG_JSON:
+            read_arg(decoder, at, SR_VALUE_JSON, into);
+            break;
+        default:
+            sr_decoder_note_unknown(decoder, *at);
+        }
+    }
+    return at;
+}
+
+static uint32_t track_of(sr_decoder *decoder, const event *read)
+{
+    return read->track != SR_NONE ? read->track : sr_decoder_thread_track(decoder);
+}
+
+static void add_sample(sr_decoder *decoder, const event *read, uint32_t label)
+{
+    sr_kind kind = sr_head_kind(*read->record);
+    sr_sample sample = {
+        read->time_ns, {.integer = (int64_t)read->record[1]}, kind == SR_COUNTER_FLOAT};
+    sr_counter *counter =
+        sr_builder_sample(decoder->builder, sr_decoder_process(decoder), label, sample);
+    if (counter && kind == SR_QUEUE_DEPTH) {
+        counter->is_queue = true;
+        counter->capacity = (int64_t)read->record[2];
+    }
+}
+
+/** An event that leaves the thread's open spans alone. */
+static void add_event(sr_decoder *decoder, const event *read)
+{
+    sr_builder *builder = decoder->builder;
+    const uint64_t *record = read->record;
+    sr_kind kind = sr_head_kind(*record);
+    sr_definition label = *sr_decoder_label(decoder, sr_head_id(*record));
+    if (kind == SR_SPAN) {
+        int64_t end = sr_clamp_time((sr_int128)read->time_ns + record[1]);
+        sr_builder_span(builder, track_of(decoder, read),
+                        (sr_span){read->time_ns, end - read->time_ns, label.label,
+                                  .args = read->args, .role = label.role,
+                                  .is_unfinished = read->is_unfinished});
+    } else if (kind == SR_INSTANT) {
+        sr_builder_instant(builder, track_of(decoder, read),
+                           (sr_instant){read->time_ns, label.label, read->args});
+    } else if (kind == SR_ASYNC_BEGIN || kind == SR_ASYNC_END) {
+        bool is_end = kind == SR_ASYNC_END;
+        uint32_t track =
+            is_end ? SR_NONE
+                   : sr_builder_async_track(builder, sr_decoder_process(decoder), label.label);
+        sr_builder_edge(builder, (sr_edge){read->time_ns, .group = record[1], .track = track,
+                                           .label = label.label, .args = read->args,
+                                           .role = label.role, .is_end = is_end});
+    } else if (kind >= SR_FLOW_BEGIN && kind <= SR_FLOW_END) {
+        sr_builder_flow_point(builder, track_of(decoder, read),
+                              (sr_flow_point){read->time_ns, record[1], label.label,
+                                              (sr_flow_phase)(kind - SR_FLOW_BEGIN)});
+    } else {
+        add_sample(decoder, read, label.label);
+    }
+}
+
+static void add_stall(sr_decoder *decoder, uint64_t stalled_ns)
+{
+    sr_builder *builder = decoder->builder;
+    uint32_t label =
+        sr_builder_label(builder, sr_builder_string(builder, SR_TEXT("spanreel stall (ns)")), 0);
+    sr_sample sample = {sr_timeline_at(&decoder->timeline, decoder->thread->ticks),
+                        {.integer = (int64_t)stalled_ns},
+                        false};
+    sr_builder_sample(builder, sr_decoder_process(decoder), label, sample);
+    sr_builder_problem(
+        builder, "stalled", 1, 0,
+        "a thread waited for room in the buffer (first for %.3f ms), which lengthened "
+        "its spans but lost nothing: raise buffer_mb",
+        (double)stalled_ns / 1e6);
+}
+
+static bool enter_piece(sr_decoder *decoder, const uint64_t *record)
+{
+    sr_compound parts;
+    if (!sr_get_compound(record, sizeof(sr_piece_body), &parts))
+        return false;
+    const sr_piece_body *piece = parts.fields;
+    sr_decoder_enter_thread(decoder, piece->thread);
+    if (!decoder->thread)
+        return false;
+    decoder->thread->piece = *piece;
+    if (decoder->thread->track == SR_NONE)
+        decoder->thread->track = sr_decoder_track(decoder, sr_head_id(*record));
+    return true;
+}
+
+/** Returns the record after those that it used. */
+static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
+                                   const uint64_t *next, const uint64_t *end)
+{
+    sr_native_thread *thread = decoder->thread;
+    uint32_t id = sr_head_id(*record);
+    if (!sr_head_is_sized(*record))
+        thread->ticks += sr_head_value(*record);
+    event read = {.record = record, .track = SR_NONE};
+    sr_span *span;
+    switch (sr_head_kind(*record)) {
+    case SR_BEGIN:
+        sr_decoder_begin_span(decoder, id, thread->ticks);
+        break;
+    case SR_BEGIN_WORK:
+        if ((span = sr_decoder_begin_span(decoder, id, thread->ticks))) {
+            span->role = SREEL_ROLE_WORK;
+            span->args = add_integer(decoder->builder, 0, SR_TEXT(SR_KEY_ITEM), record[1]);
+            span->args =
+                add_integer(decoder->builder, span->args, SR_TEXT(SR_KEY_COUNT), record[2]);
+        }
+        break;
+    case SR_END:
+        sr_decoder_end_span(decoder);
+        break;
+    case SR_ADD_ARGS:
+        span = sr_decoder_innermost_span(decoder);
+        read.args = span ? span->args : 0;
+        next = read_details(decoder, next, end, &read);
+        if (span)
+            span->args = read.args;
+        break;
+    case SR_INSTANT:
+    case SR_SPAN:
+    case SR_ASYNC_BEGIN:
+    case SR_ASYNC_END:
+    case SR_COUNTER_INT:
+    case SR_COUNTER_FLOAT:
+    case SR_QUEUE_DEPTH:
+    case SR_FLOW_BEGIN:
+    case SR_FLOW_STEP:
+    case SR_FLOW_END:
+        read.time_ns = sr_timeline_at(&decoder->timeline, thread->ticks);
+        next = read_details(decoder, next, end, &read);
+        add_event(decoder, &read);
+        break;
+    case SR_TIME:
+        thread->ticks = record[1];
+        break;
+    case SR_OPEN:
+        if (decoder->restated_count < SR_RESTATED_SPANS)
+            decoder->restated[decoder->restated_count++] =
+                (sr_stacked_span){record[1], id, SR_NONE};
+        break;
+    case SR_RESUME:
+        sr_decoder_resume(decoder, record[1], record[2]);
+        break;
+    case SR_THREAD_NAME:
+        thread->name = sr_builder_string(decoder->builder, sr_record_text(record));
+        break;
+    case SR_STALL:
+        add_stall(decoder, record[1]);
+        break;
+    default:
+        sr_decoder_note_unknown(decoder, *record);
+        next = read_details(decoder, next, end, &read);
+    }
+    return next;
+}
+
+/** Runs through plain begins and ends, most of any recording, until anything else comes. */
+static const uint64_t *read_plain_spans(sr_decoder *decoder, const uint64_t *at,
+                                        const uint64_t *end)
+{
+    sr_native_thread *thread = decoder->thread;
+    if (thread->track == SR_NONE || thread->unknown > 0)
+        return at;
+    sr_spans *track_spans = &decoder->builder->trace->tracks.items[thread->track].spans;
+    /* Copies, which the compiler can keep in registers. */
+    sr_spans spans = *track_spans;
+    __typeof__(thread->stack) stack = thread->stack;
+    uint64_t ticks = thread->ticks;
+    for (; at < end; at++) {
+        uint64_t now = ticks + sr_head_value(*at);
+        uint32_t id = sr_head_id(*at);
+        if (sr_head_kind(*at) == SR_END && stack.count > 0) {
+            sr_span_finish(&spans.items[stack.items[--stack.count].span],
+                           sr_timeline_at(&decoder->timeline, now));
+        } else if (sr_head_kind(*at) == SR_BEGIN && id < decoder->definitions.count &&
+                   decoder->definitions.items[id].label_in == decoder->part &&
+                   spans.count < SR_MIN(spans.capacity, SR_NONE) && stack.count < stack.capacity) {
+            const sr_definition *label = &decoder->definitions.items[id];
+            stack.items[stack.count++] = (sr_stacked_span){now, id, (uint32_t)spans.count};
+            spans.items[spans.count++] =
+                sr_open_span_at(sr_timeline_at(&decoder->timeline, now), label->label, label->role);
+        } else {
+            break;
+        }
+        ticks = now;
+    }
+    track_spans->count = spans.count;
+    thread->stack.count = stack.count;
+    thread->ticks = ticks;
+    return at;
+}
+
+void sr_decode_events(sr_decoder *decoder, sr_words records)
+{
+    const uint64_t *end = records.data + records.count;
+    for (const uint64_t *at = records.data; at < end && !sr_builder_failed(decoder->builder);) {
+        size_t words = sr_checked_words(at, end);
+        bool is_piece = sr_head_kind(*at) == SR_PIECE;
+        if (words == 0 || (is_piece ? !enter_piece(decoder, at) : !decoder->thread)) {
+            sr_decoder_note_damage(decoder);
+            return;
+        }
+        at = is_piece ? at + words : read_record(decoder, at, at + words, end);
+        at = read_plain_spans(decoder, at, end);
+    }
+}
+
+void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words)
+{
+    sr_decoder_enter_thread(decoder, piece->thread);
+    sr_native_thread *thread = decoder->thread;
+    if (!thread || piece->sequence < thread->piece.sequence)
+        return;
+    uint32_t start = piece->sequence == thread->piece.sequence ? thread->piece.end : 0;
+    if (start < piece->end) {
+        thread->piece = *piece;
+        sr_decode_events(decoder, (sr_words){words + start, piece->end - start});
+    }
+}

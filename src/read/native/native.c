@@ -1,0 +1,203 @@
+/** Reads our own recordings: folders of segments and live files, and packed files. */
+#include "base/error.h"
+#include "read/native/decoder.h"
+#include "read/native/parts.h"
+#include "read/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool is_live(const char *path, sr_text head)
+{
+    return sr_text_starts_with(head, SR_TEXT(SR_LIVE_MAGIC)) ||
+           sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
+}
+
+static sr_score probe(const char *path, sr_text head)
+{
+    if (sr_text_starts_with(head, SR_TEXT(SR_FRAME_MAGIC)) ||
+        sr_text_starts_with(head, SR_TEXT(SR_LIVE_MAGIC)))
+        return SR_MINE_BY_CONTENT;
+    sr_text name = sr_text_of(path);
+    bool has_our_name = is_live(path, head) ||
+                        sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
+                        (head.size > 0 && sr_text_ends_with(name, SR_TEXT(".sreel")));
+    return has_our_name ? SR_MINE_BY_NAME : SR_NOT_MINE;
+}
+
+static sreel_status add_files(sr_parts *parts, sr_builder *builder, sr_paths paths, bool live,
+                              sreel_error *error)
+{
+    sreel_status status = SREEL_OK;
+    for (size_t i = 0; i < paths.count && status == SREEL_OK; i++) {
+        const char *path = paths.items[i];
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0) {
+            /* A live file is removed once all of it is in the segment. */
+            status = errno == ENOENT ? SREEL_OK : sr_fail_io(error, "read", path, errno);
+            continue;
+        }
+        char head[8] = "";
+        if (pread(fd, head, sizeof head, 0) < 0)
+            status = sr_fail_io(error, "read", path, errno);
+        else if (is_live(path, (sr_text){head, sizeof head}) == live)
+            status =
+                (live ? sr_parts_add_live : sr_parts_add_segment)(parts, builder, path, fd, error);
+        close(fd);
+    }
+    return status;
+}
+
+/** By process, the earliest first, and then in the order of writing. */
+static int compare_parts(const void *left, const void *right)
+{
+    const sr_frame_header *a = &((const sr_part *)left)->header;
+    const sr_frame_header *b = &((const sr_part *)right)->header;
+    if (a->first_clock.ns != b->first_clock.ns)
+        return SR_COMPARE(a->first_clock.ns, b->first_clock.ns);
+    return a->identity != b->identity ? SR_COMPARE(a->identity, b->identity)
+                                      : SR_COMPARE(a->number, b->number);
+}
+
+static void decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *part)
+{
+    sr_words context;
+    sr_words events;
+    sr_decoded result = sr_frame_decode(frames, &part->header, part->stored, &context, &events);
+    if (result == SR_DECODED) {
+        sr_decode_context(decoder, part->path, context);
+        sr_decode_events(decoder, events);
+    } else if (sr_builder_check(decoder->builder, result != SR_DECODE_NO_MEMORY)) {
+        sr_builder_problem(decoder->builder, "damaged", 1, part->header.events,
+                           "%s has a damaged frame at byte %zu, which was skipped", part->path,
+                           part->offset);
+    }
+}
+
+static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
+{
+    const sr_snapshot *snapshot = part->snapshot;
+    sr_decode_context(decoder, part->path,
+                      (sr_words){snapshot->context.items, snapshot->context.count});
+    for (size_t i = 0; i < SR_TALLY_COUNT; i++)
+        decoder->tallies[i] = SR_MAX(decoder->tallies[i], snapshot->tallies[i]);
+    SR_EACH (chunk, &snapshot->chunks)
+        if (chunk->piece.end > 0)
+            sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start);
+}
+
+static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *first,
+                           const sr_part *end)
+{
+    sr_builder *builder = decoder->builder;
+    sr_timeline *timeline = &decoder->timeline;
+    if (!sr_builder_check(builder, SR_RESERVE(&timeline->pairs, (size_t)(end - first) + 1)))
+        return;
+    timeline->pairs.items[timeline->pairs.count++] = first->header.first_clock;
+    for (const sr_part *part = first; part < end; part++)
+        timeline->pairs.items[timeline->pairs.count++] = part->header.clock;
+    sr_timeline_prepare(timeline);
+
+    decoder->identity = first->header.identity;
+    uint64_t events_seen = 0;
+    for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
+        if (part->snapshot) {
+            decode_snapshot(decoder, part);
+        } else if (part == first || part->header.number != part[-1].header.number) {
+            if (part->header.events_before > events_seen)
+                sr_builder_problem(
+                    builder, "missing-frames", 1, part->header.events_before - events_seen,
+                    "frames are missing before byte %zu of %s", part->offset, part->path);
+            events_seen = part->header.events_before + part->header.events;
+            decode_frame(decoder, frames, part);
+        }
+    }
+    sr_decoder_end_process(decoder);
+}
+
+/** Whether the process that wrote a cut segment has a live file, which then has what was cut. */
+static bool has_live_file(const sr_parts *parts, const sr_cut *cut)
+{
+    SR_EACH (part, &parts->parts) {
+        size_t stem = strlen(part->path) - strlen(SR_LIVE_SUFFIX);
+        if (part->snapshot && (part->header.identity == cut->identity ||
+                               (cut->identity == 0 && strncmp(part->path, cut->path, stem) == 0)))
+            return true;
+    }
+    return false;
+}
+
+static void report_cuts(sr_builder *builder, const sr_parts *parts)
+{
+    bool is_reported = false;
+    SR_EACH (cut, &parts->cuts)
+        if (!has_live_file(parts, cut)) {
+            sr_builder_problem(builder, "truncated", 1, 0,
+                               "%s is cut short, inside the frame at byte %zu", cut->path,
+                               cut->offset);
+            is_reported = true;
+        }
+    SR_EACH (part, &parts->parts) {
+        bool is_last =
+            part == &SR_LAST(&parts->parts) || part[1].header.identity != part->header.identity;
+        if (is_last && !is_reported && !part->snapshot && !(part->header.flags & SR_FRAME_IS_LAST))
+            sr_builder_problem(builder, "truncated", 1, 0,
+                               "%s ends before its process stopped: it is cut short, or its live "
+                               "file is missing",
+                               part->path);
+    }
+}
+
+static void decode_all(sr_builder *builder, const sr_parts *parts)
+{
+    sr_decoder decoder = {.builder = builder, .process = SR_NONE};
+    sr_frame_decoder frames = {0};
+    const sr_part *end = parts->parts.items + parts->parts.count;
+    for (const sr_part *first = parts->parts.items, *next; first < end; first = next) {
+        for (next = first; next < end && next->header.identity == first->header.identity;)
+            next++;
+        decode_process(&decoder, &frames, first, next);
+    }
+    sr_frame_decoder_release(&frames);
+    sr_decoder_release(&decoder);
+}
+
+static void release(sr_parts *parts)
+{
+    SR_EACH (part, &parts->parts)
+        if (part->snapshot) {
+            free(part->snapshot->context.items);
+            free(part->snapshot->events.items);
+            free(part->snapshot->chunks.items);
+            free(part->snapshot);
+        }
+    SR_EACH (content, &parts->contents)
+        free(*content);
+    free(parts->parts.items);
+    free(parts->cuts.items);
+    free(parts->contents.items);
+}
+
+static sreel_status read_recordings(sr_builder *builder, sr_paths paths, sreel_error *error)
+{
+    sr_parts parts = {0};
+    /* Live files first: an event that leaves one before it is copied is in a segment by then. */
+    sreel_status status = add_files(&parts, builder, paths, true, error);
+    if (status == SREEL_OK)
+        status = add_files(&parts, builder, paths, false, error);
+    if (status == SREEL_OK && parts.parts.count == 0)
+        status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", paths.items[0],
+                         parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
+                                              : "is not a trace, or has no part left intact");
+    if (status == SREEL_OK) {
+        builder->input++;
+        SR_SORT(&parts.parts, compare_parts);
+        report_cuts(builder, &parts);
+        decode_all(builder, &parts);
+    }
+    release(&parts);
+    return status;
+}
+
+const sr_reader sr_native_reader = {probe, read_recordings};

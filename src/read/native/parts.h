@@ -1,0 +1,52 @@
+/** A recording's files, taken apart into frames and snapshots of live files. */
+#ifndef SR_READ_NATIVE_PARTS_H
+#define SR_READ_NATIVE_PARTS_H
+
+#include "format/live.h"
+#include "model/builder.h"
+
+typedef SR_VEC(uint64_t) sr_word_vec;
+
+typedef struct sr_chunk_copy {
+    sr_piece_body piece;
+    size_t start; /* in the snapshot's `events` */
+} sr_chunk_copy;
+
+typedef struct sr_snapshot {
+    uint64_t tallies[SR_TALLY_COUNT];
+    sr_word_vec context, events;
+    SR_VEC(sr_chunk_copy) chunks; /* in the order of their taking */
+} sr_snapshot;
+
+/** A frame, or a snapshot with a header that orders it after all frames of its process. */
+typedef struct sr_part {
+    sr_frame_header header;
+    const char *path;
+    size_t offset;
+    const char *stored;
+    sr_snapshot *snapshot;
+} sr_part;
+
+/** A file that ends inside a frame: a cut, unless the frame is still being written. */
+typedef struct sr_cut {
+    const char *path;
+    size_t offset;
+    uint64_t identity; /* of that frame or the one before; 0: unknown */
+} sr_cut;
+
+typedef struct sr_parts {
+    SR_VEC(sr_part) parts;
+    SR_VEC(sr_cut) cuts;
+    SR_VEC(char *) contents;
+} sr_parts;
+
+/** Copies a live file, which its process may be writing. */
+sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char *path, int fd,
+                               sreel_error *error);
+
+sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, const char *path, int fd,
+                                  sreel_error *error);
+
+sreel_status sr_fail_newer(sreel_error *error, const char *path, unsigned version);
+
+#endif

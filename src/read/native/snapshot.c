@@ -1,0 +1,133 @@
+#include "read/native/parts.h"
+
+#include "base/error.h"
+
+#include <unistd.h>
+
+typedef struct live_reader {
+    sr_builder *builder;
+    const char *path;
+    int fd;
+    uint64_t horizon; /* the first sequence number not yet given out when reading began */
+    sr_snapshot *snapshot;
+} live_reader;
+
+static bool read_at(const live_reader *self, void *into, size_t size, off_t offset)
+{
+    atomic_thread_fence(memory_order_acquire);
+    return pread(self->fd, into, size, offset) == (ssize_t)size;
+}
+
+static void note_damage(const live_reader *self, off_t offset)
+{
+    sr_builder_problem(self->builder, "damaged", 1, 0, "%s is cut or damaged at byte %lld",
+                       self->path, (long long)offset);
+}
+
+static bool is_sound(const sr_region *region)
+{
+    return (region->type == SR_REGION_CHUNK || region->type == SR_REGION_CONTEXT) &&
+           region->size > 0 && region->size <= SR_MAX_REGION_SIZE &&
+           region->size % SR_LIVE_UNIT == 0 && region->used <= sr_region_capacity(region);
+}
+
+/** Appends as many of the region's words as the file has. */
+static void copy_words(const live_reader *self, const sr_region *region, off_t offset,
+                       sr_word_vec *words)
+{
+    size_t size = region->used * sizeof(uint64_t);
+    if (size == 0 || !sr_builder_check(self->builder, SR_RESERVE(words, region->used)))
+        return;
+    atomic_thread_fence(memory_order_acquire);
+    ssize_t got =
+        pread(self->fd, words->items + words->count, size, offset + (off_t)sizeof *region);
+    if (got != (ssize_t)size)
+        note_damage(self, offset);
+    words->count += (size_t)SR_MAX(got, 0) / sizeof(uint64_t);
+}
+
+static void copy_chunk(const live_reader *self, const sr_region *chunk, off_t offset)
+{
+    /* A chunk taken since the horizon may follow one that was copied when only half full. */
+    if (chunk->sequence == 0 || chunk->sequence >= self->horizon)
+        return;
+    sr_snapshot *snapshot = self->snapshot;
+    size_t start = snapshot->events.count;
+    copy_words(self, chunk, offset, &snapshot->events);
+    sr_chunk_copy copy = {{.thread = chunk->thread,
+                           .sequence = chunk->sequence,
+                           .end = (uint32_t)(snapshot->events.count - start),
+                           .tid = chunk->tid},
+                          start};
+    /* If it was recycled meanwhile, its events are in the segment, which is read later. */
+    sr_region after;
+    if (read_at(self, &after, sizeof after, offset) && after.sequence == chunk->sequence)
+        sr_builder_check(self->builder, SR_PUSH(&snapshot->chunks, copy));
+    else
+        snapshot->events.count = start;
+}
+
+static void copy_regions(const live_reader *self, uint32_t type)
+{
+    sr_region region;
+    off_t offset = SR_LIVE_UNIT;
+    while (read_at(self, &region, sizeof region, offset)) {
+        if (!is_sound(&region)) {
+            if (region.type != 0 && type == SR_REGION_CHUNK) /* zeros are room not yet used */
+                note_damage(self, offset);
+            offset += SR_LIVE_UNIT;
+            continue;
+        }
+        if (region.type == type && type == SR_REGION_CHUNK)
+            copy_chunk(self, &region, offset);
+        else if (region.type == type)
+            copy_words(self, &region, offset, &self->snapshot->context);
+        offset += region.size;
+    }
+    if (type == SR_REGION_CHUNK && !read_at(self, &(char){0}, 1, offset - 1))
+        note_damage(self, lseek(self->fd, 0, SEEK_END));
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+    return SR_COMPARE(((const sr_chunk_copy *)left)->piece.sequence,
+                      ((const sr_chunk_copy *)right)->piece.sequence);
+}
+
+sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char *path, int fd,
+                               sreel_error *error)
+{
+    live_reader self = {builder, path, fd, 0, NULL};
+    sr_live_header header = {0};
+    bool is_whole = read_at(&self, &header, sizeof header, 0);
+    if (!is_whole || memcmp(header.magic, SR_LIVE_MAGIC, sizeof header.magic) != 0) {
+        /* No magic yet is a process that was killed, or is caught, while it makes the file. */
+        if (header.magic[0] != '\0')
+            note_damage(&self, 0);
+        return SREEL_OK;
+    }
+    if (header.version > SR_FORMAT_VERSION)
+        return sr_fail_newer(error, path, header.version);
+
+    self.horizon = header.next_sequence;
+    self.snapshot = calloc(1, sizeof *self.snapshot);
+    if (!self.snapshot || !SR_RESERVE(&parts->parts, 1)) {
+        free(self.snapshot);
+        return sr_fail_memory(error);
+    }
+    /* Chunks first: whatever they name was defined before, and so is in the later copy. */
+    copy_regions(&self, SR_REGION_CHUNK);
+    copy_regions(&self, SR_REGION_CONTEXT);
+    SR_SORT(&self.snapshot->chunks, compare_chunks);
+    for (size_t i = 0; i < SR_TALLY_COUNT; i++)
+        self.snapshot->tallies[i] = header.tallies[i];
+    parts->parts.items[parts->parts.count++] = (sr_part){
+        .header = {.identity = header.identity,
+                   .number = UINT64_MAX,
+                   .first_clock = header.first_clock,
+                   .clock = header.clocks[header.newest_clock & 1]},
+        .path = path,
+        .snapshot = self.snapshot,
+    };
+    return SREEL_OK;
+}

@@ -1,0 +1,111 @@
+#include "read/native/decoder.h"
+
+void sr_decoder_enter_thread(sr_decoder *decoder, uint64_t thread)
+{
+    uint32_t index = sr_intern(&decoder->thread_ids, &thread, sizeof thread);
+    if (index == decoder->threads.count)
+        sr_builder_check(decoder->builder,
+                         SR_PUSH(&decoder->threads, (sr_native_thread){.track = SR_NONE}));
+    decoder->thread = sr_builder_check(decoder->builder, index < decoder->threads.count)
+                          ? &decoder->threads.items[index]
+                          : NULL;
+    decoder->restated_count = 0;
+}
+
+uint32_t sr_decoder_thread_track(sr_decoder *decoder)
+{
+    sr_native_thread *thread = decoder->thread;
+    if (thread->track == SR_NONE) {
+        /* The first thread with a tid also gets the spans that were given that tid by hand. */
+        size_t tids_seen = sr_interner_count(&decoder->tids);
+        bool is_first =
+            sr_intern(&decoder->tids, &thread->piece.tid, sizeof thread->piece.tid) == tids_seen;
+        thread->track = sr_builder_track(
+            decoder->builder, (sr_track_key){.tid = thread->piece.tid,
+                                             .process = sr_decoder_process(decoder),
+                                             .serial = is_first ? 0 : thread->piece.thread});
+    }
+    return thread->track;
+}
+
+static sr_span *span_at(const sr_decoder *decoder, uint32_t index)
+{
+    return &decoder->builder->trace->tracks.items[decoder->thread->track].spans.items[index];
+}
+
+sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
+{
+    const sr_definition *label = sr_decoder_label(decoder, id);
+    sr_span span =
+        sr_open_span_at(sr_timeline_at(&decoder->timeline, ticks), label->label, label->role);
+    uint32_t index = sr_builder_span(decoder->builder, sr_decoder_thread_track(decoder), span);
+    return index != SR_NONE &&
+                   sr_builder_check(decoder->builder, SR_PUSH(&decoder->thread->stack,
+                                                              (sr_stacked_span){ticks, id, index}))
+               ? span_at(decoder, index)
+               : NULL;
+}
+
+static bool is_innermost_unknown(const sr_native_thread *thread)
+{
+    return thread->unknown > 0 && thread->stack.count <= SR_RESTATED_SPANS;
+}
+
+sr_span *sr_decoder_innermost_span(sr_decoder *decoder)
+{
+    const sr_native_thread *thread = decoder->thread;
+    return thread->stack.count == 0 || is_innermost_unknown(thread)
+               ? NULL
+               : span_at(decoder, SR_LAST(&thread->stack).span);
+}
+
+void sr_decoder_end_span(sr_decoder *decoder)
+{
+    sr_native_thread *thread = decoder->thread;
+    sr_span *span = sr_decoder_innermost_span(decoder);
+    if (span) {
+        sr_span_finish(span, sr_timeline_at(&decoder->timeline, thread->ticks));
+        thread->stack.count--;
+        return;
+    }
+    thread->unknown -= thread->unknown > 0;
+    sr_builder_problem(decoder->builder, "unmatched-end", 1, 0,
+                       "%s has the end of a span whose begin was lost", decoder->path);
+}
+
+void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
+{
+    sr_native_thread *thread = decoder->thread;
+    size_t restated = decoder->restated_count;
+    size_t agreed = 0;
+    while (agreed < SR_MIN(restated, thread->stack.count) &&
+           thread->stack.items[agreed].ticks == decoder->restated[agreed].ticks &&
+           thread->stack.items[agreed].id == decoder->restated[agreed].id)
+        agreed++;
+
+    if (agreed != restated || thread->stack.count + thread->unknown != depth) {
+        /* Events are missing. Spans that ended among them last until the last that was seen. */
+        for (; thread->stack.count > agreed; thread->stack.count--) {
+            sr_span *span = span_at(decoder, SR_LAST(&thread->stack).span);
+            sr_span_finish(span, sr_timeline_at(&decoder->timeline, thread->ticks));
+            span->is_unfinished = true;
+        }
+        for (size_t i = agreed; i < restated; i++)
+            sr_decoder_begin_span(decoder, decoder->restated[i].id, decoder->restated[i].ticks);
+        thread->unknown = depth > restated ? depth - restated : 0;
+    }
+    thread->ticks = ticks;
+    decoder->restated_count = 0;
+}
+
+void sr_decoder_end_threads(sr_decoder *decoder)
+{
+    SR_EACH (thread, &decoder->threads) {
+        if (thread->track != SR_NONE && thread->name)
+            decoder->builder->trace->tracks.items[thread->track].name = thread->name;
+        free(thread->stack.items);
+    }
+    decoder->threads.count = 0;
+    sr_interner_release(&decoder->thread_ids);
+    sr_interner_release(&decoder->tids);
+}

@@ -1,0 +1,93 @@
+#include "record/background.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+/* Polling spares recording threads the system call of a wake-up. */
+enum {
+    BUSY_POLL_MS = 1,
+    IDLE_POLL_MS = 128
+};
+
+/** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
+static bool is_last_thread(void)
+{
+    enum {
+        STATE_FIELD = 3,
+        THREAD_COUNT_FIELD = 20
+    }; /* see proc(5) */
+    char status[512];
+    sr_read_small_file("/proc/self/stat", status, sizeof status);
+    const char *field = strrchr(status, ')');
+    if (!field || strncmp(field, ") Z", 3) != 0)
+        return false;
+    for (int number = STATE_FIELD; field && number <= THREAD_COUNT_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    return field && strtol(field, NULL, 10) == 2; /* the dead leader, and this one */
+}
+
+static void *run(void *argument)
+{
+    sr_recording *recording = argument;
+    prctl(PR_SET_NAME, "spanreel");
+    unsigned poll_ms = BUSY_POLL_MS;
+    for (unsigned idle_polls = 0;;) {
+        uint32_t rung = atomic_load(&recording->background_bell);
+        uint32_t progress = atomic_load(&recording->drain.progress);
+        if (atomic_load(&recording->is_stopped))
+            break;
+        sr_drain_sealed(&recording->drain);
+        if (atomic_load(&recording->drain.progress) != progress)
+            poll_ms = BUSY_POLL_MS;
+        else if (poll_ms < IDLE_POLL_MS)
+            poll_ms *= 2;
+        else if (idle_polls++ % 8 == 0 && is_last_thread())
+            break;
+        sr_bell_wait(&recording->background_bell, rung, poll_ms);
+    }
+    sr_recording_release(recording);
+    return NULL;
+}
+
+bool sr_background_start(sr_recording *recording)
+{
+    if (atomic_exchange(&recording->has_background, true))
+        return true;
+    /* It inherits this mask, and so never takes a signal that was meant for the program. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    sr_recording_retain(recording);
+    bool started = pthread_create(&thread, NULL, run, recording) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_detach(thread);
+    } else {
+        atomic_store(&recording->has_background, false);
+        sr_recording_release(recording);
+    }
+    return started;
+}
+
+/** A handler runs with its own signal blocked. */
+static bool may_be_in_signal_handler(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigismember(&blocked, number) == 1 && sigaction(number, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return true;
+    }
+    return false;
+}
+
+bool sr_background_start_if_safe(sr_recording *recording)
+{
+    return atomic_load(&recording->has_background) ||
+           (!may_be_in_signal_handler() && sr_background_start(recording));
+}

@@ -1,0 +1,13 @@
+/** The thread that drains a recording. Without one, threads drain the chunks that they seal. */
+#ifndef SR_RECORD_BACKGROUND_H
+#define SR_RECORD_BACKGROUND_H
+
+#include "record/recording.h"
+
+/** Starts the thread unless it runs. False if it cannot be started. */
+bool sr_background_start(sr_recording *recording);
+
+/** The same, but not from what may be a signal handler: creating a thread calls malloc. */
+bool sr_background_start_if_safe(sr_recording *recording);
+
+#endif

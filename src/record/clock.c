@@ -1,0 +1,72 @@
+#include "record/clock.h"
+
+#include "record/system.h"
+
+enum {
+    COUNTER = -1,
+    TRIES = 3
+}; /* COUNTER stands where a clockid_t would */
+
+static bool kernel_trusts_counter(void)
+{
+#if defined(__x86_64__)
+    /* The kernel takes the TSC off this list when it finds it drifting, or unequal among cores. */
+    char sources[256];
+    sr_read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                       sources, sizeof sources);
+    return strstr(sources, "tsc ") != NULL;
+#else
+    return true; /* the architecture promises one constant-rate counter for all cores */
+#endif
+}
+
+/** Reads `other` between two monotonic reads. The tightest try is one that was not interrupted. */
+static sr_clock_pair read_together(clockid_t other)
+{
+    sr_clock_pair best = {0};
+    int64_t best_gap = INT64_MAX;
+    for (int try = 0; try < TRIES; try++) {
+        int64_t before = sr_read_ns(CLOCK_MONOTONIC);
+        uint64_t value = other == COUNTER ? sr_read_counter() : (uint64_t)sr_read_ns(other);
+        int64_t gap = sr_read_ns(CLOCK_MONOTONIC) - before;
+        if (gap < best_gap) {
+            best = (sr_clock_pair){value, before + gap / 2};
+            best_gap = gap;
+        }
+    }
+    return best;
+}
+
+sr_clock sr_clock_start(bool may_use_counter)
+{
+    sr_clock clock = {.uses_counter = may_use_counter && kernel_trusts_counter()};
+    clock.first = sr_clock_read_pair(&clock);
+    return clock;
+}
+
+sr_clock_pair sr_clock_read_pair(const sr_clock *clock)
+{
+    if (clock->uses_counter)
+        return read_together(COUNTER);
+    int64_t now = sr_read_ns(CLOCK_MONOTONIC);
+    return (sr_clock_pair){(uint64_t)now, now};
+}
+
+int64_t sr_clock_offset(clockid_t other)
+{
+    sr_clock_pair pair = read_together(other);
+    return (int64_t)pair.ticks - pair.ns;
+}
+
+uint64_t sr_clock_boot(void)
+{
+    char boot[64];
+    char shift[128];
+    size_t boot_size = sr_read_small_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    /* A time namespace shifts the monotonic clock within one boot. */
+    size_t shift_size = sr_read_small_file("/proc/self/timens_offsets", shift, sizeof shift);
+    if (boot_size == 0)
+        return 0;
+    return (uint64_t)sr_checksum(boot, boot_size) << 32 |
+           (sr_checksum(boot + boot_size / 2, boot_size / 2) ^ sr_checksum(shift, shift_size));
+}

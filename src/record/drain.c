@@ -1,0 +1,155 @@
+#include "record/drain.h"
+
+#include <errno.h>
+
+/* One large chunk fills a frame; small ones share one, to compress well and name things once. */
+enum {
+    FULL_FRAME_WORDS = SR_LARGE_CHUNK / sizeof(uint64_t) / 2
+};
+
+int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock)
+{
+    pthread_mutex_init(&drain->lock, NULL);
+    drain->pool = pool;
+    drain->clock = clock;
+    drain->next_header.identity = pool->live->header->identity;
+    drain->next_header.first_clock = clock.first;
+    return sr_file_sink_open(&drain->file, folder, drain->next_header.identity);
+}
+
+void sr_drain_set_preface(sr_drain *drain, const sr_preface *preface)
+{
+    pthread_mutex_lock(&drain->lock);
+    drain->preface = *preface;
+    sr_live_add_context(drain->pool->live, (sr_words){preface->words, preface->count});
+    sr_live_set_clock(drain->pool->live, sr_clock_read_pair(&drain->clock));
+    pthread_mutex_unlock(&drain->lock);
+}
+
+static void add_tallies(sr_drain *drain)
+{
+    for (uint64_t tally = 0; tally < SR_TALLY_COUNT; tally++) {
+        uint64_t record[] = {sr_head(SR_TALLY, 0, 0), tally,
+                             atomic_load(&drain->pool->live->header->tallies[tally])};
+        if (record[2] != 0)
+            sr_frame_add_context(&drain->frame, (sr_words){record, SR_COUNTOF(record)});
+    }
+}
+
+/** Adds what is new in a chunk to the frame, and its slot to the list `in_frame`. */
+static void add_chunk(sr_drain *drain, sr_slot *slot, sr_slot **in_frame)
+{
+    slot->writing = atomic_load(&slot->chunk->used);
+    if (slot->writing == slot->written)
+        return;
+    sr_frame_add_piece(&drain->frame, slot->chunk, slot->written, slot->writing);
+    slot->next_in_frame = *in_frame;
+    *in_frame = slot;
+}
+
+static bool is_frame_full(const sr_drain *drain)
+{
+    return drain->frame.events.count >= FULL_FRAME_WORDS;
+}
+
+static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
+{
+    sr_frame_header *header = &drain->next_header;
+    header->flags = flags;
+    header->clock = sr_clock_read_pair(&drain->clock);
+    sr_frame_add_context(&drain->frame, (sr_words){drain->preface.words, drain->preface.count});
+    add_tallies(drain);
+    sr_text bytes = sr_frame_finish(&drain->frame, header);
+    int code = bytes.size ? sr_file_sink_write(&drain->file, bytes) : ENOMEM;
+    atomic_store(&drain->is_stuck, code != 0);
+    if (code) {
+        sr_live_note_failure(drain->pool->live, code);
+        return code;
+    }
+    header->number++;
+    header->events_before += header->events;
+    for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame)
+        slot->written = slot->writing;
+    return 0;
+}
+
+static int write_backlog(sr_drain *drain)
+{
+    while (drain->backlog) {
+        sr_slot *in_frame = NULL;
+        sr_slot *rest = drain->backlog;
+        for (; rest && !is_frame_full(drain); rest = rest->next_sealed)
+            add_chunk(drain, rest, &in_frame);
+        int code = in_frame ? write_frame(drain, in_frame, 0) : 0;
+        if (code)
+            return code;
+        while (drain->backlog != rest) {
+            sr_slot *slot = drain->backlog;
+            drain->backlog = slot->next_sealed;
+            sr_pool_recycle(drain->pool, slot);
+        }
+        sr_bell_ring(&drain->progress);
+    }
+    return 0;
+}
+
+static int write_sealed(sr_drain *drain)
+{
+    sr_live_set_clock(drain->pool->live, sr_clock_read_pair(&drain->clock));
+    int code = write_backlog(drain);
+    if (code)
+        return code;
+    drain->backlog = sr_pool_collect_sealed(drain->pool);
+    return write_backlog(drain);
+}
+
+static int write_all(sr_drain *drain, uint16_t last_flags)
+{
+    /*
+     * A thread seals one chunk before it takes the next. So a chunk taken before this moment has
+     * no earlier one that write_sealed() will miss, and each thread's events stay in order.
+     */
+    uint64_t horizon = atomic_load(&drain->pool->live->header->next_sequence);
+    int code = write_sealed(drain);
+    sr_slot *in_frame = NULL;
+    for (size_t i = 0; !code && i < atomic_load(&drain->pool->slot_count); i++) {
+        sr_slot *slot = &drain->pool->slots[i];
+        uint64_t sequence = atomic_load(&slot->chunk->sequence);
+        if (sequence != 0 && sequence < horizon)
+            add_chunk(drain, slot, &in_frame);
+        if (is_frame_full(drain)) {
+            code = write_frame(drain, in_frame, 0);
+            in_frame = NULL;
+        }
+    }
+    return code || (!in_frame && !last_flags) ? code : write_frame(drain, in_frame, last_flags);
+}
+
+int sr_drain_sealed(sr_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    int code = drain->is_closed ? 0 : write_sealed(drain);
+    pthread_mutex_unlock(&drain->lock);
+    return code;
+}
+
+int sr_drain_all(sr_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    int code = drain->is_closed ? 0 : write_all(drain, 0);
+    pthread_mutex_unlock(&drain->lock);
+    return code;
+}
+
+int sr_drain_close(sr_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    int code = write_all(drain, SR_FRAME_IS_LAST);
+    drain->is_closed = true;
+    atomic_store(&drain->is_stuck, true);
+    sr_held_file_close(&drain->file.segment);
+    sr_frame_builder_release(&drain->frame);
+    pthread_mutex_unlock(&drain->lock);
+    sr_bell_ring(&drain->progress);
+    return code;
+}

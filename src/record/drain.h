@@ -1,0 +1,42 @@
+/**
+ * Moves events from the live file to the segment. A chunk is recycled only after its frame is
+ * written, so at every moment each event is in one of the two. Calls return 0 or an errno.
+ */
+#ifndef SR_RECORD_DRAIN_H
+#define SR_RECORD_DRAIN_H
+
+#include "record/clock.h"
+#include "record/frame_builder.h"
+#include "record/pool.h"
+#include "record/preface.h"
+#include "record/system.h"
+#include "sink/file.h"
+
+typedef struct sr_drain {
+    pthread_mutex_t lock;
+    sr_pool *pool;
+    sr_clock clock;
+    sr_preface preface;
+    sr_file_sink file;
+    sr_frame_header next_header;
+    sr_slot *backlog; /* sealed chunks that a failed write left */
+    bool is_closed;
+    atomic_bool is_stuck; /* waiting for it is no use, until it next writes a frame */
+    sr_bell progress;
+    sr_frame_builder frame;
+} sr_drain;
+
+/** `drain` must be zeroed. */
+int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock);
+
+void sr_drain_set_preface(sr_drain *drain, const sr_preface *preface);
+
+int sr_drain_sealed(sr_drain *drain);
+
+/** Also writes what the chunks that threads hold have in them so far. */
+int sr_drain_all(sr_drain *drain);
+
+/** Drains all, marks the last frame, and closes the segment. Later calls do nothing. */
+int sr_drain_close(sr_drain *drain);
+
+#endif

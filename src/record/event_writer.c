@@ -1,0 +1,228 @@
+#include "record/event_writer.h"
+
+#include "record/filter.h"
+#include "record/thread.h"
+
+/* A time record, the event, and a span's time and track. */
+enum {
+    MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1
+};
+
+static bool opens_span(const sr_event *event)
+{
+    return event->kind == SR_BEGIN || event->kind == SR_BEGIN_WORK;
+}
+
+static sr_text checked_text(sr_thread *thread, const char *string)
+{
+    if (!string) {
+        sr_thread_tally(thread, SR_TALLY_NULL_TEXT, 1);
+        return SR_TEXT("(null)");
+    }
+    sr_text text = sr_text_within(string, SR_MAX_TEXT);
+    if (string[text.size] != '\0')
+        sr_thread_tally(thread, SR_TALLY_CUT_TEXT, 1);
+    return text;
+}
+
+static uint32_t define(sr_thread *thread, const sr_compound *definition)
+{
+    uint32_t id = sr_define(definition);
+    if (!id)
+        sr_thread_tally(thread, SR_TALLY_TOO_MANY_NAMES, 1);
+    return id;
+}
+
+static uint32_t define_label(sr_thread *thread, const char *name, const char *category,
+                             uint16_t role)
+{
+    sr_label_body label = {.role = role};
+    return define(thread, &(sr_compound){SR_LABEL, &label, sizeof label, checked_text(thread, name),
+                                         *category ? checked_text(thread, category) : SR_TEXT("")});
+}
+
+static uint32_t label_of(sr_thread *thread, sreel_site *site)
+{
+    uint32_t id = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    if (!id) {
+        const char *category = site->category ? site->category : sr_channel_name(site->channel);
+        id = define_label(thread, site->name, category, site->role);
+        __atomic_store_n(&site->cache, id, __ATOMIC_RELEASE);
+    }
+    return id;
+}
+
+static uint32_t track_id_of(sr_thread *thread, sreel_track *track)
+{
+    uint32_t id = __atomic_load_n(&track->cache, __ATOMIC_ACQUIRE);
+    if (!id) {
+        sr_track_body body = {
+            .pid = track->pid, .tid = track->tid, .kind = track->kind, .device = track->device};
+        sr_text name = checked_text(thread, track->name ? track->name : "");
+        id = define(thread, &(sr_compound){SR_TRACK, &body, sizeof body, name, SR_TEXT("")});
+        __atomic_store_n(&track->cache, id, __ATOMIC_RELEASE);
+    }
+    return id;
+}
+
+static size_t words_needed(const sr_event *event)
+{
+    size_t words = MAX_WORDS_BUT_ARGS;
+    for (size_t i = 0; i < event->arg_count && words < SR_MAX_EVENT_WORDS; i++) {
+        const sreel_arg *arg = &event->args[i];
+        bool has_text = arg->type == SREEL_ARG_STRING && arg->value.string;
+        words += has_text ? sr_sized_words(strnlen(arg->value.string, SR_MAX_TEXT)) : 2;
+    }
+    return SR_MIN(words, SR_MAX_EVENT_WORDS);
+}
+
+static uint64_t *put_arg(sr_thread *thread, uint64_t *at, const uint64_t *end, const sreel_arg *arg)
+{
+    if (arg->type > SREEL_ARG_STRING) {
+        sr_thread_tally(thread, SR_TALLY_BAD_ARGUMENT, 1);
+        return at;
+    }
+    bool is_text = arg->type == SREEL_ARG_STRING;
+    sr_text text = is_text ? checked_text(thread, arg->value.string) : SR_TEXT("");
+    if ((size_t)(end - at) < (is_text ? sr_sized_words(text.size) : 2)) {
+        sr_thread_tally(thread, SR_TALLY_CUT_TEXT, 1);
+        return at;
+    }
+    uint32_t key = define_label(thread, arg->key, "", SREEL_ROLE_NONE);
+    if (is_text)
+        return sr_put_text(at, SR_ARG_STRING, key, text);
+    *at++ = sr_head(arg->type == SREEL_ARG_INT ? SR_ARG_INT : SR_ARG_FLOAT, key, 0);
+    *at++ = (uint64_t)arg->value.integer;
+    return at;
+}
+
+/** Reads the clock, and writes the event's head with the ticks since the one before. */
+static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, uint32_t label)
+{
+    uint64_t now = sr_read_ticks(atomic_load(&thread->recording)->uses_counter);
+    /* After a move to another core the counter can be a little behind; a thread's time is not. */
+    uint64_t elapsed = now > thread->last_ticks ? now - thread->last_ticks : 0;
+    thread->last_ticks += elapsed;
+    if (elapsed > UINT32_MAX) {
+        *at++ = sr_head(SR_TIME, 0, 0);
+        *at++ = now;
+        elapsed = 0;
+    }
+    *at++ = sr_head(kind, label, elapsed);
+    return at;
+}
+
+/** False if there was no room. */
+static bool put_event(sr_thread *thread, const sr_event *event)
+{
+    size_t words = words_needed(event);
+    if ((!thread->slot || (size_t)(thread->end - thread->cursor) < words) &&
+        !sr_thread_change_chunk(thread))
+        return false;
+    uint32_t label = event->site ? label_of(thread, event->site) : 0;
+    uint64_t *at = thread->cursor;
+    const uint64_t *end = at + words;
+    /* These two have no use for the clock, which is most of an event's cost. */
+    if (event->kind == SR_ADD_ARGS || event->kind == SR_SPAN)
+        *at++ = sr_head(event->kind, label, 0);
+    else
+        at = put_timed_head(thread, at, event->kind, label);
+    for (size_t i = 0; i < sr_record_words(event->kind) - 1; i++)
+        *at++ = event->words[i];
+    if (event->kind == SR_SPAN) {
+        *at++ = sr_head(SR_AT, 0, 0);
+        *at++ = (uint64_t)event->start_ns;
+        if (event->track)
+            *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
+    }
+    for (size_t i = 0; i < event->arg_count; i++)
+        at = put_arg(thread, at, end, &event->args[i]);
+    sr_thread_publish(thread, at);
+
+    if (opens_span(event)) {
+        *thread->top++ = (sr_open_span){thread->last_ticks, label, thread->skipped};
+        thread->skipped = 0;
+    }
+    return true;
+}
+
+/** An end is recorded only if its begin was, so a lost begin counts for both. */
+static unsigned events_lost_with(const sr_event *event)
+{
+    return opens_span(event) ? 2 : 1;
+}
+
+static void write_with_site(sr_thread *thread, const sr_event *event)
+{
+    if (sr_filter_keeps(event->site)) {
+        bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
+        if (!too_deep && put_event(thread, event))
+            return;
+        sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
+                        events_lost_with(event));
+    }
+    thread->skipped += opens_span(event);
+}
+
+/** An end, or args. */
+static void write_to_innermost(sr_thread *thread, const sr_event *event)
+{
+    bool is_end = event->kind == SR_END;
+    if (thread->skipped) {
+        thread->skipped -= is_end;
+    } else if (thread->top == thread->stack) {
+        sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
+    } else {
+        if (!put_event(thread, event))
+            sr_thread_tally(thread, SR_TALLY_LOST_NO_ROOM, 1);
+        if (is_end)
+            thread->skipped = (--thread->top)->skipped;
+    }
+}
+
+static void enter(sr_thread *thread, uint32_t generation)
+{
+    sr_guard_take(thread);
+    if (SR_UNLIKELY(thread->generation != generation)) {
+        sr_thread_join(thread, generation);
+        /* Even if the filter keeps nothing: an empty recording tells more than a missing one. */
+        sr_thread_attach(thread);
+    }
+}
+
+static void leave(sr_thread *thread)
+{
+    if (SR_UNLIKELY(atomic_load_explicit(&thread->untallied, memory_order_relaxed)))
+        sr_thread_tally_interrupting(thread);
+    sr_guard_drop(thread, thread->generation);
+}
+
+void sr_write_event(const sr_event *event)
+{
+    sr_thread *thread = &sr_self;
+    uint32_t generation = atomic_load_explicit(&sr_generation, memory_order_acquire);
+    if (generation == SR_OFF)
+        return;
+    if (sr_is_guarded(thread)) {
+        if (event->site && sr_filter_keeps(event->site))
+            sr_thread_count_interrupting(thread, events_lost_with(event));
+        return;
+    }
+    enter(thread, generation);
+    if (event->site)
+        write_with_site(thread, event);
+    else
+        write_to_innermost(thread, event);
+    leave(thread);
+}
+
+void sr_refuse_event(void)
+{
+    sr_thread *thread = &sr_self;
+    uint32_t generation = atomic_load(&sr_generation);
+    if (generation == SR_OFF || sr_is_guarded(thread))
+        return;
+    enter(thread, generation);
+    sr_thread_tally(thread, SR_TALLY_BAD_ARGUMENT, 1);
+    leave(thread);
+}

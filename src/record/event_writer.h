@@ -1,0 +1,24 @@
+/** Writes any event into the calling thread's chunk. events.c has a shortcut for the commonest. */
+#ifndef SR_RECORD_EVENT_WRITER_H
+#define SR_RECORD_EVENT_WRITER_H
+
+#include "format/records.h"
+
+#include <spanreel/events.h>
+
+typedef struct sr_event {
+    sr_kind kind;
+    sreel_site *site;  /* NULL for SR_END and SR_ADD_ARGS */
+    uint64_t words[2]; /* as many as the kind has */
+    const sreel_arg *args;
+    size_t arg_count;
+    sreel_track *track; /* for SR_SPAN */
+    int64_t start_ns;   /* for SR_SPAN */
+} sr_event;
+
+void sr_write_event(const sr_event *event);
+
+/** Counts a call that made no sense, and so no event. */
+void sr_refuse_event(void);
+
+#endif

@@ -1,0 +1,109 @@
+#include "record/filter.h"
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <string.h>
+
+_Atomic uint8_t sr_level_limits[UINT8_MAX + 1];
+
+static struct {
+    pthread_mutex_t lock; /* events never take it */
+    bool enabled;
+    unsigned level;
+    uint64_t mask;
+    char wanted_names[SR_SIZEOF_FIELD(sr_config, channel_names)];
+    char names[SR_CHANNELS][SR_MAX_CHANNEL_NAME + 1];
+    atomic_bool is_named[SR_CHANNELS];
+} filter = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+const char *sr_channel_name(unsigned channel)
+{
+    channel %= SR_CHANNELS;
+    return atomic_load(&filter.is_named[channel]) ? filter.names[channel] : "";
+}
+
+static bool is_wanted_by_name(unsigned channel)
+{
+    const char *name = sr_channel_name(channel);
+    for (const char *wanted = filter.wanted_names; *wanted; wanted += *wanted == ',') {
+        size_t size = strcspn(wanted, ",");
+        if (size == strlen(name) && memcmp(wanted, name, size) == 0)
+            return true;
+        wanted += size;
+    }
+    return false;
+}
+
+static void publish_and_unlock(void)
+{
+    for (unsigned channel = 0; channel < SR_CHANNELS; channel++) {
+        bool on = filter.enabled && (filter.mask >> channel & 1 || is_wanted_by_name(channel));
+        /* The top level keeps everything, even a site whose level is out of range. */
+        unsigned limit = !on ? 0 : filter.level >= 100 ? UINT8_MAX : filter.level + 1;
+        for (unsigned row = channel; row < SR_COUNTOF(sr_level_limits); row += SR_CHANNELS)
+            atomic_store_explicit(&sr_level_limits[row], (uint8_t)limit, memory_order_relaxed);
+    }
+    pthread_mutex_unlock(&filter.lock);
+}
+
+void sr_filter_reset(const sr_config *config)
+{
+    pthread_mutex_lock(&filter.lock);
+    filter.enabled = config->numbers.enabled;
+    filter.level = config->numbers.tracing_level;
+    filter.mask = config->numbers.channel_mask;
+    memcpy(filter.wanted_names, config->channel_names, sizeof filter.wanted_names);
+    publish_and_unlock();
+}
+
+void sreel_set_enabled(bool enabled)
+{
+    pthread_mutex_lock(&filter.lock);
+    filter.enabled = enabled;
+    publish_and_unlock();
+}
+
+void sreel_set_channel_mask(uint64_t channel_mask)
+{
+    pthread_mutex_lock(&filter.lock);
+    filter.mask = channel_mask;
+    filter.wanted_names[0] = '\0';
+    publish_and_unlock();
+}
+
+void sreel_set_tracing_level(unsigned tracing_level)
+{
+    pthread_mutex_lock(&filter.lock);
+    filter.level = tracing_level;
+    publish_and_unlock();
+}
+
+sreel_status sreel_set_channel_name(unsigned channel, const char *name, sreel_error *error)
+{
+    if (channel >= SR_CHANNELS)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "there is no channel %u; they are 0 to %d",
+                       channel, SR_CHANNELS - 1);
+    if (!name || !sr_is_channel_name(name, strlen(name)))
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "a channel's name is a letter and then letters, digits, '_', '.' or '-', "
+                       "%d at most",
+                       SR_MAX_CHANNEL_NAME);
+    sreel_status status = SREEL_OK;
+    pthread_mutex_lock(&filter.lock);
+    /* Events read names without the lock, so a name is written once. */
+    if (!atomic_load(&filter.is_named[channel])) {
+        memcpy(filter.names[channel], name, strlen(name) + 1);
+        atomic_store(&filter.is_named[channel], true);
+    } else if (strcmp(filter.names[channel], name) != 0) {
+        status = sr_fail(error, SREEL_ERR_STATE, "channel %u is already named %s", channel,
+                         filter.names[channel]);
+    }
+    publish_and_unlock();
+    return status;
+}
+
+void sr_filter_after_fork(void)
+{
+    pthread_mutex_init(&filter.lock, NULL);
+}

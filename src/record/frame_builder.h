@@ -1,0 +1,31 @@
+/** Gathers pieces of chunks into a frame, with the definitions that they use. */
+#ifndef SR_RECORD_FRAME_BUILDER_H
+#define SR_RECORD_FRAME_BUILDER_H
+
+#include "record/definitions.h"
+
+typedef struct sr_word_buffer {
+    sr_page_buffer pages;
+    size_t count;
+} sr_word_buffer;
+
+/** A zeroed one is empty. */
+typedef struct sr_frame_builder {
+    sr_word_buffer context, events;
+    bool out_of_memory;
+    sr_frame_encoder encoder;
+    uint8_t is_defined[SR_MAX_DEFINITIONS]; /* by id: in `context` already */
+} sr_frame_builder;
+
+void sr_frame_add_context(sr_frame_builder *frame, sr_words records);
+
+/** Adds words `start` to `end` of a chunk. */
+void sr_frame_add_piece(sr_frame_builder *frame, const sr_region *chunk, uint32_t start,
+                        uint32_t end);
+
+/** Sets `header->events`, and empties the builder. No bytes if memory ran out. */
+sr_text sr_frame_finish(sr_frame_builder *frame, sr_frame_header *header);
+
+void sr_frame_builder_release(sr_frame_builder *frame);
+
+#endif

@@ -1,0 +1,56 @@
+/** Writes the live file (see format/live.h). Calls that can fail return 0 or an errno. */
+#ifndef SR_RECORD_LIVE_FILE_H
+#define SR_RECORD_LIVE_FILE_H
+
+#include "format/live.h"
+#include "sink/held_file.h"
+
+#include <pthread.h>
+
+enum {
+    SR_LIVE_STEP = 64 << 10, /* the file grows by multiples of the largest page size */
+    SR_MAX_LIVE_MAPPINGS = 1 << 16,
+};
+
+typedef struct sr_live_file {
+    sr_live_header *header;
+    pthread_mutex_t lock;
+    sr_held_file file;
+    uint64_t size;
+    sr_region *context; /* the region that takes context records now */
+    _Atomic size_t mapping_count;
+    struct {
+        void *start;
+        size_t size;
+    } mappings[SR_MAX_LIVE_MAPPINGS];
+} sr_live_file;
+
+/** `live` must be zeroed. */
+int sr_live_create(sr_live_file *live, const char *folder, uint64_t identity,
+                   sr_clock_pair first_clock);
+
+/** Adds `size` bytes, cut into regions of `region_size`, and gives the first. */
+int sr_live_grow(sr_live_file *live, size_t size, uint32_t type, size_t region_size,
+                 sr_region **first);
+
+void sr_live_add_context(sr_live_file *live, sr_words records);
+
+/** One thread at a time. */
+void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair);
+
+static inline void sr_live_tally(sr_live_file *live, sr_tally tally, uint64_t count)
+{
+    atomic_fetch_add_explicit(&live->header->tallies[tally], count, memory_order_relaxed);
+}
+
+static inline void sr_live_note_failure(sr_live_file *live, int code)
+{
+    atomic_store(&live->header->tallies[SR_TALLY_WRITE_ERRNO], (uint64_t)code);
+}
+
+/** Gives back the memory, but keeps it mapped: a thread may be in the middle of an event. */
+void sr_live_close(sr_live_file *live, bool remove);
+
+void sr_live_unmap(sr_live_file *live);
+
+#endif

@@ -1,0 +1,61 @@
+/**
+ * The chunks of a live file. A chunk is free, then held by a thread, then sealed, then free again
+ * once it is written. Only growth takes a lock, and the file grows only when no chunk is free.
+ */
+#ifndef SR_RECORD_POOL_H
+#define SR_RECORD_POOL_H
+
+#include "record/live_file.h"
+
+enum {
+    SR_SMALL_CHUNK = SR_LIVE_UNIT, /* a thread's first, and all of a quiet thread's */
+    SR_LARGE_CHUNK = SR_MAX_REGION_SIZE,
+    SR_MAX_CHUNKS = 1 << 18,
+};
+
+/** What the process knows of a chunk, and the file need not. */
+typedef struct sr_slot {
+    sr_region *chunk;
+    uint32_t size;
+    atomic_bool is_free;
+    struct sr_slot *next_sealed;
+    /* These belong to the drain. */
+    struct sr_slot *next_in_frame;
+    uint32_t written; /* words of the chunk that are in the segment */
+    uint32_t writing; /* and those that will be, once the frame is */
+} sr_slot;
+
+typedef struct sr_pool {
+    sr_live_file *live;
+    size_t budget; /* for chunks that no thread holds */
+    pthread_mutex_t growth_lock;
+    _Atomic size_t total_size;
+    _Atomic size_t held_size;
+    _Atomic size_t sealed_count;
+    sr_slot *_Atomic last_sealed;
+    _Atomic size_t slot_count;
+    sr_slot slots[SR_MAX_CHUNKS];
+} sr_pool;
+
+typedef enum sr_take_result {
+    SR_TOOK_FREE,
+    SR_TOOK_NEW,    /* the writer is behind, or the threads are more than before */
+    SR_ALL_SEALED,  /* waiting for the writer will help */
+    SR_CANNOT_GROW, /* and it will not */
+} sr_take_result;
+
+/** `pool` must be zeroed. */
+void sr_pool_init(sr_pool *pool, sr_live_file *live, size_t buffer_size);
+
+/** Takes an empty chunk for a thread, of `size` if it can. `slot` is NULL if there is none. */
+sr_take_result sr_pool_take(sr_pool *pool, size_t size, uint64_t thread, uint32_t tid,
+                            sr_slot **slot);
+
+void sr_pool_seal(sr_pool *pool, sr_slot *slot);
+
+/** The chunks sealed since the last call, oldest first, linked by `next_sealed`. */
+sr_slot *sr_pool_collect_sealed(sr_pool *pool);
+
+void sr_pool_recycle(sr_pool *pool, sr_slot *slot);
+
+#endif

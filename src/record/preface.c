@@ -1,0 +1,45 @@
+#include "record/preface.h"
+
+#include "record/clock.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+int64_t sr_rank_from_environment(void)
+{
+    static const char *const variables[] = {"RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < SR_COUNTOF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        char *end = NULL;
+        long rank = value ? strtol(value, &end, 10) : -1;
+        if (rank >= 0 && rank <= INT32_MAX && end != value && *end == '\0')
+            return rank;
+    }
+    return -1;
+}
+
+void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
+{
+    struct utsname system = {0};
+    uname(&system);
+    sr_process_body process = {
+        .pid = getpid(),
+        .rank = facts->rank,
+        .wall_minus_monotonic = sr_clock_offset(CLOCK_REALTIME),
+        .boot_minus_monotonic = sr_clock_offset(CLOCK_BOOTTIME),
+        .boot = sr_clock_boot(),
+    };
+    uint64_t *at =
+        sr_put_compound(preface->words, 0,
+                        &(sr_compound){SR_PROCESS, &process, sizeof process,
+                                       sr_text_of(facts->name), sr_text_of(system.nodename)});
+    if (facts->bad_setting[0]) {
+        sr_problem_body problem = {.count = 1};
+        at =
+            sr_put_compound(at, 0,
+                            &(sr_compound){SR_PROBLEM, &problem, sizeof problem,
+                                           SR_TEXT("bad-setting"), sr_text_of(facts->bad_setting)});
+    }
+    preface->count = (size_t)(at - preface->words);
+}

@@ -1,0 +1,24 @@
+/** The records that say which process this is. They open the live file and every frame. */
+#ifndef SR_RECORD_PREFACE_H
+#define SR_RECORD_PREFACE_H
+
+#include "format/records.h"
+
+typedef struct sr_preface {
+    size_t count;
+    uint64_t words[192];
+} sr_preface;
+
+/** What stays true of the process and its forked children. */
+typedef struct sr_process_facts {
+    const char *name;        /* up to 255 bytes */
+    const char *bad_setting; /* a message of up to 511 bytes, or "" */
+    int64_t rank;
+} sr_process_facts;
+
+/** From RANK or SLURM_PROCID; -1 if neither has one. Not for a signal handler. */
+int64_t sr_rank_from_environment(void);
+
+void sr_preface_make(sr_preface *preface, const sr_process_facts *facts);
+
+#endif

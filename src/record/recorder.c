@@ -1,0 +1,141 @@
+#include "record/recorder.h"
+
+#include "base/error.h"
+#include "record/background.h"
+#include "record/filter.h"
+
+#include <stdio.h>
+
+uint32_t sreel_recording_flag;
+_Atomic uint32_t sr_generation = SR_OFF;
+
+static struct {
+    pthread_mutex_t lock;
+    uint32_t armings;
+    sr_config config;
+    char bad_setting[SR_SIZEOF_FIELD(sreel_error, message)];
+    sr_process_facts facts;
+    sr_clock clock;
+    sr_recording *_Atomic recording;
+    int failure; /* an errno: why the files could not be made, or completed */
+} recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void set_generation(uint32_t generation)
+{
+    atomic_store(&sr_generation, generation);
+    __atomic_store_n(&sreel_recording_flag, generation != SR_OFF, __ATOMIC_SEQ_CST);
+}
+
+static sreel_status report(int code, sreel_error *error)
+{
+    return code ? sr_fail_io(error, "record into", recorder.config.folder, code) : SREEL_OK;
+}
+
+void sr_recorder_arm(const sr_config *config, const char *bad_setting)
+{
+    pthread_mutex_lock(&recorder.lock);
+    recorder.config = *config;
+    snprintf(recorder.bad_setting, sizeof recorder.bad_setting, "%s", bad_setting);
+    recorder.facts = (sr_process_facts){.name = recorder.config.process_name,
+                                        .bad_setting = recorder.bad_setting,
+                                        .rank = sr_rank_from_environment()};
+    recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
+    recorder.failure = 0;
+    sr_filter_reset(config);
+    set_generation(++recorder.armings);
+    pthread_mutex_unlock(&recorder.lock);
+}
+
+sr_recording *sr_recorder_acquire(uint32_t generation)
+{
+    sr_recording *recording = NULL;
+    pthread_mutex_lock(&recorder.lock);
+    if (generation != SR_OFF && generation == atomic_load(&sr_generation)) {
+        recording = atomic_load(&recorder.recording);
+        if (!recording) {
+            recorder.failure =
+                sr_recording_open(&recorder.config, &recorder.facts, recorder.clock, &recording);
+            atomic_store(&recorder.recording, recording);
+        }
+        if (recording)
+            sr_recording_retain(recording);
+        else
+            set_generation(SR_OFF);
+    }
+    pthread_mutex_unlock(&recorder.lock);
+    return recording;
+}
+
+/** A reference to the recording, if its files have been made. */
+static sr_recording *acquire_if_open(void)
+{
+    return atomic_load(&recorder.recording) ? sr_recorder_acquire(atomic_load(&sr_generation))
+                                            : NULL;
+}
+
+sreel_status sr_recorder_open(sreel_error *error)
+{
+    sr_recording *recording = sr_recorder_acquire(atomic_load(&sr_generation));
+    if (!recording)
+        return sr_recorder_status(error);
+    sr_background_start(recording);
+    sr_recording_release(recording);
+    return SREEL_OK;
+}
+
+void sr_recorder_rename(const char *process_name)
+{
+    pthread_mutex_lock(&recorder.lock);
+    snprintf(recorder.config.process_name, sizeof recorder.config.process_name, "%s", process_name);
+    sr_recording *recording = atomic_load(&recorder.recording);
+    if (recording) {
+        sr_preface preface;
+        sr_preface_make(&preface, &recorder.facts);
+        sr_drain_set_preface(&recording->drain, &preface);
+    }
+    pthread_mutex_unlock(&recorder.lock);
+}
+
+sreel_status sr_recorder_flush(sreel_error *error)
+{
+    sr_recording *recording = acquire_if_open();
+    if (!recording)
+        return SREEL_OK;
+    int code = sr_drain_all(&recording->drain);
+    sr_recording_release(recording);
+    return report(code, error);
+}
+
+sreel_status sr_recorder_disarm(sreel_error *error)
+{
+    pthread_mutex_lock(&recorder.lock);
+    set_generation(SR_OFF);
+    sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
+    if (recording) {
+        recorder.failure = sr_recording_stop(recording);
+        sr_recording_release(recording);
+    }
+    sreel_status status = report(recorder.failure, error);
+    pthread_mutex_unlock(&recorder.lock);
+    return status;
+}
+
+sreel_status sr_recorder_status(sreel_error *error)
+{
+    pthread_mutex_lock(&recorder.lock);
+    sr_recording *recording = atomic_load(&recorder.recording);
+    sreel_status status =
+        report(recording ? sr_recording_failure(recording) : recorder.failure, error);
+    pthread_mutex_unlock(&recorder.lock);
+    return status;
+}
+
+void sr_recorder_after_fork(bool in_mid_event)
+{
+    pthread_mutex_init(&recorder.lock, NULL);
+    sr_recording *parents = atomic_exchange(&recorder.recording, NULL);
+    if (in_mid_event)
+        set_generation(SR_OFF);
+    else if (parents)
+        sr_recording_disown(parents);
+}

@@ -1,0 +1,124 @@
+#include "record/recording.h"
+
+#include "base/hash.h"
+#include "record/background.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    WAIT_SLICE_MS = 10
+};
+
+/** Pids repeat, in time and among containers, and survive an exec. */
+static uint64_t new_identity(void)
+{
+    uint64_t identity = sr_hash_mix((uint64_t)sr_read_ns(CLOCK_REALTIME), (uint64_t)getpid());
+    uint64_t random;
+    /* Early in a boot there is no randomness yet, and recording must not wait for it. */
+    return getrandom(&random, sizeof random, GRND_NONBLOCK) == sizeof random ? random : identity;
+}
+
+int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr_clock clock,
+                      sr_recording **recording)
+{
+    sr_recording *self = sr_pages_map(sizeof *self);
+    if (!self)
+        return ENOMEM;
+    atomic_store(&self->references, 1);
+    self->on_full = config->numbers.on_full;
+    self->max_wait_ms = config->numbers.max_wait_ms;
+    self->uses_counter = clock.uses_counter;
+
+    int code = sr_make_folder(config->folder);
+    if (!code)
+        code = sr_live_create(&self->live, config->folder, new_identity(), clock.first);
+    if (!code) {
+        sr_pool_init(&self->pool, &self->live, SR_MIB(config->numbers.buffer_mb));
+        code = sr_drain_open(&self->drain, &self->pool, config->folder, clock);
+    }
+    if (code) {
+        sr_held_file_remove(&self->live.file);
+        sr_recording_release(self);
+        return code;
+    }
+    sr_preface preface;
+    sr_preface_make(&preface, facts);
+    sr_drain_set_preface(&self->drain, &preface);
+    sr_definitions_mirror_to(&self->live);
+    *recording = self;
+    return 0;
+}
+
+sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t thread,
+                                 uint32_t tid, int64_t *stalled_ns)
+{
+    sr_drain *drain = &recording->drain;
+    if (!sr_background_start_if_safe(recording))
+        sr_drain_sealed(drain);
+
+    sr_slot *slot = NULL;
+    int64_t wait_start = 0;
+    /* Counting slices, not reading a clock, leaves out the time that the process is suspended. */
+    for (unsigned waited_ms = 0;;) {
+        uint32_t progress = atomic_load(&drain->progress);
+        sr_take_result result = sr_pool_take(&recording->pool, size, thread, tid, &slot);
+        bool gives_up = result == SR_CANNOT_GROW || recording->on_full == SREEL_ON_FULL_DROP ||
+                        atomic_load(&drain->is_stuck);
+        if (result == SR_TOOK_NEW || (!slot && !gives_up))
+            sr_bell_ring(&recording->background_bell);
+        if (slot || gives_up)
+            break;
+        if (!wait_start)
+            wait_start = sr_read_ns(CLOCK_MONOTONIC);
+        unsigned slice = SR_MIN(recording->max_wait_ms, WAIT_SLICE_MS);
+        if (!atomic_load(&recording->has_background))
+            sr_drain_sealed(drain);
+        waited_ms = sr_bell_wait(&drain->progress, progress, slice) ? 0 : waited_ms + slice;
+        if (waited_ms >= recording->max_wait_ms)
+            atomic_store(&drain->is_stuck, true);
+    }
+    *stalled_ns = wait_start ? sr_read_ns(CLOCK_MONOTONIC) - wait_start : 0;
+    return slot;
+}
+
+int sr_recording_failure(const sr_recording *recording)
+{
+    return (int)atomic_load(&recording->live.header->tallies[SR_TALLY_WRITE_ERRNO]);
+}
+
+int sr_recording_stop(sr_recording *recording)
+{
+    atomic_store(&recording->is_stopped, true);
+    sr_bell_ring(&recording->background_bell);
+    int code = sr_drain_close(&recording->drain);
+    sr_definitions_mirror_to(NULL);
+    bool lost_some = atomic_load(&recording->live.header->tallies[SR_TALLY_LOST_NO_ROOM]) > 0;
+    int earlier_failure = lost_some ? sr_recording_failure(recording) : 0;
+    /* What could not be written is still in the live file, where readers will find it. */
+    sr_live_close(&recording->live, code == 0);
+    return code ? code : earlier_failure;
+}
+
+void sr_recording_retain(sr_recording *recording)
+{
+    atomic_fetch_add(&recording->references, 1);
+}
+
+void sr_recording_release(sr_recording *recording)
+{
+    if (atomic_fetch_sub(&recording->references, 1) == 1) {
+        sr_live_unmap(&recording->live);
+        sr_pages_unmap(recording, sizeof *recording);
+    }
+}
+
+void sr_recording_disown(sr_recording *recording)
+{
+    /* The drain's buffers stay: the fork may have come while one was being moved. */
+    sr_held_file_close(&recording->drain.file.segment);
+    sr_held_file_close(&recording->live.file);
+    sr_live_unmap(&recording->live);
+    sr_pages_unmap(recording, sizeof *recording);
+}

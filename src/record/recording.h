@@ -1,0 +1,49 @@
+/**
+ * One process's files, from their creation to the stop. The session, the background thread and
+ * each recording thread hold a reference, so that none is left with unmapped memory by a stop.
+ */
+#ifndef SR_RECORD_RECORDING_H
+#define SR_RECORD_RECORDING_H
+
+#include "record/drain.h"
+#include "record/settings.h"
+
+typedef struct sr_recording {
+    _Atomic uint32_t references;
+    uint32_t on_full;
+    uint32_t max_wait_ms;
+    bool uses_counter;
+    _Atomic uint64_t thread_count;
+    atomic_bool is_stopped;
+    atomic_bool has_background;
+    sr_bell background_bell;
+    sr_live_file live;
+    sr_pool pool;
+    sr_drain drain;
+} sr_recording;
+
+/** Returns 0 or an errno. Safe in a signal handler. */
+int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr_clock clock,
+                      sr_recording **recording);
+
+/**
+ * Takes a chunk for a thread, waiting for one if the settings say so.
+ * @param[out] stalled_ns How long it waited.
+ * @return NULL if the thread must drop its event.
+ */
+sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t thread,
+                                 uint32_t tid, int64_t *stalled_ns);
+
+/** The errno of the last write that failed, or 0. */
+int sr_recording_failure(const sr_recording *recording);
+
+/** Returns 0, or the errno that left events unwritten. */
+int sr_recording_stop(sr_recording *recording);
+
+void sr_recording_retain(sr_recording *recording);
+void sr_recording_release(sr_recording *recording);
+
+/** In a forked child: lets go of the parent's files, and leaves them as they are. */
+void sr_recording_disown(sr_recording *recording);
+
+#endif

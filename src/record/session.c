@@ -1,0 +1,202 @@
+/** Who owns the recorder, from the library's loading to the process's exit, and through forks. */
+#include "base/error.h"
+#include "record/filter.h"
+#include "record/thread.h"
+
+#include <stdlib.h>
+
+struct sreel_session {
+    sr_config config;
+    bool has_own_name;
+    bool has_joined; /* it runs as a guest of the recording that the environment asked for */
+};
+
+static struct {
+    pthread_mutex_t lock;
+    sreel_session *owner;
+    sreel_session from_environment;
+    sreel_error bad_variable;
+} sessions = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+typedef sreel_status session_action(sreel_session *session, sreel_error *error);
+
+/** Runs an action alone, and under the guard: a signal handler's event must not want our locks. */
+static sreel_status exclusively(session_action *action, sreel_session *session, sreel_error *error)
+{
+    sr_thread *thread = &sr_self;
+    if (!session)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "the session is NULL");
+    if (sr_is_guarded(thread))
+        return sr_fail(error, SREEL_ERR_STATE, "a signal handler cannot control a session");
+    sr_shield shield = sr_shield_raise();
+    sr_guard_take(thread);
+    pthread_mutex_lock(&sessions.lock);
+    sreel_status status = action(session, error);
+    pthread_mutex_unlock(&sessions.lock);
+    uint32_t generation = atomic_load(&sr_generation);
+    if (thread->generation != generation)
+        sr_thread_join(thread, generation == SR_OFF ? 0 : generation);
+    sr_thread_tally_interrupting(thread);
+    sr_guard_drop(thread, thread->generation);
+    sr_shield_lower(shield);
+    return status;
+}
+
+static sreel_status start(sreel_session *session, sreel_error *error)
+{
+    if (sessions.owner == session || session->has_joined)
+        return sr_fail(error, SREEL_ERR_STATE, "the session has started already");
+    if (sessions.owner == &sessions.from_environment) {
+        if (session->has_own_name)
+            sr_recorder_rename(session->config.process_name);
+        sreel_status status = sr_recorder_open(error);
+        session->has_joined = status == SREEL_OK;
+        return status;
+    }
+    if (sessions.owner)
+        return sr_fail(error, SREEL_ERR_STATE, "another session is recording, into %.400s",
+                       sessions.owner->config.folder);
+    sr_recorder_arm(&session->config, "");
+    sreel_status status = sr_recorder_open(error);
+    if (status == SREEL_OK)
+        sessions.owner = session;
+    return status;
+}
+
+static sreel_status flush(sreel_session *session, sreel_error *error)
+{
+    return sessions.owner == session || session->has_joined ? sr_recorder_flush(error) : SREEL_OK;
+}
+
+static sreel_status stop(sreel_session *session, sreel_error *error)
+{
+    if (session->has_joined) {
+        session->has_joined = false;
+        return sr_recorder_flush(error);
+    }
+    if (sessions.owner != session)
+        return SREEL_OK;
+    sessions.owner = NULL;
+    return sr_recorder_disarm(error);
+}
+
+static sreel_status stop_owner(sreel_session *unused, sreel_error *error)
+{
+    (void)unused;
+    return sessions.owner ? stop(sessions.owner, error) : SREEL_OK;
+}
+
+static sreel_status check(sreel_session *unused, sreel_error *error)
+{
+    (void)unused;
+    sreel_status status = sr_recorder_status(error);
+    if (status == SREEL_OK && sessions.bad_variable.status != SREEL_OK)
+        return sr_fail(error, sessions.bad_variable.status, "%s", sessions.bad_variable.message);
+    return status;
+}
+
+static sreel_status configure(sreel_session *session, const sreel_settings *settings,
+                              sreel_error *error)
+{
+    sr_config_init(&session->config);
+    sreel_status status =
+        settings ? sr_config_apply_struct(&session->config, settings, error) : SREEL_OK;
+    if (status == SREEL_OK)
+        status = sr_config_apply_environment(&session->config, error);
+    session->has_own_name = session->config.process_name[0] != '\0';
+    /* The program may have changed its folder since the environment's path was resolved. */
+    if (sessions.from_environment.config.folder[0] == '/')
+        memcpy(session->config.folder, sessions.from_environment.config.folder,
+               sizeof session->config.folder);
+    return status == SREEL_OK ? sr_config_resolve(&session->config, error) : status;
+}
+
+sreel_status sreel_session_create(const sreel_settings *settings, sreel_session **session,
+                                  sreel_error *error)
+{
+    if (!session)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "there is nowhere to put the session");
+    *session = calloc(1, sizeof **session);
+    sreel_status status = *session ? configure(*session, settings, error) : sr_fail_memory(error);
+    if (status != SREEL_OK) {
+        free(*session);
+        *session = NULL;
+    }
+    return status;
+}
+
+sreel_status sreel_session_start(sreel_session *session, sreel_error *error)
+{
+    return exclusively(start, session, error);
+}
+
+sreel_status sreel_session_flush(sreel_session *session, sreel_error *error)
+{
+    return exclusively(flush, session, error);
+}
+
+sreel_status sreel_session_stop(sreel_session *session, sreel_error *error)
+{
+    return exclusively(stop, session, error);
+}
+
+const char *sreel_session_path(const sreel_session *session)
+{
+    return session ? session->config.folder : NULL;
+}
+
+void sreel_session_destroy(sreel_session *session)
+{
+    if (exclusively(stop, session, NULL) != SREEL_ERR_STATE)
+        free(session);
+}
+
+sreel_status sreel_recorder_status(sreel_error *error)
+{
+    return exclusively(check, &sessions.from_environment, error);
+}
+
+/** Only the forking thread lives on, so every lock is made anew, whoever held it. */
+static void in_forked_child(void)
+{
+    sr_thread *thread = &sr_self;
+    bool in_mid_event = sr_is_guarded(thread);
+    sr_shield shield = sr_shield_raise();
+    sr_guard_take(thread);
+    pthread_mutex_init(&sessions.lock, NULL);
+    sr_filter_after_fork();
+    sr_definitions_after_fork();
+    if (!in_mid_event)
+        sr_thread_after_fork(thread);
+    sr_recorder_after_fork(in_mid_event);
+    if (!in_mid_event)
+        sr_guard_drop(thread, thread->generation);
+    sr_shield_lower(shield);
+}
+
+static void arm_from_environment(void)
+{
+    sr_config *config = &sessions.from_environment.config;
+    sr_config_init(config);
+    /* With nobody to tell, a bad variable keeps its default, and the recording says so. */
+    sr_config_apply_environment(config, &sessions.bad_variable);
+    if (config->folder[0] && sr_config_resolve(config, &sessions.bad_variable) == SREEL_OK) {
+        sr_recorder_arm(config, sessions.bad_variable.message);
+        sessions.owner = &sessions.from_environment;
+    }
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    sr_shield shield = sr_shield_raise();
+    sr_threads_init();
+    pthread_atfork(NULL, NULL, in_forked_child);
+    arm_from_environment();
+    sr_shield_lower(shield);
+}
+
+/** If exit() came from a signal handler in mid-event, this does nothing: the live file has all. */
+__attribute__((destructor)) static void on_exit_process(void)
+{
+    exclusively(stop_owner, &sessions.from_environment, NULL);
+}

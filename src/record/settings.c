@@ -1,0 +1,254 @@
+#include "record/settings.h"
+
+#include "base/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FIELD(member) .name = #member, .field = offsetof(sreel_settings, member)
+#define TEXT(member)                                                                               \
+    .text = offsetof(sr_config, member), .most = SR_SIZEOF_FIELD(sr_config, member) - 1
+
+const sr_setting sr_settings[] = {
+    {FIELD(file_path), .type = SR_SETTING_TEXT, TEXT(folder), .value_name = "DIR",
+     .help = "the folder to record into"},
+    {FIELD(process_name), .type = SR_SETTING_TEXT, TEXT(process_name), .value_name = "NAME",
+     .help = "what to call the process, in place of its program's name"},
+    {FIELD(enabled), .type = SR_SETTING_SWITCH, .most = 1, .value_name = "0|1",
+     .default_value = "1", .help = "0 keeps nothing until the program enables it"},
+    {FIELD(channel_mask), .type = SR_SETTING_MASK, TEXT(channel_names), .value_name = "MASK",
+     .default_value = "all", .help = "channels to keep: a mask like 0x5, or names like a,b"},
+    {FIELD(tracing_level), .type = SR_SETTING_NUMBER, .most = 100, .value_name = "N",
+     .default_value = "100", .help = "keep events up to this level"},
+    {FIELD(buffer_mb), .type = SR_SETTING_NUMBER, .least = 1, .most = 4096, .value_name = "N",
+     .default_value = "32", .help = "each process's buffer, in MiB"},
+    {FIELD(on_full), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "wait|drop",
+     .default_value = "wait", .help = "what a thread does when the buffer is full"},
+    {FIELD(max_wait_ms), .type = SR_SETTING_NUMBER, .least = 1, .most = 3600000, .value_name = "N",
+     .default_value = "5000", .help = "drop after waiting this long on a stuck writer"},
+    {FIELD(clock), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "auto|monotonic",
+     .default_value = "auto", .help = "auto reads the CPU's counter where that is safe"},
+};
+const size_t sr_setting_count = SR_COUNTOF(sr_settings);
+
+void sr_setting_variable(const sr_setting *setting, char name[SR_MAX_SETTING_SPELLING])
+{
+    char *at = stpcpy(name, "SREEL_");
+    /* Not toupper(): in a Turkish locale it would spoil the i. */
+    for (const char *letter = setting->name; *letter; letter++)
+        *at++ = (char)(*letter == '_' ? '_' : *letter - 'a' + 'A');
+    *at = '\0';
+}
+
+bool sr_is_channel_name(const char *name, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        unsigned char c = (unsigned char)name[i];
+        if (!isalpha(c) && c != '_' && (i == 0 || (!isdigit(c) && c != '.' && c != '-')))
+            return false;
+    }
+    return size > 0 && size <= SR_MAX_CHANNEL_NAME;
+}
+
+static bool parse_number(const char *text, uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    return isdigit((unsigned char)text[0]) && *end == '\0' && errno == 0;
+}
+
+/** The place of `word` among `choices`, which are separated by bars. */
+static bool parse_choice(const char *choices, const char *word, uint64_t *index)
+{
+    for (*index = 0;; ++*index) {
+        size_t size = strcspn(choices, "|");
+        if (strlen(word) == size && strncasecmp(choices, word, size) == 0)
+            return true;
+        if (choices[size] == '\0')
+            return false;
+        choices += size + 1;
+    }
+}
+
+static bool is_channel_list(const char *list)
+{
+    for (;; list++) {
+        size_t size = strcspn(list, ",");
+        if (!sr_is_channel_name(list, size))
+            return false;
+        list += size;
+        if (*list == '\0')
+            return true;
+    }
+}
+
+static sreel_status set_text(sr_config *config, const sr_setting *setting, const char *spelling,
+                             const char *text, sreel_error *error)
+{
+    size_t size = strlen(text);
+    if (size > setting->most)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "%s is %zu bytes long; the limit is %" PRIu32,
+                       spelling, size, setting->most);
+    memcpy((char *)config + setting->text, text, size + 1);
+    return SREEL_OK;
+}
+
+static sreel_status parse_mask(sr_config *config, const sr_setting *setting, const char *spelling,
+                               const char *text, sreel_error *error)
+{
+    uint64_t mask = UINT64_MAX;
+    bool is_number = strcmp(text, "all") == 0 || parse_number(text, &mask);
+    if (!is_number && !is_channel_list(text))
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "%s must be a 64-bit mask such as 0x5, channel names such as camera,io, or "
+                       "all, not \"%.100s\"",
+                       spelling, text);
+    sreel_status status = set_text(config, setting, spelling, is_number ? "" : text, error);
+    if (status == SREEL_OK)
+        config->numbers.channel_mask = is_number ? mask : 0;
+    return status;
+}
+
+static bool set_number(sr_config *config, const sr_setting *setting, uint64_t number)
+{
+    if (number < setting->least || number > setting->most)
+        return false;
+    memcpy((char *)&config->numbers + setting->field, &(uint32_t){(uint32_t)number},
+           sizeof(uint32_t));
+    return true;
+}
+
+sreel_status sr_config_parse(sr_config *config, const sr_setting *setting, const char *spelling,
+                             const char *value, sreel_error *error)
+{
+    uint64_t number;
+    switch (setting->type) {
+    case SR_SETTING_TEXT:
+        return set_text(config, setting, spelling, value, error);
+    case SR_SETTING_MASK:
+        return parse_mask(config, setting, spelling, value, error);
+    case SR_SETTING_NUMBER:
+        if (parse_number(value, &number) && set_number(config, setting, number))
+            return SREEL_OK;
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "%s must be a whole number from %" PRIu32 " to %" PRIu32 ", not \"%.100s\"",
+                       spelling, setting->least, setting->most, value);
+    case SR_SETTING_SWITCH:
+        if (parse_choice("0|1|false|true|no|yes|off|on", value, &number) &&
+            set_number(config, setting, number % 2))
+            return SREEL_OK;
+        break;
+    case SR_SETTING_CHOICE:
+        if (parse_choice(setting->value_name, value, &number) &&
+            set_number(config, setting, number))
+            return SREEL_OK;
+        break;
+    }
+    return sr_fail(error, SREEL_ERR_ARGUMENT, "%s must be one of %s, not \"%.100s\"", spelling,
+                   setting->value_name, value);
+}
+
+void sr_config_init(sr_config *config)
+{
+    *config = (sr_config){0};
+    for (const sr_setting *setting = sr_settings; setting < sr_settings + sr_setting_count;
+         setting++)
+        if (setting->default_value)
+            sr_config_parse(config, setting, setting->name, setting->default_value, NULL);
+}
+
+void sreel_settings_init(sreel_settings *settings, size_t size)
+{
+    sr_config defaults;
+    sr_config_init(&defaults);
+    defaults.numbers.size = size;
+    memset(settings, 0, size);
+    memcpy(settings, &defaults.numbers, SR_MIN(size, sizeof defaults.numbers));
+}
+
+static sreel_status apply_field(sr_config *config, const sr_setting *setting, const char *field,
+                                sreel_error *error)
+{
+    if (setting->type == SR_SETTING_TEXT) {
+        const char *text;
+        memcpy(&text, field, sizeof text);
+        return text ? set_text(config, setting, setting->name, text, error) : SREEL_OK;
+    }
+    if (setting->type == SR_SETTING_MASK) {
+        memcpy(&config->numbers.channel_mask, field, sizeof(uint64_t));
+        return SREEL_OK;
+    }
+    uint32_t number;
+    memcpy(&number, field, sizeof number);
+    if (set_number(config, setting, number))
+        return SREEL_OK;
+    return sr_fail(error, SREEL_ERR_ARGUMENT,
+                   "%s must be from %" PRIu32 " to %" PRIu32 ", not %" PRIu32 "%s", setting->name,
+                   setting->least, setting->most, number,
+                   number == 0 ? "; start from sreel_default_settings()" : "");
+}
+
+sreel_status sr_config_apply_struct(sr_config *config, const sreel_settings *settings,
+                                    sreel_error *error)
+{
+    if (settings->size < sizeof settings->size || settings->size % sizeof(uint64_t) != 0 ||
+        settings->size > SR_KIB(4))
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "the settings' size is %zu; start from sreel_default_settings()",
+                       settings->size);
+    const char *bytes = (const char *)settings;
+    for (size_t at = sizeof *settings; at < settings->size; at++)
+        if (bytes[at] != 0)
+            return sr_fail(error, SREEL_ERR_ARGUMENT,
+                           "the settings use a field that is newer than this library");
+
+    sreel_status status = SREEL_OK;
+    for (size_t i = 0; i < sr_setting_count && status == SREEL_OK; i++)
+        if (sr_settings[i].field < settings->size)
+            status = apply_field(config, &sr_settings[i], bytes + sr_settings[i].field, error);
+    return status;
+}
+
+sreel_status sr_config_apply_environment(sr_config *config, sreel_error *error)
+{
+    sreel_status first = SREEL_OK;
+    for (size_t i = 0; i < sr_setting_count; i++) {
+        char variable[SR_MAX_SETTING_SPELLING];
+        sr_setting_variable(&sr_settings[i], variable);
+        const char *value = secure_getenv(variable);
+        if (!value || !*value)
+            continue;
+        sreel_status status = sr_config_parse(config, &sr_settings[i], variable, value,
+                                              first == SREEL_OK ? error : NULL);
+        if (first == SREEL_OK)
+            first = status;
+    }
+    return first;
+}
+
+sreel_status sr_config_resolve(sr_config *config, sreel_error *error)
+{
+    if (!config->process_name[0])
+        snprintf(config->process_name, sizeof config->process_name, "%s",
+                 program_invocation_short_name);
+    if (!config->folder[0])
+        snprintf(config->folder, sizeof config->folder, "%.200s-%d.sreel",
+                 program_invocation_short_name, getpid());
+    if (config->folder[0] == '/')
+        return SREEL_OK;
+
+    char absolute[sizeof config->folder];
+    if (!getcwd(absolute, sizeof absolute))
+        return sr_fail_io(error, "find the working folder for", config->folder, errno);
+    if (strlen(absolute) + 1 + strlen(config->folder) >= sizeof absolute)
+        return sr_fail_io(error, "record into", config->folder, ENAMETOOLONG);
+    stpcpy(stpcpy(strchr(absolute, '\0'), "/"), config->folder);
+    memcpy(config->folder, absolute, sizeof absolute);
+    return SREEL_OK;
+}

@@ -1,0 +1,56 @@
+#include "record/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+size_t sr_read_small_file(const char *path, char *text, size_t capacity)
+{
+    ssize_t size = 0;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        size = read(fd, text, capacity - 1);
+        close(fd);
+    }
+    size = size < 0 ? 0 : size;
+    text[size] = '\0';
+    return (size_t)size;
+}
+
+void sr_bell_ring(sr_bell *bell)
+{
+    atomic_fetch_add(bell, 1);
+    syscall(SYS_futex, bell, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms)
+{
+    /* A deadline, not an interval, so that a stream of signals cannot stretch the wait. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    long ns = deadline.tv_nsec + timeout_ms * 1000000L;
+    deadline = (struct timespec){deadline.tv_sec + ns / 1000000000, ns % 1000000000};
+    while (atomic_load(bell) == seen)
+        if (syscall(SYS_futex, bell, FUTEX_WAIT_BITSET_PRIVATE, seen, &deadline, NULL,
+                    FUTEX_BITSET_MATCH_ANY) != 0 &&
+            errno == ETIMEDOUT)
+            return false;
+    return true;
+}
+
+sr_shield sr_shield_raise(void)
+{
+    sr_shield shield = {.saved_errno = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield.saved_cancel_state);
+    return shield;
+}
+
+void sr_shield_lower(sr_shield shield)
+{
+    pthread_setcancelstate(shield.saved_cancel_state, NULL);
+    errno = shield.saved_errno;
+}

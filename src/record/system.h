@@ -1,0 +1,30 @@
+/** What the recorder needs of Linux, in forms that are safe in a signal handler. */
+#ifndef SR_RECORD_SYSTEM_H
+#define SR_RECORD_SYSTEM_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** Reads the start of a file of /proc or /sys as a string, empty on failure. Returns its size. */
+size_t sr_read_small_file(const char *path, char *text, size_t capacity);
+
+/** A count that threads can sleep on. Raising it takes no lock. */
+typedef _Atomic uint32_t sr_bell;
+
+void sr_bell_ring(sr_bell *bell);
+
+/** Sleeps until the bell's count is not `seen`. False if the time ran out first. */
+bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms);
+
+/** Keeps a call into the recorder from changing errno, or being cancelled with a lock held. */
+typedef struct sr_shield {
+    int saved_errno;
+    int saved_cancel_state;
+} sr_shield;
+
+sr_shield sr_shield_raise(void);
+void sr_shield_lower(sr_shield shield);
+
+#endif

@@ -1,0 +1,211 @@
+#include "record/thread.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    STACK_SIZE = SR_MAX_DEPTH * sizeof(sr_open_span),
+    STALL_WORDS = 2,
+    BUSY_NS_PER_WORD = 1000, /* a thread that writes faster than this earns large chunks */
+    REFUSALS_PER_RETRY = 4096,
+};
+
+static_assert(sizeof(sr_region) + (SR_MAX_PREAMBLE_WORDS + STALL_WORDS + SR_MAX_EVENT_WORDS) *
+                                      sizeof(uint64_t) <=
+                  SR_SMALL_CHUNK,
+              "any event fits any new chunk");
+
+_Thread_local sr_thread sr_self;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void forget_chunk(sr_thread *thread)
+{
+    thread->slot = NULL;
+    thread->cursor = thread->end = thread->quick_end = NULL;
+}
+
+static void seal_chunk(sr_thread *thread)
+{
+    if (thread->slot)
+        sr_pool_seal(&thread->recording->pool, thread->slot);
+    forget_chunk(thread);
+}
+
+static void detach(sr_thread *thread)
+{
+    seal_chunk(thread);
+    sr_recording *recording = atomic_exchange(&thread->recording, NULL);
+    if (recording)
+        sr_recording_release(recording);
+}
+
+static void adopt_system_name(sr_thread *thread)
+{
+    char name[16] = "";
+    if (!thread->was_named && prctl(PR_GET_NAME, name) == 0 && strcmp(name, thread->name) != 0)
+        sr_thread_set_name(thread, sr_text_of(name));
+}
+
+sr_recording *sr_thread_attach(sr_thread *thread)
+{
+    sr_recording *recording = atomic_load(&thread->recording);
+    if (recording)
+        return recording;
+    sr_shield shield = sr_shield_raise();
+    recording = sr_recorder_acquire(thread->generation);
+    if (recording) {
+        if (!thread->id)
+            thread->id = atomic_fetch_add(&recording->thread_count, 1) + 1;
+        thread->tid = (uint32_t)syscall(SYS_gettid);
+        adopt_system_name(thread);
+        if (has_exit_key)
+            pthread_setspecific(exit_key, thread);
+        atomic_store(&thread->recording, recording);
+        sr_thread_tally_interrupting(thread);
+    }
+    sr_shield_lower(shield);
+    return recording;
+}
+
+void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count)
+{
+    sr_recording *recording = sr_thread_attach(thread);
+    if (recording)
+        sr_live_tally(&recording->live, tally, count);
+}
+
+void sr_thread_count_interrupting(sr_thread *thread, unsigned events)
+{
+    sr_recording *recording = atomic_load(&thread->recording);
+    if (recording && thread->generation == atomic_load(&sr_generation))
+        sr_live_tally(&recording->live, SR_TALLY_LOST_INTERRUPTING, events);
+    else
+        atomic_fetch_add(&thread->untallied, events);
+}
+
+void sr_thread_tally_interrupting(sr_thread *thread)
+{
+    uint32_t events = atomic_exchange(&thread->untallied, 0);
+    if (events)
+        sr_thread_tally(thread, SR_TALLY_LOST_INTERRUPTING, events);
+}
+
+void sr_thread_join(sr_thread *thread, uint32_t generation)
+{
+    sr_shield shield = sr_shield_raise();
+    detach(thread);
+    sr_shield_lower(shield);
+    thread->generation = generation;
+    thread->top = thread->stack;
+    thread->skipped = thread->refusals = 0;
+    thread->id = thread->last_ticks = 0;
+}
+
+static size_t next_chunk_size(sr_thread *thread)
+{
+    int64_t now = sr_read_ns(CLOCK_MONOTONIC);
+    int64_t words = thread->slot ? thread->cursor - thread->chunk->words : 0;
+    bool is_busy = thread->refusals || now - thread->chunk_taken_ns < words * BUSY_NS_PER_WORD;
+    thread->chunk_taken_ns = now;
+    return is_busy ? SR_LARGE_CHUNK : SR_SMALL_CHUNK;
+}
+
+static void begin_chunk(sr_thread *thread, sr_slot *slot, int64_t stalled_ns)
+{
+    bool uses_counter = thread->recording->uses_counter;
+    uint64_t now = sr_read_ticks(uses_counter);
+    thread->last_ticks = SR_MAX(thread->last_ticks, now);
+    thread->slot = slot;
+    thread->chunk = slot->chunk;
+    thread->end = slot->chunk->words + sr_region_capacity(slot->chunk);
+    thread->quick_end = uses_counter ? thread->end : NULL;
+    uint64_t *at = sr_put_preamble(slot->chunk->words, thread->last_ticks, sr_text_of(thread->name),
+                                   thread->stack, (size_t)(thread->top - thread->stack));
+    if (stalled_ns) {
+        *at++ = sr_head(SR_STALL, 0, 0);
+        *at++ = (uint64_t)stalled_ns;
+    }
+    sr_thread_publish(thread, at);
+}
+
+static bool make_stack(sr_thread *thread)
+{
+    if (!thread->stack && (thread->stack = sr_pages_map(STACK_SIZE))) {
+        thread->top = thread->stack;
+        thread->stack_end = thread->stack + SR_MAX_DEPTH;
+    }
+    return thread->stack != NULL;
+}
+
+bool sr_thread_change_chunk(sr_thread *thread)
+{
+    sr_recording *recording = sr_thread_attach(thread);
+    if (!recording)
+        return false;
+    /* Dropping must be cheap, so ask again only when there is hope. */
+    uint32_t progress = atomic_load(&recording->drain.progress);
+    if (thread->refusals && progress == thread->refused_at &&
+        thread->refusals++ % REFUSALS_PER_RETRY)
+        return false;
+
+    sr_shield shield = sr_shield_raise();
+    size_t size = next_chunk_size(thread);
+    seal_chunk(thread);
+    int64_t stalled_ns = 0;
+    sr_slot *slot = make_stack(thread) ? sr_recording_take_chunk(recording, size, thread->id,
+                                                                 thread->tid, &stalled_ns)
+                                       : NULL;
+    if (slot)
+        begin_chunk(thread, slot, stalled_ns);
+    thread->refusals = slot ? 0 : 1;
+    thread->refused_at = progress;
+    sr_shield_lower(shield);
+    return slot != NULL;
+}
+
+void sr_thread_set_name(sr_thread *thread, sr_text name)
+{
+    *(char *)mempcpy(thread->name, name.data, name.size) = '\0';
+    if (!thread->slot || thread->generation != atomic_load(&sr_generation))
+        return; /* the next chunk's preamble will have it */
+    if ((size_t)(thread->end - thread->cursor) >= sr_sized_words(name.size))
+        sr_thread_publish(thread, sr_put_text(thread->cursor, SR_THREAD_NAME, 0, name));
+    else
+        sr_thread_change_chunk(thread);
+}
+
+static void on_thread_exit(void *argument)
+{
+    sr_thread *thread = argument;
+    /* Other destructors may yet end the open spans. The C library allows four rounds. */
+    if (thread->top != thread->stack && thread->exit_rounds++ < 2) {
+        pthread_setspecific(exit_key, thread);
+        return;
+    }
+    sr_guard_take(thread);
+    adopt_system_name(thread);
+    detach(thread);
+    sr_pages_unmap(thread->stack, STACK_SIZE);
+    thread->top = thread->stack = thread->stack_end = NULL;
+    sr_thread_tally_interrupting(thread);
+    sr_guard_drop(thread, thread->generation);
+}
+
+void sr_threads_init(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+void sr_thread_after_fork(sr_thread *thread)
+{
+    /* The spans that were open are the parent's. Their ends here are no mistake, and no event. */
+    for (; thread->top != thread->stack; thread->top--)
+        thread->skipped += 1 + thread->top[-1].skipped;
+    forget_chunk(thread);
+    atomic_store(&thread->recording, NULL);
+    thread->refusals = 0;
+    thread->id = 0;
+}

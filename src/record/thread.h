@@ -1,0 +1,98 @@
+/**
+ * What a thread keeps in order to record without a lock. Whoever changes it first takes the
+ * *guard*: an event from a signal handler that finds the guard taken is counted as lost, and so
+ * never meets a half-written record or a lock that its own thread holds.
+ */
+#ifndef SR_RECORD_THREAD_H
+#define SR_RECORD_THREAD_H
+
+#include "format/preamble.h"
+#include "record/recorder.h"
+
+#define SR_GUARDED (SR_OFF - 1)
+
+enum {
+    SR_MAX_DEPTH = 16384,
+    SR_MAX_EVENT_WORDS = 1536, /* with its args; it must fit a small chunk, after a preamble */
+};
+
+typedef struct sr_thread {
+    /* One cache line for the quick path of events.c. */
+    _Atomic uint32_t state; /* the generation that the rest belongs to, or SR_GUARDED */
+    uint32_t skipped;       /* unrecorded spans open inside the innermost recorded one */
+    uint64_t *cursor;
+    uint64_t *quick_end; /* `end`, or NULL where the quick path cannot read the clock */
+    uint64_t last_ticks;
+    sr_region *chunk;
+    sr_open_span *top; /* one past the innermost open span */
+    sr_open_span *stack;
+    sr_open_span *stack_end;
+
+    uint64_t *end;
+    sr_slot *slot;
+    sr_recording *_Atomic recording;
+    uint32_t generation; /* `state` while the guard is taken */
+    uint32_t tid;
+    uint64_t id;
+    int64_t chunk_taken_ns;
+    uint32_t refusals;          /* events dropped since the pool was last asked */
+    uint32_t refused_at;        /* the drain's progress then */
+    _Atomic uint32_t untallied; /* events lost to the guard before there was a live file */
+    uint8_t exit_rounds;
+    bool was_named;
+    char name[SR_MAX_THREAD_NAME + 1];
+} sr_thread;
+
+extern SR_HIDDEN _Thread_local sr_thread sr_self;
+
+static inline void sr_guard_take(sr_thread *thread)
+{
+    atomic_store_explicit(&thread->state, SR_GUARDED, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void sr_guard_drop(sr_thread *thread, uint32_t generation)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&thread->state, generation, memory_order_relaxed);
+}
+
+static inline bool sr_is_guarded(const sr_thread *thread)
+{
+    return atomic_load_explicit(&thread->state, memory_order_relaxed) == SR_GUARDED;
+}
+
+/** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */
+static inline void sr_thread_publish(sr_thread *thread, uint64_t *end)
+{
+    thread->cursor = end;
+    atomic_store_explicit(&thread->chunk->used, (uint32_t)(end - thread->chunk->words),
+                          memory_order_release);
+}
+
+/** Counts events that found the guard taken. */
+void sr_thread_count_interrupting(sr_thread *thread, unsigned events);
+
+/* The rest need the guard. */
+
+/** Leaves the thread's recording, and forgets its open spans, for those of a new generation. */
+void sr_thread_join(sr_thread *thread, uint32_t generation);
+
+/** The thread's recording, whose files this may make. NULL if it is over, or has failed. */
+sr_recording *sr_thread_attach(sr_thread *thread);
+
+/** Makes room at `cursor` for any one event, and a stack. False if the event must be dropped. */
+bool sr_thread_change_chunk(sr_thread *thread);
+
+void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count);
+
+/** Hands over what sr_thread_count_interrupting() had nowhere to put. */
+void sr_thread_tally_interrupting(sr_thread *thread);
+
+void sr_thread_set_name(sr_thread *thread, sr_text name);
+
+/* These do not. */
+void sr_threads_init(void);
+void sr_thread_after_fork(sr_thread *thread);
+
+#endif

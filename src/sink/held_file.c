@@ -1,0 +1,86 @@
+#include "sink/held_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int sr_make_folder(const char *folder)
+{
+    if (mkdir(folder, 0777) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT)
+        return errno;
+    char path[PATH_MAX];
+    *stpncpy(path, folder, SR_MAX_FOLDER) = '\0';
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            return errno;
+        *slash = '/';
+    }
+    return mkdir(folder, 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+static int open_path(sr_held_file *file, int flags)
+{
+    int fd = open(file->path, O_RDWR | O_CLOEXEC | flags, 0666);
+    if (fd >= 0 && fd <= STDERR_FILENO) {
+        /* The program closed a standard stream; what it prints must not land in our file. */
+        int low = fd;
+        fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(low);
+    }
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return errno;
+    file->open = true;
+    file->fd = fd;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return 0;
+}
+
+static bool is_still_ours(const sr_held_file *file)
+{
+    struct stat status;
+    return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
+                        const char *suffix)
+{
+    char *at = stpncpy(file->path, folder, SR_MAX_FOLDER);
+    *at++ = '/';
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *at++ = "0123456789abcdef"[identity >> shift & 0xF];
+    memcpy(at, suffix, strlen(suffix) + 1);
+    return open_path(file, O_CREAT | O_EXCL);
+}
+
+int sr_held_file_prepare(sr_held_file *file, uint64_t size)
+{
+    struct rlimit limit;
+    if (!file->open)
+        return EBADF;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return EFBIG;
+    return is_still_ours(file) ? 0 : open_path(file, 0);
+}
+
+void sr_held_file_close(sr_held_file *file)
+{
+    if (file->open && is_still_ours(file))
+        close(file->fd);
+    file->open = false;
+}
+
+void sr_held_file_remove(sr_held_file *file)
+{
+    if (file->open)
+        unlink(file->path);
+    sr_held_file_close(file);
+}

@@ -1,0 +1,42 @@
+/**
+ * A file of ours inside someone else's process, which may close our descriptor, reuse its number,
+ * or limit the size of files. Calls return 0 or an errno, and are safe in a signal handler.
+ */
+#ifndef SR_SINK_HELD_FILE_H
+#define SR_SINK_HELD_FILE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/** Leaves room for our file names. */
+enum {
+    SR_MAX_FOLDER = PATH_MAX - 64
+};
+
+/** A zeroed one is closed. */
+typedef struct sr_held_file {
+    bool open;
+    int fd;
+    dev_t device;
+    ino_t inode;
+    char path[PATH_MAX];
+} sr_held_file;
+
+/** Makes the folder and its parents, if they are missing. */
+int sr_make_folder(const char *folder);
+
+/** Creates FOLDER/IDENTITY.SUFFIX, which must not exist. */
+int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
+                        const char *suffix);
+
+/** Makes sure that `fd` is still this file, and that it may grow to `size` without a SIGXFSZ. */
+int sr_held_file_prepare(sr_held_file *file, uint64_t size);
+
+void sr_held_file_close(sr_held_file *file);
+
+/** Closes the file and deletes it. */
+void sr_held_file_remove(sr_held_file *file);
+
+#endif

@@ -1,0 +1,99 @@
+#include "wire/output.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <float.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+sreel_status sr_output_open(sr_output *out, const char *path, bool gzip, sreel_error *error)
+{
+    *out = (sr_output){.path = path};
+    if (asprintf(&out->temporary_path, "%s.%d.tmp", path, gettid()) < 0)
+        return sr_fail_memory(error);
+    /* Level 1 is several times faster than the default, and traces compress well at any. */
+    out->file = gzopen(out->temporary_path, gzip ? "wxe1" : "wxeT");
+    if (out->file)
+        return SREEL_OK;
+    int code = errno;
+    free(out->temporary_path);
+    return sr_fail_io(error, "write", path, code);
+}
+
+sreel_status sr_output_open_stdout(sr_output *out, sreel_error *error)
+{
+    *out = (sr_output){.path = "the standard output", .file = gzdopen(dup(STDOUT_FILENO), "wT")};
+    return out->file ? SREEL_OK : sr_fail_io(error, "write", out->path, errno);
+}
+
+void sr_output_fail(sr_output *out, int code)
+{
+    if (!out->failure)
+        out->failure = code ? code : EIO;
+}
+
+void sr_output_spill(sr_output *out, const void *data, size_t size)
+{
+    if (!out->failure && (gzfwrite(out->buffer, 1, out->used, out->file) != out->used ||
+                          gzfwrite(data, 1, size, out->file) != size))
+        sr_output_fail(out, errno);
+    out->used = 0;
+}
+
+sreel_status sr_output_close(sr_output *out, sreel_error *error)
+{
+    sr_output_spill(out, "", 0);
+    if (gzclose(out->file) != Z_OK)
+        sr_output_fail(out, errno);
+    if (out->temporary_path) {
+        if (!out->failure && rename(out->temporary_path, out->path) != 0)
+            sr_output_fail(out, errno);
+        if (out->failure)
+            unlink(out->temporary_path);
+        free(out->temporary_path);
+    }
+    return out->failure ? sr_fail_io(error, "write", out->path, out->failure) : SREEL_OK;
+}
+
+void sr_output_uint(sr_output *out, uint64_t value)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + value % 10);
+    while (value /= 10);
+    sr_output_bytes(out, digits + start, sizeof digits - start);
+}
+
+void sr_output_int(sr_output *out, int64_t value)
+{
+    if (value < 0)
+        sr_output_string(out, "-");
+    sr_output_uint(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void sr_output_double(sr_output *out, double value)
+{
+    char text[32];
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    sr_output_string(out, text);
+    if (!strpbrk(text, ".e"))
+        sr_output_string(out, ".0");
+}
+
+void sr_output_format(sr_output *out, const char *format, ...)
+{
+    char text[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    sr_output_string(out, text);
+}
