@@ -101,12 +101,18 @@ typedef enum sreel_flow_phase {
     SREEL_FLOW_PHASE_END = 2,
 } sreel_flow_phase;
 
-/** Read it through sreel_is_recording(). */
-SREEL_API extern uint32_t sreel_recording_flag;
+/* What the macros read inline. A name that ends in an underscore is not for use. */
+struct sreel_skipped_ {
+    uint32_t recording; /* the one that `count` is for */
+    uint32_t count;     /* spans that were filtered out, and are open */
+};
+SREEL_API extern uint32_t sreel_recording_;         /* new for each recording; 0: none */
+SREEL_API extern uint8_t sreel_level_limits_[256]; /* by channel: the lowest level left out */
+SREEL_API extern __thread struct sreel_skipped_ sreel_skips_;
 
 static inline int sreel_is_recording(void)
 {
-    return __atomic_load_n(&sreel_recording_flag, __ATOMIC_RELAXED) != 0;
+    return __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED) != 0;
 }
 
 /** Begins a span on this thread. */

@@ -3,9 +3,11 @@
 #include "base/error.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
-_Atomic uint8_t sr_level_limits[UINT8_MAX + 1];
+/* It has a row for any value of a site's field, so that none needs checking. */
+uint8_t sreel_level_limits_[UINT8_MAX + 1];
 
 static struct {
     pthread_mutex_t lock; /* events never take it */
@@ -41,8 +43,8 @@ static void publish_and_unlock(void)
         bool on = filter.enabled && (filter.mask >> channel & 1 || is_wanted_by_name(channel));
         /* The top level keeps everything, even a site whose level is out of range. */
         unsigned limit = !on ? 0 : filter.level >= 100 ? UINT8_MAX : filter.level + 1;
-        for (unsigned row = channel; row < SR_COUNTOF(sr_level_limits); row += SR_CHANNELS)
-            atomic_store_explicit(&sr_level_limits[row], (uint8_t)limit, memory_order_relaxed);
+        for (unsigned row = channel; row < SR_COUNTOF(sreel_level_limits_); row += SR_CHANNELS)
+            __atomic_store_n(&sreel_level_limits_[row], (uint8_t)limit, __ATOMIC_RELAXED);
     }
     pthread_mutex_unlock(&filter.lock);
 }

@@ -12,6 +12,7 @@ typedef struct sr_word_buffer {
 /** A zeroed one is empty. */
 typedef struct sr_frame_builder {
     sr_word_buffer context, events;
+    uint32_t event_count;
     bool out_of_memory;
     sr_frame_encoder encoder;
     uint8_t is_defined[SR_MAX_DEFINITIONS]; /* by id: in `context` already */

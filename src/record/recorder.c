@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-uint32_t sreel_recording_flag;
+uint32_t sreel_recording_;
 _Atomic uint32_t sr_generation = SR_OFF;
 
 static struct {
@@ -23,7 +23,7 @@ static struct {
 static void set_generation(uint32_t generation)
 {
     atomic_store(&sr_generation, generation);
-    __atomic_store_n(&sreel_recording_flag, generation != SR_OFF, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&sreel_recording_, generation == SR_OFF ? 0 : generation, __ATOMIC_SEQ_CST);
 }
 
 static sreel_status report(int code, sreel_error *error)

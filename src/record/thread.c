@@ -1,5 +1,7 @@
 #include "record/thread.h"
 
+#include <spanreel/events.h>
+
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +19,12 @@ static_assert(sizeof(sr_region) + (SR_MAX_PREAMBLE_WORDS + STALL_WORDS + SR_MAX_
               "any event fits any new chunk");
 
 _Thread_local sr_thread sr_self;
+
+/* The macros see the first two fields, and no more. */
+extern __thread struct sreel_skipped_ sreel_skips_ __attribute__((alias("sr_self")));
+static_assert(offsetof(sr_thread, state) == offsetof(struct sreel_skipped_, recording) &&
+                  offsetof(sr_thread, skipped) == offsetof(struct sreel_skipped_, count),
+              "this much is ABI");
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
