@@ -36,6 +36,7 @@ int demux_run(pipeline *p)
         if (!packet)
             return AVERROR(ENOMEM);
 
+        /* The last of these finds the end of the file, and no packet. */
         SREEL_WORK_BEGIN("demux", id, 1);
         int status = read_video_packet(p, packet);
         SREEL_END();
