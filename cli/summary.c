@@ -31,38 +31,22 @@ typedef struct view {
     const sreel_trace *trace;
     sr_grouping grouping;
     sr_summary summary;
-    char title[2 * SR_MAX_TITLE];
-} view;
 
-/** Tracks that share a name, a pid and a tid still need titles of their own, as keys in JSON. */
-static sr_text row_title(view *self, const sr_summary_row *row)
-{
-    if (self->grouping != SR_BY_THREAD)
-        return sr_string_text(self->trace, row->key);
-    const sr_track *track = &self->trace->tracks.items[row->key];
-    const sr_process *process = &self->trace->processes.items[track->process];
-    sr_text process_name = sr_text_within(sr_string_text(self->trace, process->name).data, 100);
-    char name[SR_MAX_TITLE];
-    sr_track_title(self->trace, track, name);
-    snprintf(self->title, sizeof self->title, "%s (track %" PRIu32 " in %.*s%s%" PRId64 ")", name,
-             row->key, (int)process_name.size, process_name.data, process_name.size ? " " : "pid ",
-             process->pid);
-    return sr_text_of(self->title);
-}
+} view;
 
 static sr_text make_row(void *context, size_t index, cli_figure *cells)
 {
     view *self = context;
     const sr_summary_row *row = &self->summary.rows.items[index];
-    double share = (double)row->outermost_ns / (double)SR_MAX(self->summary.traced_ns, 1);
+
     cells[0] = cli_count(row->count);
     cells[1] = cli_duration(row->total_ns);
     cells[2] = cli_duration(row->self_ns);
-    snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * share);
+    snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * sr_share(&self->summary, row));
     cells[4] = cli_duration(row->p50_ns);
     cells[5] = cli_duration(row->p99_ns);
     cells[6] = cli_duration(row->max_ns);
-    sr_text title = row_title(self, row);
+    sr_text title = sr_interned(&self->summary.titles, row->title);
     return title.size > 0 ? title : SR_TEXT("(none)");
 }
 
@@ -95,13 +79,13 @@ static void put_json_rows(sr_output *out, view *self, size_t limit)
     for (size_t i = 0; i < SR_MIN(self->summary.rows.count, limit); i++) {
         const sr_summary_row *row = &self->summary.rows.items[i];
         sr_output_string(out, i ? ",\n" : "\n");
-        sr_json_put_string(out, row_title(self, row));
-        sr_output_format(
-            out,
-            ":{\"count\":%" PRIu64 ",\"total_ns\":%" PRId64 ",\"self_ns\":%" PRId64
-            ",\"p50_ns\":%" PRId64 ",\"p99_ns\":%" PRId64 ",\"max_ns\":%" PRId64 ",\"share\":%.6f}",
-            row->count, row->total_ns, row->self_ns, row->p50_ns, row->p99_ns, row->max_ns,
-            (double)row->outermost_ns / (double)SR_MAX(self->summary.traced_ns, 1));
+        sr_json_put_string(out, sr_interned(&self->summary.titles, row->title));
+        sr_output_format(out,
+                         ":{\"count\":%" PRIu64 ",\"total_ns\":%" PRId64 ",\"self_ns\":%" PRId64
+                         ",\"p50_ns\":%" PRId64 ",\"p99_ns\":%" PRId64 ",\"max_ns\":%" PRId64
+                         ",\"share\":%.6f}",
+                         row->count, row->total_ns, row->self_ns, row->p50_ns, row->p99_ns,
+                         row->max_ns, sr_share(&self->summary, row));
     }
     sr_output_string(out, "}");
 }
@@ -143,7 +127,7 @@ static int print_json(view *self, size_t limit)
         sr_output_string(&out, "}\n");
         status = sr_output_close(&out, &error);
     }
-    free(by_name.summary.rows.items);
+    sr_summary_release(&by_name.summary);
     return status == SREEL_OK ? CLI_DONE : cli_fail(&error);
 }
 
@@ -184,7 +168,7 @@ static int run(cli_arguments paths)
     int status = sr_summarize(trace, self.grouping, &self.summary, &error) != SREEL_OK
                      ? cli_fail(&error)
                      : (json ? print_json : print_table)(&self, limit);
-    free(self.summary.rows.items);
+    sr_summary_release(&self.summary);
     sr_trace_free(trace);
     return status;
 }

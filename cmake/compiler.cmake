@@ -22,4 +22,6 @@ if(SREEL_SANITIZE)
   add_compile_options(-fsanitize=${SREEL_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SREEL_SANITIZE})
+  # Our only fences order reads of another process's file, which TSan does not watch.
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()

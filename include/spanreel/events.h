@@ -106,7 +106,7 @@ struct sreel_skipped_ {
     uint32_t recording; /* the one that `count` is for */
     uint32_t count;     /* spans that were filtered out, and are open */
 };
-SREEL_API extern uint32_t sreel_recording_;         /* new for each recording; 0: none */
+SREEL_API extern uint32_t sreel_recording_;        /* new for each recording; 0: none */
 SREEL_API extern uint8_t sreel_level_limits_[256]; /* by channel: the lowest level left out */
 SREEL_API extern __thread struct sreel_skipped_ sreel_skips_;
 

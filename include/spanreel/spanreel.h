@@ -92,7 +92,7 @@
 #define SREEL_LEVEL_(level) ((level) != 0 ? (level) : SREEL_DEFAULT_LEVEL)
 #define SREEL_SITE_(name, category, channel, level, role)                                          \
     {                                                                                              \
-        name, category, channel, SREEL_LEVEL_(level), role, 0             \
+        name, category, channel, SREEL_LEVEL_(level), role, 0                                      \
     }
 #define SREEL_AT_SITE_(role, name, category, channel, level, call)                                 \
     SREEL_IF_RECORDING_(static sreel_site sreel_site_ =                                            \
@@ -100,7 +100,9 @@
                         call)
 
 #define SREEL_BEGIN_(role, name, category, channel, level, ...)                                    \
-    SREEL_AT_SITE_(role, name, category, channel, level, if (!sreel_skip_begin_(channel, SREEL_LEVEL_(level))) sreel_begin(&sreel_site_))
+    SREEL_AT_SITE_(role, name, category, channel, level,                                           \
+                   if (!sreel_skip_begin_(channel, SREEL_LEVEL_(level)))                           \
+                       sreel_begin(&sreel_site_))
 #define SREEL_BEGIN_DYNAMIC_(name, category, channel, level, ...)                                  \
     SREEL_IF_RECORDING_(sreel_site sreel_site_ =                                                   \
                             SREEL_SITE_(name, category, channel, level, SREEL_ROLE_NONE);          \

@@ -3,6 +3,9 @@
 #include "analyze/select.h"
 #include "base/error.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 typedef struct tally {
     sr_int128 total_ns, in_children_ns, outermost_ns;
     int64_t max_ns;
@@ -10,7 +13,7 @@ typedef struct tally {
     const sr_track *track;
     size_t count;
     size_t next_duration; /* its place in the array of all durations */
-    uint32_t key;
+
 } tally;
 
 typedef struct summarizer {
@@ -20,22 +23,47 @@ typedef struct summarizer {
     SR_VEC(tally) tallies;
 } summarizer;
 
-static bool assign_tallies(summarizer *self)
+static uint32_t intern_track_title(const sreel_trace *trace, const sr_track *track,
+                                   sr_interner *titles)
+{
+    const sr_process *process = &trace->processes.items[track->process];
+    char title[2 * SR_MAX_TITLE];
+    sr_track_title(trace, track, title);
+    char *end = strchr(title, '\0');
+    end += sprintf(end, " (pid %" PRId64, process->pid);
+    if (track->kind == SR_THREAD_TRACK && track->name && track->tid)
+        end += sprintf(end, ", tid %" PRId64, track->tid);
+    if (process->rank >= 0)
+        end += sprintf(end, ", rank %" PRId64, process->rank);
+    if (process->host != trace->processes.items[0].host) {
+        sr_text host = sr_text_within(sr_string_text(trace, process->host).data, 100);
+        end += sprintf(end, ", on %.*s", (int)host.size, host.data);
+    }
+    *end++ = ')';
+    return sr_intern(titles, title, (size_t)(end - title));
+}
+
+static uint32_t intern_title(const summarizer *self, uint32_t index, sr_interner *titles)
+{
+    if (self->grouping == SR_BY_THREAD)
+        return intern_track_title(self->trace, &self->trace->tracks.items[index], titles);
+    sr_text title =
+        (self->grouping == SR_BY_NAME ? sr_label_name : sr_label_category)(self->trace, index);
+    return sr_intern(titles, title.data, title.size);
+}
+
+/** A tally for each title, with the title's number. */
+static bool assign_tallies(summarizer *self, sr_interner *titles)
 {
     const sreel_trace *trace = self->trace;
     size_t count = self->grouping == SR_BY_THREAD ? trace->tracks.count : trace->labels.count;
-    sr_interner keys = {0};
     self->tally_of = calloc(count + 1, sizeof *self->tally_of);
     bool ok = self->tally_of;
-    for (size_t i = 0; ok && i < count; i++) {
-        uint32_t key = self->grouping == SR_BY_THREAD ? trace->tracks.items[i].base
-                       : self->grouping == SR_BY_NAME ? trace->labels.items[i].name
-                                                      : trace->labels.items[i].category;
-        self->tally_of[i] = sr_intern(&keys, &key, sizeof key);
+    for (uint32_t i = 0; ok && i < count; i++) {
+        self->tally_of[i] = intern_title(self, i, titles);
         ok = self->tally_of[i] < self->tallies.count ||
-             (self->tally_of[i] != SR_NONE && SR_PUSH(&self->tallies, (tally){.key = key}));
+             (self->tally_of[i] != SR_NONE && SR_PUSH(&self->tallies, (tally){0}));
     }
-    sr_interner_release(&keys);
     return ok;
 }
 
@@ -93,7 +121,7 @@ static int compare_rows(const void *left, const void *right)
     const sr_summary_row *a = left;
     const sr_summary_row *b = right;
     return a->outermost_ns != b->outermost_ns ? SR_COMPARE(b->outermost_ns, a->outermost_ns)
-                                              : SR_COMPARE(a->key, b->key);
+                                              : SR_COMPARE(a->title, b->title);
 }
 
 static bool make_rows(const summarizer *self, sr_summary *summary)
@@ -105,12 +133,14 @@ static bool make_rows(const summarizer *self, sr_summary *summary)
         if (!ok || each->count == 0)
             continue;
         int64_t *own = durations + each->next_duration - each->count;
-        sr_summary_row row = {.key = each->key,
-                              .count = each->count,
-                              .total_ns = sr_saturate(each->total_ns),
-                              .self_ns = sr_saturate(each->total_ns - each->in_children_ns),
-                              .outermost_ns = sr_saturate(each->outermost_ns),
-                              .max_ns = each->max_ns};
+        sr_summary_row row = {
+            .title = (uint32_t)(each - self->tallies.items),
+            .count = each->count,
+            .total_ns =
+                sr_saturate(self->grouping == SR_BY_NAME ? each->total_ns : each->outermost_ns),
+            .self_ns = sr_saturate(each->total_ns - each->in_children_ns),
+            .outermost_ns = sr_saturate(each->outermost_ns),
+            .max_ns = each->max_ns};
         row.p50_ns = sr_percentile(own, each->count, 50);
         row.p99_ns = sr_percentile(own, each->count, 99);
         traced_ns += row.self_ns;
@@ -127,7 +157,7 @@ sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_sum
 {
     summarizer self = {.trace = trace, .grouping = grouping};
     *summary = (sr_summary){0};
-    bool ok = assign_tallies(&self);
+    bool ok = assign_tallies(&self, &summary->titles);
     if (ok) {
         SR_EACH (track, &trace->tracks)
             add_track(&self, track, summary);
@@ -136,4 +166,10 @@ sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_sum
     free(self.tally_of);
     free(self.tallies.items);
     return ok ? SREEL_OK : sr_fail_memory(error);
+}
+
+void sr_summary_release(sr_summary *summary)
+{
+    free(summary->rows.items);
+    sr_interner_release(&summary->titles);
 }

@@ -2,6 +2,10 @@
 
 #include "record/system.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 enum {
     COUNTER = -1,
     TRIES = 3
@@ -12,9 +16,13 @@ static bool kernel_trusts_counter(void)
 #if defined(__x86_64__)
     /* The kernel takes the TSC off this list when it finds it drifting, or unequal among cores. */
     char sources[256];
-    sr_read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                       sources, sizeof sources);
-    return strstr(sources, "tsc ") != NULL;
+    if (sr_read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                           sources, sizeof sources) > 0)
+        return strstr(sources, "tsc ") != NULL;
+    /* In a sandbox with no /sys, take the processor's word that its TSC is invariant. */
+    unsigned unused;
+    unsigned features = 0;
+    return __get_cpuid(0x80000007, &unused, &unused, &unused, &features) && features >> 8 & 1;
 #else
     return true; /* the architecture promises one constant-rate counter for all cores */
 #endif

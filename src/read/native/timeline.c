@@ -10,6 +10,11 @@ static int compare_pairs(const void *left, const void *right)
     return SR_COMPARE(((const sr_clock_pair *)left)->ticks, ((const sr_clock_pair *)right)->ticks);
 }
 
+static bool are_close(sr_clock_pair earlier, sr_clock_pair later)
+{
+    return (sr_int128)later.ns - earlier.ns < SHORTEST_STRETCH_NS;
+}
+
 void sr_timeline_prepare(sr_timeline *timeline)
 {
     SR_SORT(&timeline->pairs, compare_pairs);
@@ -18,10 +23,11 @@ void sr_timeline_prepare(sr_timeline *timeline)
     for (size_t i = 1; i < timeline->pairs.count; i++) {
         if (pairs[i].ticks == pairs[kept - 1].ticks || pairs[i].ns <= pairs[kept - 1].ns)
             continue;
-        /* The newest pair is always kept, but takes the place of one that it makes too close. */
-        bool replaces =
-            kept > 1 && ((sr_int128)pairs[kept - 1].ns - pairs[kept - 2].ns < SHORTEST_STRETCH_NS ||
-                         i + 1 == timeline->pairs.count);
+        /* The newest pair is always kept, in place of the one before if that leaves a short
+         * stretch. */
+        bool is_newest = i + 1 == timeline->pairs.count;
+        bool replaces = kept > 1 && (are_close(pairs[kept - 2], pairs[kept - 1]) ||
+                                     (is_newest && are_close(pairs[kept - 1], pairs[i])));
         pairs[replaces ? kept - 1 : kept++] = pairs[i];
     }
     timeline->pairs.count = kept;

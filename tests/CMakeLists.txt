@@ -1,0 +1,26 @@
+enable_language(CXX)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS units)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE sr_analysis sr_record PkgConfig::cmocka)
+  add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
+
+# Programs that the system tests record. They see what users see: the shared library.
+file(GLOB scenarios CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
+add_executable(scenario ${scenarios})
+target_compile_features(scenario PRIVATE cxx_std_17)
+target_link_libraries(scenario PRIVATE spanreel::spanreel Threads::Threads m)
+
+file(GLOB suites CONFIGURE_DEPENDS system/test_*.py)
+foreach(suite IN LISTS suites)
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME system/${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})
+  set_tests_properties(system/${name} PROPERTIES
+    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};SANITIZE=${SREEL_SANITIZE}"
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " TIMEOUT 900)
+endforeach()

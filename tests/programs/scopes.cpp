@@ -1,0 +1,22 @@
+#include "scenario.h"
+
+#include <stdexcept>
+#include <string>
+
+static void fail_inside(const std::string &name)
+{
+    SREEL_SCOPE("outer", "c++");
+    SREEL_SCOPE_DYNAMIC(name.c_str());
+    SREEL_ARGS(sreel_float("size", 1.5));
+    throw std::runtime_error(name);
+}
+
+SCENARIO(exceptions)
+{
+    try {
+        fail_inside("inner");
+    } catch (const std::runtime_error &error) {
+        SREEL_SCOPE("caught");
+        SREEL_COUNTER("length", std::string(error.what()).size());
+    }
+}

@@ -1,0 +1,77 @@
+"""Runs what was built. CTest sets BUILD_DIR; by hand, the default is that of `make test`."""
+
+import json
+import os
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build/test"))
+SREEL = BUILD / "bin/sreel"
+SCENARIO = BUILD / "bin/scenario"
+SANITIZE = os.environ.get("SANITIZE", "")
+
+ENVIRONMENT = {
+    **{name: value for name, value in os.environ.items() if not name.startswith("SREEL_")},
+    "TSAN_OPTIONS": "halt_on_error=1 die_after_fork=0 atexit_sleep_ms=0",
+}
+
+
+def run(*command, status=0, env=None, **options):
+    result = subprocess.run(
+        [os.fspath(word) if isinstance(word, (Path, bytes)) else str(word) for word in command],
+        capture_output=True,
+        text=True,
+        env={**ENVIRONMENT, **(env or {})},
+        timeout=300,
+        **options,
+    )
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def sreel(*arguments, **options):
+    return run(SREEL, *arguments, **options)
+
+
+def record(*scenario, flags=(), **options):
+    """Records a scenario into run.sreel, in the test's own folder."""
+    return sreel("record", "-o", "run.sreel", *flags, "--", SCENARIO, *scenario, **options)
+
+
+def record_given(*spans):
+    """Each span is (name, start, duration), and perhaps a stream and a category."""
+    words = []
+    for name, start, duration, *rest in spans:
+        words += [name, rest[1] if rest[1:] else "", rest[0] if rest else 1, start, duration]
+    record("given", *words)
+
+
+def summary(*arguments):
+    return json.loads(sreel("summary", "--json", *(arguments or ["run.sreel"])).stdout)
+
+
+def counts(result):
+    return {name: row["count"] for name, row in result["by_name"].items()}
+
+
+def problems(result):
+    return {problem["kind"]: problem["count"] for problem in result["problems"]}
+
+
+def events(trace="run.sreel"):
+    """Everything in a trace, as Chrome's events."""
+    sreel("convert", trace, "-o", "events.json")
+    return json.loads(Path("events.json").read_text(), parse_float=Decimal)["traceEvents"]
+
+
+def only(items, **fields):
+    (found,) = [item for item in items if fields.items() <= item.items()]
+    return found
+
+
+def only_file(pattern):
+    (found,) = Path("run.sreel").glob(pattern)
+    return found

@@ -1,0 +1,95 @@
+import csv
+import gzip
+import os
+import resource
+import signal
+from pathlib import Path
+
+import pytest
+from support import SHARED, events, record, record_given, run, sreel, summary
+
+PERFETTO_SQL = SHARED / "tools/perfetto-sql"
+needs_perfetto = pytest.mark.skipif(
+    not PERFETTO_SQL.exists() or "PERFETTO_WEB_DIST" not in os.environ,
+    reason="needs Perfetto's trace processor: ../shared/tools/perfetto-sql and PERFETTO_WEB_DIST",
+)
+
+
+def record_variety():
+    record_given(("a", 0, 100), ("b", 50, 100), ("c", 60, 1), ("d", 60, 100), ("empty", 200, 0))
+    for scenario in [("everything",), ("event_record",), ("die", "exec", 300)]:
+        record(*scenario, flags=["--append"])
+
+
+def perfetto(trace, sql):
+    return list(csv.reader(run(PERFETTO_SQL, trace, sql).stdout.splitlines()))[1:]
+
+
+def test_a_packed_file_holds_the_whole_recording():
+    record_variety()
+    record("misuse", flags=["--append"])
+    record("spans", 200000, flags=["--append"])
+    sreel("convert", "run.sreel", "-o", "packed.sreel")
+    packed, folder = summary("packed.sreel"), summary()
+    for result in (packed, folder):
+        result["problems"].sort(key=str)
+    assert packed == folder
+
+    def contents(trace):
+        # Spare ids and the numbers of flows depend on the order of reading.
+        ignored = {"pid": 0, "tid": 0, "id": 0}
+        return sorted(str(event | ignored) for event in events(trace))
+
+    assert contents("packed.sreel") == contents("run.sreel")
+
+
+def test_gzipped_json_is_the_same_json():
+    record("everything")
+    for name in ("out.json", "out.json.gz"):
+        sreel("convert", "run.sreel", "-o", name)
+    assert gzip.decompress(Path("out.json.gz").read_bytes()) == Path("out.json").read_bytes()
+
+
+def test_json_has_overlapping_spans_on_threads_of_their_own():
+    record_given(("a", 0, 100), ("b", 50, 100), ("c", 60, 100), ("inside a", 70, 10))
+    tids = {event["name"]: event["tid"] for event in events() if event["ph"] == "X"}
+    assert len({tids["a"], tids["b"], tids["c"]}) == 3
+    assert tids["inside a"] == tids["a"]
+
+
+def test_a_failed_write_keeps_the_old_file():
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    record("spans", 1000)
+    Path("out.json").write_text("old")
+    said = sreel("convert", "run.sreel", "-o", "out.json", status=2, preexec_fn=limit_files).stderr
+    assert "cannot write out.json: File too large" in said
+    assert Path("out.json").read_text() == "old"
+    assert sorted(os.listdir()) == ["out.json", "run.sreel"]
+
+
+def test_an_input_is_never_overwritten():
+    record("spans", 1)
+    assert "is an input" in sreel("convert", "run.sreel", "-o", "./run.sreel", status=2).stderr
+
+
+@needs_perfetto
+@pytest.mark.parametrize("out", ["out.pftrace", "out.json"])
+def test_perfetto_agrees(out):
+    record_variety()
+    sreel("convert", "run.sreel", "-o", out)
+    assert perfetto(out, "select name from stats where severity != 'info' and value > 0") == []
+    rows = perfetto(out, "select name, count(*), sum(dur) from slice group by name")
+    found = {name: (int(count), int(total)) for name, count, total in rows}
+    assert found.pop("doomed") == (1, -1)
+    assert found.pop("marker") == (1, 0)
+    found.pop("handover", None)
+    ours = summary()["by_name"]
+    assert found == {name: (row["count"], row["total_ns"]) for name, row in ours.items()}
+    facts = """select (select count(*) from flow),
+        (select value from counter c join counter_track t on track_id = t.id where name like 'packets%'),
+        (select count(*) from thread where name = 'helper'),
+        (select count(*) from args where key like '%.codec' and string_value = 'h264')"""
+    assert perfetto(out, facts) == [["1", "3", "1", "1"]]

@@ -1,0 +1,128 @@
+import random
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from support import SCENARIO, counts, events, only, only_file, problems, record, run, sreel, summary
+
+MAGIC = b"\x89SREEL\r\n"
+HEADER_SIZE = 88
+
+
+def frames_of(segment):
+    return [MAGIC + rest for rest in re.split(re.escape(MAGIC), segment.read_bytes())[1:]]
+
+
+def events_in(frame):
+    return struct.unpack_from("<I", frame, 40)[0]
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :]
+
+
+@pytest.fixture
+def frames():
+    """Four frames of one chunk: "around" begins in the first, and ends in the last."""
+    run(SCENARIO, "flushes", "run.sreel")
+    found = frames_of(only_file("*.segment"))
+    assert list(map(events_in, found)) == [21, 20, 20, 21]
+    return found
+
+
+def summary_of(parts):
+    only_file("*.segment").write_bytes(b"".join(parts))
+    return summary()
+
+
+@pytest.mark.parametrize("index", [0, 1, 2])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda frame: flipped(frame, 2),
+        lambda frame: flipped(frame, 20),
+        lambda frame: flipped(frame, len(frame) - 9),
+        lambda frame: frame[:100] + frame[120:],
+        lambda frame: b"",
+    ],
+    ids=["magic", "header", "contents", "shortened", "missing"],
+)
+def test_a_damaged_frame_costs_only_itself(frames, index, spoil):
+    lost = events_in(frames[index])
+    frames[index] = spoil(frames[index])
+    result = summary_of(frames)
+    assert counts(result) == {"around": 1, "span": 30}
+    assert result["lost_events"] == lost
+    assert set(problems(result)) <= {"damaged", "missing-frames"}
+
+
+def test_any_frame_opens_alone(frames):
+    result = summary_of(frames[2:3])
+    assert (counts(result), result["unfinished"]) == ({"span": 10}, 1)
+    assert only(events(), name="thread_name")["args"]["name"] == "flusher"
+
+
+@pytest.mark.parametrize("kept", [0, 5, HEADER_SIZE, HEADER_SIZE + 30])
+def test_a_cut_is_reported(frames, kept):
+    result = summary_of([*frames[:3], frames[3][:kept]])
+    assert counts(result) == {"span": 30}
+    assert problems(result) == {"truncated": 1, "unfinished": 1}
+
+
+def test_a_newer_version_is_refused_by_name(frames):
+    header = bytearray(frames[0][:HEADER_SIZE])
+    struct.pack_into("<HHI", header, 8, 2, 0, 0)
+    checksum = 2166136261
+    for byte in header:
+        checksum = (checksum ^ byte) * 16777619 % 2**32
+    struct.pack_into("<I", header, 12, checksum)
+    Path("new.sreel").write_bytes(header + frames[0][HEADER_SIZE:])
+    assert "format version 2" in sreel("summary", "new.sreel", status=2).stderr
+
+
+def test_a_stray_file_costs_nothing(frames):
+    Path("run.sreel/notes.txt").write_text("hello")
+    result = summary()
+    assert (result["spans"], problems(result)) == (41, {"skipped-file": 1})
+
+
+def test_unknown_records_are_skipped_and_counted():
+    record("die", "_exit", 10)
+    live = bytearray(only_file("*.live").read_bytes())
+    chunk = live.index(b"CHNK")
+    (used,) = struct.unpack_from("<I", live, chunk + 28)
+    sized, two_words, end = 0xDF | 9 << 32, 0x9F, 0x02
+    struct.pack_into("<7Q", live, chunk + 32 + 8 * used, sized, 2, 2, two_words, 2, 2, end)
+    struct.pack_into("<I", live, chunk + 28, used + 7)
+    only_file("*.live").write_bytes(live)
+    result = summary()
+    assert (counts(result), problems(result)) == ({"doomed": 1, "span": 10}, {"unknown-record": 2})
+
+
+def test_a_cut_live_file_keeps_what_is_left():
+    record("die", "_exit", 100)
+    live = only_file("*.live").read_bytes()
+    only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 32 + 8 * 107])
+    result = summary()
+    assert 45 < result["spans"] < 55
+    assert "damaged" in problems(result)
+
+
+def test_no_damage_to_a_live_file_crashes_the_reader():
+    run(SCENARIO, "everything", "and _exit", env={"SREEL_FILE_PATH": "run.sreel"})
+    live = only_file("*.live")
+    whole = live.read_bytes()
+    in_use = [at for at, byte in enumerate(whole) if byte]
+    chance = random.Random(2)
+    read = 0
+    for attempt in range(200):
+        damaged = bytearray(whole)
+        for at in chance.sample(in_use, 3):
+            damaged[at + chance.randrange(8)] = chance.randrange(256)
+        live.write_bytes(damaged)
+        suffix = ["json", "pftrace", "sreel"][attempt % 3]
+        result = sreel("convert", "run.sreel", "-o", f"out.{suffix}", status=None)
+        assert result.returncode in (0, 2), result.stderr
+        read += result.returncode == 0
+    assert read > 150

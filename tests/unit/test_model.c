@@ -1,0 +1,116 @@
+#include "analyze/select.h"
+#include "model/builder.h"
+#include "unit.h"
+
+static uint32_t label_named(sr_builder *builder, const char *name)
+{
+    return sr_builder_label(builder, sr_builder_string(builder, sr_text_of(name)), 0);
+}
+
+static uint32_t start_with_track(sr_builder *builder, sr_track_kind kind)
+{
+    sr_builder_init(builder);
+    return sr_builder_track(
+        builder, (sr_track_key){.process = sr_builder_process(builder, 0, 1), .kind = kind});
+}
+
+static sreel_trace *finish(sr_builder *builder)
+{
+    sreel_trace *trace = NULL;
+    assert_int_equal(sr_builder_finish(builder, &trace, NULL), SREEL_OK);
+    sr_builder_release(builder);
+    return trace;
+}
+
+/** By brute force: a span's parent is the last span before it that it begins inside. */
+static void check_nesting(const sr_spans *spans)
+{
+    for (uint32_t i = 0; i < spans->count; i++) {
+        uint32_t parent = SR_NONE;
+        for (uint32_t j = 0; j < i; j++) {
+            assert_true(spans->items[j].start_ns <= spans->items[i].start_ns);
+            if (sr_span_end(&spans->items[j]) > spans->items[i].start_ns) {
+                assert_true(sr_span_end(&spans->items[j]) >= sr_span_end(&spans->items[i]));
+                parent = j;
+            }
+        }
+        assert_int_equal(spans->items[i].parent, parent);
+    }
+}
+
+TEST(any_spans_end_up_nested_and_none_is_lost)
+{
+    for (int round = 0; round < 200; round++) {
+        sr_builder builder;
+        uint32_t track = start_with_track(&builder, round % 2 ? SR_THREAD_TRACK : SR_ASYNC_TRACK);
+        int64_t total = 0;
+        for (int i = 0; i < 40; i++) {
+            sr_span span = {(int64_t)(next_random() % 100), (int64_t)(next_random() % 30),
+                            .label = label_named(&builder, "a")};
+            total += 1000 + span.duration_ns;
+            sr_builder_span(&builder, track, span);
+        }
+        sreel_trace *trace = finish(&builder);
+        SR_EACH (lane, &trace->tracks) {
+            check_nesting(&lane->spans);
+            SR_EACH (span, &lane->spans)
+                total -= 1000 + span->duration_ns;
+        }
+        assert_int_equal(total, 0);
+        sr_trace_keep_window(trace, 30, 60);
+        SR_EACH (lane, &trace->tracks)
+            check_nesting(&lane->spans);
+        sr_trace_free(trace);
+    }
+}
+
+TEST(an_end_closes_the_innermost_begin_of_its_group_and_name)
+{
+    static const struct {
+        int64_t time_ns;
+        uint64_t group;
+        const char *name;
+        bool is_end;
+    } edges[] = {{9, 1, "", true},  {0, 1, "a", false}, {1, 1, "b", false}, {2, 1, "a", false},
+                 {3, 2, "b", true}, {4, 1, "a", true},  {20, 1, "a", true}};
+    sr_builder builder;
+    uint32_t track = start_with_track(&builder, SR_THREAD_TRACK);
+    for (size_t i = 0; i < SR_COUNTOF(edges); i++)
+        sr_builder_edge(&builder, (sr_edge){edges[i].time_ns, edges[i].group, .track = track,
+                                            .label = label_named(&builder, edges[i].name),
+                                            .is_end = edges[i].is_end});
+    sr_builder_pair_edges(&builder, "the test");
+    sreel_trace *trace = finish(&builder);
+    const sr_span *spans = trace->tracks.items[track].spans.items;
+    assert_int_equal(spans[0].duration_ns, 20);
+    assert_int_equal(spans[1].duration_ns, 8);
+    assert_int_equal(spans[2].duration_ns, 2);
+    assert_int_equal(trace->problems.count, 1);
+    sr_trace_free(trace);
+}
+
+static int compare_values(const void *left, const void *right)
+{
+    return SR_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+TEST(percentiles_agree_with_sorting)
+{
+    static int64_t values[5000];
+    for (unsigned round = 0; round < 300; round++) {
+        size_t count = 1 + next_random() % (round % 2 ? 20 : SR_COUNTOF(values));
+        for (size_t i = 0; i < count; i++)
+            values[i] = (int64_t)(next_random() >> (1 + next_random() % 63));
+        unsigned percent = 1 + round % 100;
+        int64_t selected = sr_percentile(values, count, percent);
+        qsort(values, count, sizeof *values, compare_values);
+        size_t rank = 1;
+        while (rank * 100 < count * percent)
+            rank++;
+        assert_int_equal(selected, values[rank - 1]);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(any_spans_end_up_nested_and_none_is_lost),
+          cmocka_unit_test(an_end_closes_the_innermost_begin_of_its_group_and_name),
+          cmocka_unit_test(percentiles_agree_with_sorting))
