@@ -6,11 +6,7 @@
 #include <sys/types.h>
 
 /* As env(1) has them. */
-enum {
-    CLI_CANNOT_RECORD = 125,
-    CLI_CANNOT_EXECUTE = 126,
-    CLI_NOT_FOUND = 127
-};
+enum { CLI_CANNOT_RECORD = 125, CLI_CANNOT_EXECUTE = 126, CLI_NOT_FOUND = 127 };
 
 typedef struct cli_child {
     pid_t pid;

@@ -6,10 +6,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-enum {
-    MAX_OPTIONS = 64,
-    FIRST_LONG_CODE = 256
-};
+enum { MAX_OPTIONS = 64, FIRST_LONG_CODE = 256 };
 
 static void print_option(const cli_option *option)
 {

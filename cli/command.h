@@ -4,11 +4,7 @@
 
 #include "base/vec.h"
 
-enum {
-    CLI_DONE = 0,
-    CLI_CHECK_FAILED = 1,
-    CLI_BAD_INPUT = 2
-};
+enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_BAD_INPUT = 2 };
 
 /** Parsing stores the option's text, or "" for a switch, in `*value`. */
 typedef struct cli_option {

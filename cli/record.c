@@ -10,10 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    OWN_OPTIONS = 3,
-    MAX_SETTINGS = 48
-};
+enum { OWN_OPTIONS = 3, MAX_SETTINGS = 48 };
 
 static const char *output, *force, *append;
 

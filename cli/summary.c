@@ -5,9 +5,7 @@
 
 #include <inttypes.h>
 
-enum {
-    DEFAULT_TOP = 30
-};
+enum { DEFAULT_TOP = 30 };
 
 static const char *const grouping_names[] = {
     [SR_BY_NAME] = "name", [SR_BY_CATEGORY] = "category", [SR_BY_THREAD] = "thread"};

@@ -4,9 +4,7 @@
 
 #include "terminal.h"
 
-enum {
-    CLI_MAX_COLUMNS = 12
-};
+enum { CLI_MAX_COLUMNS = 12 };
 
 /** Fills `cells`, and returns the row's name, which must live until the next call. */
 typedef sr_text cli_row_function(void *context, size_t row, cli_figure *cells);

@@ -10,9 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_THREADS = 256
-};
+enum { MAX_THREADS = 256 };
 
 typedef struct recorder {
     pthread_t thread;

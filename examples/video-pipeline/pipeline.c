@@ -4,9 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum {
-    QUEUE_CAPACITY = 8
-};
+enum { QUEUE_CAPACITY = 8 };
 
 typedef struct stage {
     const char *name;

@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    MAX_SCALE_WORKERS = 64
-};
+enum { MAX_SCALE_WORKERS = 64 };
 
 typedef struct pipeline_options {
     const char *path;

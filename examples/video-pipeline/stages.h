@@ -17,9 +17,7 @@
 #include <stdatomic.h>
 
 /* The marks are on channel 0, the default. `--channel-mask 0x2` keeps only the calls to FFmpeg. */
-enum {
-    CHANNEL_FFMPEG = 1
-};
+enum { CHANNEL_FFMPEG = 1 };
 #define FFMPEG_CALL_BEGIN(name) SREEL_BEGIN(name, "ffmpeg", CHANNEL_FFMPEG)
 
 typedef struct pipeline {

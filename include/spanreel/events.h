@@ -110,6 +110,10 @@ SREEL_API extern uint32_t sreel_recording_;        /* new for each recording; 0:
 SREEL_API extern uint8_t sreel_level_limits_[256]; /* by channel: the lowest level left out */
 SREEL_API extern __thread struct sreel_skipped_ sreel_skips_;
 
+/* sreel_begin() and sreel_end(), for a caller that has found its thread, and tried the filter. */
+SREEL_HOT_API void sreel_begin_on_(struct sreel_skipped_ *thread, sreel_site *site);
+SREEL_HOT_API void sreel_end_on_(struct sreel_skipped_ *thread);
+
 static inline int sreel_is_recording(void)
 {
     return __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED) != 0;

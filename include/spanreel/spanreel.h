@@ -28,7 +28,7 @@
 /** SREEL_BEGIN_DYNAMIC(name): the name, and the category, may be made at run time. */
 #define SREEL_BEGIN_DYNAMIC(...) SREEL_BEGIN_DYNAMIC_(__VA_ARGS__, 0, 0, 0, 0)
 /** Ends the innermost span, of whatever kind. */
-#define SREEL_END() SREEL_IF_RECORDING_(if (!sreel_skip_end_()) sreel_end())
+#define SREEL_END() SREEL_IF_RECORDING_(sreel_end_inline_())
 /** SREEL_SCOPE(name): a span from here to the end of the block, however the block is left. */
 #define SREEL_SCOPE(...) SREEL_SCOPE_(SREEL_BEGIN(__VA_ARGS__))
 /** SREEL_SCOPE_DYNAMIC(name) */
@@ -101,8 +101,7 @@
 
 #define SREEL_BEGIN_(role, name, category, channel, level, ...)                                    \
     SREEL_AT_SITE_(role, name, category, channel, level,                                           \
-                   if (!sreel_skip_begin_(channel, SREEL_LEVEL_(level)))                           \
-                       sreel_begin(&sreel_site_))
+                   sreel_begin_inline_(&sreel_site_, channel, SREEL_LEVEL_(level)))
 #define SREEL_BEGIN_DYNAMIC_(name, category, channel, level, ...)                                  \
     SREEL_IF_RECORDING_(sreel_site sreel_site_ =                                                   \
                             SREEL_SITE_(name, category, channel, level, SREEL_ROLE_NONE);          \
@@ -134,35 +133,36 @@
     SREEL_IF_(SREEL_JOIN_(sreel_scope_, number), __VA_ARGS__)
 
 /*
- * Two calls cost a quarter of a recorded span, so an executable counts filtered spans itself. In a
- * shared library, reaching a thread-local would take a call too, so there the recorder does it.
+ * An executable reaches a thread-local in one instruction, so it finds its thread for the recorder,
+ * and counts filtered spans without a call. In a shared library that would take a call of its own.
  */
+#if defined(__PIC__) && !defined(__PIE__)
+#define sreel_begin_inline_(site, channel, level) sreel_begin(site)
+#define sreel_end_inline_() sreel_end()
+#else
 static inline int sreel_can_skip_(void)
 {
-#if defined(__PIC__) && !defined(__PIE__)
-    return 0;
-#else
     return __atomic_load_n(&sreel_skips_.recording, __ATOMIC_RELAXED) ==
            __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED);
+}
+
+static inline void sreel_begin_inline_(sreel_site *site, uint8_t channel, uint8_t level)
+{
+    if (level >= __atomic_load_n(&sreel_level_limits_[channel], __ATOMIC_RELAXED) &&
+        sreel_can_skip_())
+        sreel_skips_.count++;
+    else
+        sreel_begin_on_(&sreel_skips_, site);
+}
+
+static inline void sreel_end_inline_(void)
+{
+    if (sreel_skips_.count != 0 && sreel_can_skip_())
+        sreel_skips_.count--;
+    else
+        sreel_end_on_(&sreel_skips_);
+}
 #endif
-}
-
-static inline int sreel_skip_begin_(uint8_t channel, uint8_t level)
-{
-    if (level < __atomic_load_n(&sreel_level_limits_[channel], __ATOMIC_RELAXED) ||
-        !sreel_can_skip_())
-        return 0;
-    sreel_skips_.count++;
-    return 1;
-}
-
-static inline int sreel_skip_end_(void)
-{
-    if (!sreel_can_skip_() || sreel_skips_.count == 0)
-        return 0;
-    sreel_skips_.count--;
-    return 1;
-}
 
 static inline void sreel_end_scope_(const int *began)
 {

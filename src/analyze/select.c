@@ -1,55 +1,87 @@
+/*
+ * Radix selection: count the values into buckets, keep those in the bucket that holds the rank, and
+ * repeat. Unlike quickselect it has no bad input. Durations have long tails, so buckets widen as
+ * values grow, like the steps of a float, and one round settles most.
+ */
 #include "analyze/select.h"
 
 #include "base/macros.h"
 
 #include <string.h>
 
-enum {
-    MAX_DIGIT_BITS = 11
-};
+enum { MAX_PRECISION = 7 };
 
-/*
- * Radix selection: count the values by their leading digit, keep those in the bucket that holds the
- * rank, and repeat. Unlike quickselect it has no bad input, and few branches to mispredict.
- */
-static int64_t select_rank(int64_t *values, size_t count, size_t rank)
+typedef struct histogram {
+    int64_t least; /* what the values are counted from */
+    int64_t max;
+    int precision; /* the bits that a bucket keeps, after the leading one */
+    size_t sizes[64 << MAX_PRECISION];
+} histogram;
+
+/** A bucket's values lie from `least` to `least + width - 1`, and `rank` is among them. */
+typedef struct place {
+    int64_t least;
+    uint64_t width;
+    size_t rank;
+} place;
+
+static void count_values(histogram *counted, const int64_t *values, size_t count, int64_t least)
 {
-    for (;;) {
-        int64_t least = values[0];
-        int64_t most = values[0];
-        for (size_t i = 1; i < count; i++) {
-            least = SR_MIN(least, values[i]);
-            most = SR_MAX(most, values[i]);
-        }
-        if (least == most)
-            return least;
+    /* Clearing and walking the buckets must not cost more than the values do. */
+    int precision = SR_MIN(SR_MAX(57 - __builtin_clzll(count), 1), MAX_PRECISION);
+    memset(counted->sizes, 0, sizeof *counted->sizes * 64 << precision);
+    int64_t max = least;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t offset = (uint64_t)(values[i] - least);
+        int dropped = 63 - __builtin_clzll(offset | (uint64_t)1 << precision) - precision;
+        max = SR_MAX(max, values[i]);
+        counted->sizes[((uint64_t)dropped << precision) + (offset >> dropped)]++;
+    }
+    counted->least = least;
+    counted->max = max;
+    counted->precision = precision;
+}
 
-        int range_bits = 64 - __builtin_clzll((uint64_t)most - (uint64_t)least);
-        int digit_bits = SR_MIN(64 - __builtin_clzll(count), MAX_DIGIT_BITS);
-        int shift = SR_MAX(range_bits - digit_bits, 0);
-        size_t sizes[1 << MAX_DIGIT_BITS];
-        memset(sizes, 0, sizeof *sizes << digit_bits);
-        for (size_t i = 0; i < count; i++)
-            sizes[((uint64_t)values[i] - (uint64_t)least) >> shift]++;
-        size_t bucket = 0;
-        for (; rank >= sizes[bucket]; bucket++)
-            rank -= sizes[bucket];
-        if (shift == 0)
-            return least + (int64_t)bucket;
+static place find_rank(const histogram *counted, size_t rank)
+{
+    uint64_t bucket = 0;
+    for (; rank >= counted->sizes[bucket]; bucket++)
+        rank -= counted->sizes[bucket];
+    uint64_t dropped = SR_MAX(bucket >> counted->precision, 1) - 1;
+    uint64_t offset = (bucket - (dropped << counted->precision)) << dropped;
+    return (place){counted->least + (int64_t)offset, (uint64_t)1 << dropped, rank};
+}
 
+static int64_t narrow(histogram *scratch, int64_t *values, size_t count, place where)
+{
+    while (where.width > 1) {
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
             int64_t value = values[i];
-            values[i] = values[kept];
-            values[kept] = value;
-            kept += ((uint64_t)value - (uint64_t)least) >> shift == bucket;
+            if ((uint64_t)(value - where.least) < where.width) {
+                values[i] = values[kept];
+                values[kept++] = value;
+            }
         }
+        if (kept <= 1)
+            return values[0];
         count = kept;
+        count_values(scratch, values, count, where.least);
+        where = find_rank(scratch, where.rank);
     }
+    return where.least;
 }
 
-int64_t sr_percentile(int64_t *values, size_t count, unsigned percent)
+sr_spread sr_spread_of(int64_t *values, size_t count)
 {
-    size_t rank = (count * percent + 99) / 100;
-    return select_rank(values, count, rank ? rank - 1 : 0);
+    if (count == 1)
+        return (sr_spread){values[0], values[0], values[0]};
+    histogram counted;
+    count_values(&counted, values, count, 0);
+    sr_spread spread = {.max = counted.max};
+    place p50 = find_rank(&counted, (count * 50 + 99) / 100 - 1);
+    place p99 = find_rank(&counted, (count * 99 + 99) / 100 - 1);
+    spread.p50 = narrow(&counted, values, count, p50);
+    spread.p99 = narrow(&counted, values, count, p99);
+    return spread;
 }

@@ -4,7 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/** The smallest value that `percent` of them do not exceed. Reorders them; takes linear time. */
-int64_t sr_percentile(int64_t *values, size_t count, unsigned percent);
+/** A percentile is the smallest value that so many percent of the values do not exceed. */
+typedef struct sr_spread {
+    int64_t p50, p99, max;
+} sr_spread;
+
+/** There must be a value, and none may be negative. Reorders them; takes linear time. */
+sr_spread sr_spread_of(int64_t *values, size_t count);
 
 #endif

@@ -8,11 +8,9 @@
 
 typedef struct tally {
     sr_int128 total_ns, in_children_ns, outermost_ns;
-    int64_t max_ns;
     int64_t covered_until; /* by the last outermost span, on `track` */
     const sr_track *track;
-    size_t count;
-    size_t next_duration; /* its place in the array of all durations */
+    SR_VEC(int64_t) durations;
 
 } tally;
 
@@ -73,18 +71,20 @@ static inline tally *tally_for(const summarizer *self, const sr_track *track, co
                 .items[self->tally_of[self->grouping == SR_BY_THREAD ? track->base : span->label]];
 }
 
-static void add_track(const summarizer *self, const sr_track *track, sr_summary *summary)
+static bool add_track(const summarizer *self, const sr_track *track, sr_summary *summary)
 {
     uint64_t unfinished = 0;
     SR_EACH (span, &track->spans) {
+        __builtin_prefetch(span + SR_SPANS_AHEAD);
         if (span->is_unfinished) {
             unfinished++;
             continue;
         }
         tally *own = tally_for(self, track, span);
-        own->count++;
+        if (!SR_PUSH(&own->durations, span->duration_ns))
+            return false;
         own->total_ns += span->duration_ns;
-        own->max_ns = SR_MAX(own->max_ns, span->duration_ns);
+
         if (own->track != track || span->start_ns >= own->covered_until) {
             own->outermost_ns += span->duration_ns;
             own->covered_until = sr_span_end(span);
@@ -96,24 +96,7 @@ static void add_track(const summarizer *self, const sr_track *track, sr_summary 
     }
     summary->unfinished += unfinished;
     summary->spans += track->spans.count - unfinished;
-}
-
-/** All durations, each tally's together. Leaves `next_duration` at the end of each tally's. */
-static int64_t *gather_durations(const summarizer *self, size_t span_count)
-{
-    int64_t *durations = sr_allocate_large(span_count + 1, sizeof *durations);
-    if (!durations)
-        return NULL;
-    size_t start = 0;
-    SR_EACH (each, &self->tallies) {
-        each->next_duration = start;
-        start += each->count;
-    }
-    SR_EACH (track, &self->trace->tracks)
-        SR_EACH (span, &track->spans)
-            if (!span->is_unfinished)
-                durations[tally_for(self, track, span)->next_duration++] = span->duration_ns;
-    return durations;
+    return true;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -126,27 +109,26 @@ static int compare_rows(const void *left, const void *right)
 
 static bool make_rows(const summarizer *self, sr_summary *summary)
 {
-    int64_t *durations = gather_durations(self, summary->spans);
-    bool ok = durations;
+    bool ok = true;
     sr_int128 traced_ns = 0;
     SR_EACH (each, &self->tallies) {
-        if (!ok || each->count == 0)
+        if (!ok || each->durations.count == 0)
             continue;
-        int64_t *own = durations + each->next_duration - each->count;
+        sr_spread spread = sr_spread_of(each->durations.items, each->durations.count);
         sr_summary_row row = {
             .title = (uint32_t)(each - self->tallies.items),
-            .count = each->count,
+            .count = each->durations.count,
             .total_ns =
                 sr_saturate(self->grouping == SR_BY_NAME ? each->total_ns : each->outermost_ns),
             .self_ns = sr_saturate(each->total_ns - each->in_children_ns),
             .outermost_ns = sr_saturate(each->outermost_ns),
-            .max_ns = each->max_ns};
-        row.p50_ns = sr_percentile(own, each->count, 50);
-        row.p99_ns = sr_percentile(own, each->count, 99);
+            .p50_ns = spread.p50,
+            .p99_ns = spread.p99,
+            .max_ns = spread.max};
         traced_ns += row.self_ns;
         ok = SR_PUSH(&summary->rows, row);
     }
-    free(durations);
+
     summary->traced_ns = sr_saturate(traced_ns);
     SR_SORT(&summary->rows, compare_rows);
     return ok;
@@ -158,11 +140,11 @@ sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_sum
     summarizer self = {.trace = trace, .grouping = grouping};
     *summary = (sr_summary){0};
     bool ok = assign_tallies(&self, &summary->titles);
-    if (ok) {
-        SR_EACH (track, &trace->tracks)
-            add_track(&self, track, summary);
-        ok = make_rows(&self, summary);
-    }
+    SR_EACH (track, &trace->tracks)
+        ok = ok && add_track(&self, track, summary);
+    ok = ok && make_rows(&self, summary);
+    SR_EACH (each, &self.tallies)
+        free(each->durations.items);
     free(self.tally_of);
     free(self.tallies.items);
     return ok ? SREEL_OK : sr_fail_memory(error);

@@ -4,11 +4,7 @@
 
 #include "model/trace.h"
 
-typedef enum sr_grouping {
-    SR_BY_NAME,
-    SR_BY_CATEGORY,
-    SR_BY_THREAD
-} sr_grouping;
+typedef enum sr_grouping { SR_BY_NAME, SR_BY_CATEGORY, SR_BY_THREAD } sr_grouping;
 
 typedef struct sr_summary_row {
     uint32_t title; /* its number in `titles` */

@@ -18,11 +18,6 @@ static void *prefer_huge_pages(void *block)
     return block;
 }
 
-void *sr_allocate_large(size_t count, size_t item_size)
-{
-    return prefer_huge_pages(reallocarray(NULL, count, item_size));
-}
-
 bool sr_vec_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size)
 {
     size_t grown = SR_MAX(wanted, *capacity * 2);

@@ -36,9 +36,6 @@ typedef SR_VEC(char) sr_bytes;
 
 bool sr_vec_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);
 
-/** As malloc, for an array that may be huge and will be filled. */
-void *sr_allocate_large(size_t count, size_t item_size);
-
 bool sr_bytes_append(sr_bytes *bytes, const void *data, size_t size);
 
 #endif

@@ -2,9 +2,7 @@
 #include "export/export.h"
 #include "format/frame.h"
 
-enum {
-    FULL_FRAME_WORDS = 1 << 17
-};
+enum { FULL_FRAME_WORDS = 1 << 17 };
 
 typedef SR_VEC(uint64_t) word_vec;
 

@@ -4,9 +4,7 @@
 #include "export/viewer_ids.h"
 #include "wire/proto.h"
 
-enum {
-    SEQUENCE_ID = 1
-};
+enum { SEQUENCE_ID = 1 };
 
 typedef struct writer {
     const sreel_trace *trace;

@@ -1,8 +1,6 @@
 #include "export/viewer_ids.h"
 
-enum {
-    FIRST_SPARE = 1000000000
-}; /* Linux's own stay below 2^22 */
+enum { FIRST_SPARE = 1000000000 }; /* Linux's own stay below 2^22 */
 
 typedef struct id_space {
     sr_interner taken;

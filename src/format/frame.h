@@ -75,11 +75,7 @@ typedef struct sr_frame_decoder {
     sr_page_buffer plain, events;
 } sr_frame_decoder;
 
-typedef enum sr_decoded {
-    SR_DECODED,
-    SR_DECODE_DAMAGED,
-    SR_DECODE_NO_MEMORY
-} sr_decoded;
+typedef enum sr_decoded { SR_DECODED, SR_DECODE_DAMAGED, SR_DECODE_NO_MEMORY } sr_decoded;
 
 /** `context` and `events` are valid until the next call. */
 sr_decoded sr_frame_decode(sr_frame_decoder *decoder, const sr_frame_header *header,

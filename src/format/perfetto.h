@@ -2,9 +2,7 @@
 #ifndef SR_FORMAT_PERFETTO_H
 #define SR_FORMAT_PERFETTO_H
 
-enum {
-    PF_TRACE_PACKET = 1
-};
+enum { PF_TRACE_PACKET = 1 };
 
 enum {
     PF_PACKET_CLOCK_SNAPSHOT = 6,
@@ -16,20 +14,10 @@ enum {
     PF_PACKET_TRACK_DESCRIPTOR = 60,
 };
 
-enum {
-    PF_STATE_CLEARED = 1,
-    PF_NEEDS_STATE = 2
-};
+enum { PF_STATE_CLEARED = 1, PF_NEEDS_STATE = 2 };
 
-enum {
-    PF_SNAPSHOT_CLOCK = 1,
-    PF_CLOCK_ID = 1,
-    PF_CLOCK_TIMESTAMP = 2
-};
-enum {
-    PF_REALTIME = 1,
-    PF_BOOTTIME = 6
-};
+enum { PF_SNAPSHOT_CLOCK = 1, PF_CLOCK_ID = 1, PF_CLOCK_TIMESTAMP = 2 };
+enum { PF_REALTIME = 1, PF_BOOTTIME = 6 };
 
 enum {
     PF_TRACK_UUID = 1,
@@ -40,16 +28,8 @@ enum {
     PF_TRACK_COUNTER = 8,
 };
 
-enum {
-    PF_PROCESS_PID = 1,
-    PF_PROCESS_NAME = 6,
-    PF_PROCESS_LABELS = 8
-};
-enum {
-    PF_THREAD_PID = 1,
-    PF_THREAD_TID = 2,
-    PF_THREAD_NAME = 5
-};
+enum { PF_PROCESS_PID = 1, PF_PROCESS_NAME = 6, PF_PROCESS_LABELS = 8 };
+enum { PF_THREAD_PID = 1, PF_THREAD_TID = 2, PF_THREAD_NAME = 5 };
 
 enum {
     PF_EVENT_CATEGORY_IIDS = 3,
@@ -63,12 +43,7 @@ enum {
     PF_EVENT_TERMINATING_FLOW_IDS = 48,
 };
 
-enum {
-    PF_SLICE_BEGIN = 1,
-    PF_SLICE_END = 2,
-    PF_INSTANT = 3,
-    PF_COUNTER = 4
-};
+enum { PF_SLICE_BEGIN = 1, PF_SLICE_END = 2, PF_INSTANT = 3, PF_COUNTER = 4 };
 
 enum {
     PF_ANNOTATION_NAME_IID = 1,
@@ -81,14 +56,7 @@ enum {
 };
 
 /* The tables of interned data, and the fields of an entry in any of them. */
-enum {
-    PF_INTERNED_CATEGORIES = 1,
-    PF_INTERNED_NAMES = 2,
-    PF_INTERNED_ANNOTATION_NAMES = 3
-};
-enum {
-    PF_ENTRY_IID = 1,
-    PF_ENTRY_TEXT = 2
-};
+enum { PF_INTERNED_CATEGORIES = 1, PF_INTERNED_NAMES = 2, PF_INTERNED_ANNOTATION_NAMES = 3 };
+enum { PF_ENTRY_IID = 1, PF_ENTRY_TEXT = 2 };
 
 #endif

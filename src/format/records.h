@@ -16,10 +16,7 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the structs here are the file's bytes");
 
-enum {
-    SR_FORMAT_VERSION = 1,
-    SR_MAX_DEFINITIONS = 1 << 21
-};
+enum { SR_FORMAT_VERSION = 1, SR_MAX_DEFINITIONS = 1 << 21 };
 
 enum sr_kind_bits {
     SR_ONE_WORD = 0x40,
@@ -107,9 +104,7 @@ typedef struct sr_label_body {
     uint64_t role;
 } sr_label_body;
 
-enum {
-    SR_TRACK_BODY_ASYNC = 2
-}; /* the kind after those of sreel_track_kind */
+enum { SR_TRACK_BODY_ASYNC = 2 }; /* the kind after those of sreel_track_kind */
 
 typedef struct sr_track_body {
     sr_body body;

@@ -7,10 +7,7 @@
 /* The compiler makes this SSE2 or NEON. */
 typedef uint8_t row __attribute__((vector_size(16)));
 
-enum {
-    PLANES = 8,
-    BLOCK_WORDS = 16
-};
+enum { PLANES = 8, BLOCK_WORDS = 16 };
 
 #if defined(__clang__) || __GNUC__ >= 12
 #define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)

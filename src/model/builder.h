@@ -7,9 +7,7 @@
 
 #include "model/trace.h"
 
-enum {
-    SR_MAX_ARGS = 4096
-}; /* of one event */
+enum { SR_MAX_ARGS = 4096 }; /* of one event */
 
 /** What tells one track from another. */
 typedef struct sr_track_key {
@@ -82,14 +80,15 @@ uint32_t sr_builder_async_track(sr_builder *builder, uint32_t process, uint32_t 
 /** Adds an arg to `args`, or replaces the one with its key. Returns the list's new place. */
 sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
 
-/** A span that lasts until the trace's end, unless sr_span_finish() is called. */
-static inline sr_span sr_open_span_at(int64_t start_ns, uint32_t label, uint8_t role)
+/** Makes a span that lasts until the trace's end, unless sr_span_finish() is called. */
+static inline void sr_span_open(sr_span *span, int64_t start_ns, uint32_t label, uint8_t role)
 {
-    return (sr_span){.start_ns = start_ns,
-                     .duration_ns = SR_MAX_TIME - start_ns,
-                     .label = label,
-                     .role = role,
-                     .is_unfinished = true};
+    span->start_ns = start_ns;
+    span->duration_ns = SR_MAX_TIME - start_ns;
+    span->label = label;
+    span->args = 0;
+    span->role = role;
+    span->is_unfinished = true;
 }
 
 static inline void sr_span_finish(sr_span *span, int64_t end_ns)

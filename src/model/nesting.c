@@ -18,26 +18,44 @@ static int compare_spans(const void *left, const void *right)
                                             : SR_COMPARE(a->parent, b->parent);
 }
 
-/** Also measures the spans, to spare a second pass over what may be gigabytes. */
-static bool are_in_order(const sr_spans *spans, sr_extent *extent)
+/** The span that `span` begins inside, given the one before it. */
+static inline uint32_t find_parent(const sr_span *spans, uint32_t before, const sr_span *span)
+{
+    while (before != SR_NONE && sr_span_end(&spans[before]) <= span->start_ns)
+        before = spans[before].parent;
+    return before;
+}
+
+static inline bool outlasts(const sr_span *spans, uint32_t parent, const sr_span *span)
+{
+    return parent != SR_NONE && sr_span_end(&spans[parent]) < sr_span_end(span);
+}
+
+/**
+ * Measures the spans and, in the hope that they came sorted and nested, links them: one pass over
+ * what may be gigabytes. False if they did not.
+ */
+static bool link_as_they_came(sr_spans *spans, sr_extent *extent)
 {
     sr_extent seen = *extent;
-    bool in_order = true;
-    for (size_t i = 0; i < spans->count; i++) {
-        const sr_span *span = &spans->items[i];
-        const sr_span *before = i ? span - 1 : span;
+    sr_span *items = spans->items;
+    int64_t last_start = INT64_MIN;
+    bool nested = true;
+    for (uint32_t i = 0, count = (uint32_t)spans->count; i < count; i++) {
+        sr_span *span = &items[i];
+        __builtin_prefetch(span + SR_SPANS_AHEAD);
         int64_t end = sr_span_end(span) == SR_MAX_TIME ? span->start_ns : sr_span_end(span);
         seen.start_ns = SR_MIN(seen.start_ns, span->start_ns);
         seen.end_ns = SR_MAX(seen.end_ns, end);
         seen.unfinished += span->is_unfinished;
-        /* On a coarse clock an empty span often shares its start with the next. That is in order.
-         */
-        if (SR_UNLIKELY(span->start_ns <= before->start_ns))
-            in_order &= span->start_ns == before->start_ns &&
-                        (span->duration_ns <= before->duration_ns || before->duration_ns == 0);
+        if (nested) {
+            span->parent = find_parent(items, i ? i - 1 : SR_NONE, span);
+            nested = span->start_ns >= last_start && !outlasts(items, span->parent, span);
+            last_start = span->start_ns;
+        }
     }
     *extent = seen;
-    return in_order;
+    return nested;
 }
 
 static void settle_first(lane_heap *heap)
@@ -96,18 +114,16 @@ static void link_parents(sr_builder *builder, sr_spans *spans, sr_spans *misfits
 {
     sr_span *items = spans->items;
     uint32_t kept = 0;
-    uint32_t parent = SR_NONE;
+
+    uint32_t innermost = SR_NONE;
     for (size_t i = 0; i < spans->count; i++) {
-        while (parent != SR_NONE && sr_span_end(&items[parent]) <= items[i].start_ns)
-            parent = items[parent].parent;
-        if (parent != SR_NONE && sr_span_end(&items[parent]) < sr_span_end(&items[i])) {
+        items[i].parent = innermost = find_parent(items, innermost, &items[i]);
+        if (outlasts(items, innermost, &items[i])) {
             sr_builder_check(builder, SR_PUSH(misfits, items[i]));
-            continue;
-        }
-        if (kept != i)
+        } else {
             items[kept] = items[i];
-        items[kept].parent = parent;
-        parent = kept++;
+            innermost = kept++;
+        }
     }
     spans->count = kept;
 }
@@ -115,13 +131,14 @@ static void link_parents(sr_builder *builder, sr_spans *spans, sr_spans *misfits
 void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent)
 {
     sr_spans *spans = &builder->trace->tracks.items[track].spans;
-    if (!are_in_order(spans, extent)) {
-        for (size_t i = 0; i < spans->count; i++)
-            spans->items[i].parent = (uint32_t)i;
-        SR_SORT(spans, compare_spans);
-    }
+    bool is_async = builder->trace->tracks.items[track].kind == SR_ASYNC_TRACK;
+    if (link_as_they_came(spans, extent) && !is_async)
+        return;
+    for (size_t i = 0; i < spans->count; i++)
+        spans->items[i].parent = (uint32_t)i;
+    SR_SORT(spans, compare_spans);
     sr_spans misfits = {0};
-    if (builder->trace->tracks.items[track].kind == SR_ASYNC_TRACK) {
+    if (is_async) {
         /* One async span inside another is a coincidence, not a child. */
         misfits = *spans;
         *spans = (sr_spans){0};

@@ -29,7 +29,8 @@ static sr_string name_of(const pairing *self, const sr_edge *edge)
 
 static void begin(pairing *self, const sr_edge *edge)
 {
-    sr_span span = sr_open_span_at(edge->time_ns, edge->label, edge->role);
+    sr_span span = {0};
+    sr_span_open(&span, edge->time_ns, edge->label, edge->role);
     span.args = edge->args;
     uint32_t *innermost = &self->innermost[name_of(self, edge)];
     open_begin open = {edge, sr_builder_span(self->builder, edge->track, span), *innermost};

@@ -60,17 +60,16 @@ typedef struct sr_span {
     bool is_unfinished; /* it has no end, and lasts until the last that is known of it */
 } sr_span;
 
+/** How far ahead a pass over millions of spans should prefetch. */
+enum { SR_SPANS_AHEAD = 64 };
+
 typedef struct sr_instant {
     int64_t time_ns;
     uint32_t label;
     sr_args args;
 } sr_instant;
 
-typedef enum sr_flow_phase {
-    SR_FLOW_BEGINS,
-    SR_FLOW_STEPS,
-    SR_FLOW_ENDS
-} sr_flow_phase;
+typedef enum sr_flow_phase { SR_FLOW_BEGINS, SR_FLOW_STEPS, SR_FLOW_ENDS } sr_flow_phase;
 
 typedef struct sr_flow_point {
     int64_t time_ns;
@@ -79,11 +78,7 @@ typedef struct sr_flow_point {
     sr_flow_phase phase;
 } sr_flow_point;
 
-typedef enum sr_track_kind {
-    SR_THREAD_TRACK,
-    SR_STREAM_TRACK,
-    SR_ASYNC_TRACK
-} sr_track_kind;
+typedef enum sr_track_kind { SR_THREAD_TRACK, SR_STREAM_TRACK, SR_ASYNC_TRACK } sr_track_kind;
 
 typedef SR_VEC(sr_span) sr_spans;
 
@@ -181,16 +176,12 @@ static inline sr_text sr_label_category(const sreel_trace *trace, uint32_t label
 /** "work", "wait-input" and so on; "" for none. */
 const char *sr_role_name(sreel_role role);
 
-enum {
-    SR_MAX_TITLE = 320
-};
+enum { SR_MAX_TITLE = 320 };
 
 /** What to call a track: its name, or else its kind and number. */
 void sr_track_title(const sreel_trace *trace, const sr_track *track, char title[SR_MAX_TITLE]);
 
-enum {
-    SR_ROLE_COUNT = SREEL_ROLE_PSEUDO + 1
-};
+enum { SR_ROLE_COUNT = SREEL_ROLE_PSEUDO + 1 };
 
 uint64_t sr_trace_lost_events(const sreel_trace *trace);
 

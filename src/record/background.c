@@ -5,18 +5,12 @@
 #include <sys/prctl.h>
 
 /* Polling spares recording threads the system call of a wake-up. */
-enum {
-    BUSY_POLL_MS = 1,
-    IDLE_POLL_MS = 128
-};
+enum { BUSY_POLL_MS = 1, IDLE_POLL_MS = 128 };
 
 /** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
 static bool is_last_thread(void)
 {
-    enum {
-        STATE_FIELD = 3,
-        THREAD_COUNT_FIELD = 20
-    }; /* see proc(5) */
+    enum { STATE_FIELD = 3, THREAD_COUNT_FIELD = 20 }; /* see proc(5) */
     char status[512];
     sr_read_small_file("/proc/self/stat", status, sizeof status);
     const char *field = strrchr(status, ')');

@@ -6,10 +6,7 @@
 #include <cpuid.h>
 #endif
 
-enum {
-    COUNTER = -1,
-    TRIES = 3
-}; /* COUNTER stands where a clockid_t would */
+enum { COUNTER = -1, TRIES = 3 }; /* COUNTER stands where a clockid_t would */
 
 static bool kernel_trusts_counter(void)
 {

@@ -3,9 +3,7 @@
 #include <errno.h>
 
 /* One large chunk fills a frame; small ones share one, to compress well and name things once. */
-enum {
-    FULL_FRAME_WORDS = SR_LARGE_CHUNK / sizeof(uint64_t) / 2
-};
+enum { FULL_FRAME_WORDS = SR_LARGE_CHUNK / sizeof(uint64_t) / 2 };
 
 int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock)
 {

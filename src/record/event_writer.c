@@ -4,9 +4,7 @@
 #include "record/thread.h"
 
 /* A time record, the event, and a span's time and track. */
-enum {
-    MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1
-};
+enum { MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1 };
 
 static bool opens_span(const sr_event *event)
 {
@@ -116,11 +114,10 @@ static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, u
 static bool put_event(sr_thread *thread, const sr_event *event)
 {
     size_t words = words_needed(event);
-    if ((!thread->slot || (size_t)(thread->end - thread->cursor) < words) &&
-        !sr_thread_change_chunk(thread))
+    if (!sr_thread_has_room(thread, words) && !sr_thread_change_chunk(thread))
         return false;
     uint32_t label = event->site ? label_of(thread, event->site) : 0;
-    uint64_t *at = thread->cursor;
+    uint64_t *at = sr_thread_cursor(thread);
     const uint64_t *end = at + words;
     /* These two have no use for the clock, which is most of an event's cost. */
     if (event->kind == SR_ADD_ARGS || event->kind == SR_SPAN)
@@ -199,7 +196,7 @@ static void leave(sr_thread *thread)
 
 void sr_write_event(const sr_event *event)
 {
-    sr_thread *thread = &sr_self;
+    sr_thread *thread = sr_this_thread();
     uint32_t generation = atomic_load_explicit(&sr_generation, memory_order_acquire);
     if (generation == SR_OFF)
         return;

@@ -3,6 +3,17 @@
 #include "record/filter.h"
 #include "record/thread.h"
 
+enum { PREFETCH_WORDS = 64 };
+
+static inline void prefetch_to_write(const uint64_t *word)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*word)); /* the builtin needs -march to choose it */
+#else
+    __builtin_prefetch(word, 1);
+#endif
+}
+
 /** Stands in for a NULL site, so that the end that follows still has its begin. */
 static sreel_site nameless = {.level = SREEL_DEFAULT_LEVEL};
 
@@ -19,18 +30,19 @@ static inline bool is_current(const sr_thread *thread, uint32_t *generation)
 }
 
 /** Reads the counter and appends one word. False, with nothing done, in any unusual case. */
-static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, sr_kind kind, uint32_t label)
+static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, uint64_t untimed_head, uint64_t *now)
 {
-    uint64_t *at = thread->cursor;
-    if (SR_UNLIKELY((uintptr_t)at >= (uintptr_t)thread->quick_end))
+    sr_region *chunk = thread->chunk;
+    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    if (SR_UNLIKELY(used >= thread->quick_capacity))
         return false;
-    uint64_t now = sr_read_counter();
-    uint64_t elapsed = now - thread->last_ticks;
-    if (SR_UNLIKELY(elapsed > UINT32_MAX))
+    *now = sr_read_counter();
+    uint64_t elapsed = *now - thread->last_ticks;
+    if (SR_UNLIKELY(elapsed >> 32))
         return false;
-    thread->last_ticks = now;
-    *at = sr_head(kind, label, elapsed);
-    sr_thread_publish(thread, at + 1);
+    thread->last_ticks = *now;
+    chunk->words[used] = untimed_head | elapsed << 32;
+    atomic_store_explicit(&chunk->used, used + 1, memory_order_release);
     return true;
 }
 
@@ -40,29 +52,19 @@ static SR_NOINLINE void write_plain(sr_kind kind, sreel_site *site)
     sr_write_event(&(sr_event){.kind = kind, .site = site});
 }
 
-/** Keeps the address in a register; the compiler would look it up again after each fence. */
-static inline sr_thread *this_thread(void)
+static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
 {
-    sr_thread *thread = &sr_self;
-    __asm__("" : "+r"(thread));
-    return thread;
-}
-
-void sreel_begin(sreel_site *site)
-{
-    sr_thread *thread = this_thread();
     uint32_t generation;
-    if (SR_LIKELY(site && is_current(thread, &generation))) {
-        if (!sr_filter_keeps(site)) {
-            thread->skipped++;
-            return;
-        }
-        uint32_t label = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    uint32_t label = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    if (SR_LIKELY(label && is_current(thread, &generation))) {
         sr_guard_take(thread);
         sr_open_span *top = thread->top;
-        if (SR_LIKELY(label && top != thread->stack_end &&
-                      append_quickly(thread, SR_BEGIN, label))) {
-            *top = (sr_open_span){thread->last_ticks, label, thread->skipped};
+        uint64_t now;
+        if (SR_LIKELY(top != thread->stack_end &&
+                      append_quickly(thread, sr_head(SR_BEGIN, label, 0), &now))) {
+            /* The writer's core has read these lines, and taking them back is slow. */
+            prefetch_to_write(sr_thread_cursor(thread) + PREFETCH_WORDS);
+            *top = (sr_open_span){now, label, thread->skipped};
             thread->top = top + 1;
             thread->skipped = 0;
             sr_guard_drop(thread, generation);
@@ -70,21 +72,18 @@ void sreel_begin(sreel_site *site)
         }
         sr_guard_drop(thread, generation);
     }
-    write_plain(SR_BEGIN, or_nameless(site));
+    write_plain(SR_BEGIN, site);
 }
 
-void sreel_end(void)
+static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
 {
-    sr_thread *thread = this_thread();
     uint32_t generation;
     if (SR_LIKELY(is_current(thread, &generation))) {
-        if (thread->skipped) {
-            thread->skipped--;
-            return;
-        }
         sr_guard_take(thread);
         sr_open_span *top = thread->top;
-        if (SR_LIKELY(top != thread->stack && append_quickly(thread, SR_END, 0))) {
+        uint64_t now;
+        if (SR_LIKELY(top != thread->stack &&
+                      append_quickly(thread, sr_head(SR_END, 0, 0), &now))) {
             thread->top = top - 1;
             thread->skipped = top[-1].skipped;
             sr_guard_drop(thread, generation);
@@ -93,6 +92,37 @@ void sreel_end(void)
         sr_guard_drop(thread, generation);
     }
     write_plain(SR_END, NULL);
+}
+
+void sreel_begin_on_(struct sreel_skipped_ *thread, sreel_site *site)
+{
+    begin_kept((sr_thread *)thread, site);
+}
+
+void sreel_end_on_(struct sreel_skipped_ *thread)
+{
+    end_kept((sr_thread *)thread);
+}
+
+void sreel_begin(sreel_site *site)
+{
+    sr_thread *thread = sr_this_thread();
+    uint32_t generation;
+    site = or_nameless(site);
+    if (!sr_filter_keeps(site) && is_current(thread, &generation))
+        thread->skipped++;
+    else
+        begin_kept(thread, site);
+}
+
+void sreel_end(void)
+{
+    sr_thread *thread = sr_this_thread();
+    uint32_t generation;
+    if (thread->skipped && is_current(thread, &generation))
+        thread->skipped--;
+    else
+        end_kept(thread);
 }
 
 static void write_words(sr_kind kind, sreel_site *site, uint64_t first, uint64_t second)

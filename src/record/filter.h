@@ -6,9 +6,7 @@
 
 #include <spanreel/events.h>
 
-enum {
-    SR_CHANNELS = 64
-};
+enum { SR_CHANNELS = 64 };
 
 static inline bool sr_filter_keeps(const sreel_site *site)
 {

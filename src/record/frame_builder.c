@@ -2,9 +2,7 @@
 
 #include "format/preamble.h"
 
-enum {
-    PREFETCH_WORDS = 256
-};
+enum { PREFETCH_WORDS = 256 };
 
 static sr_words words_of(const sr_word_buffer *buffer)
 {

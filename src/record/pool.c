@@ -1,8 +1,6 @@
 #include "record/pool.h"
 
-enum {
-    ANY_SIZE = 0
-};
+enum { ANY_SIZE = 0 };
 
 void sr_pool_init(sr_pool *pool, sr_live_file *live, size_t buffer_size)
 {

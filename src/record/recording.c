@@ -7,9 +7,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum {
-    WAIT_SLICE_MS = 10
-};
+enum { WAIT_SLICE_MS = 10 };
 
 /** Pids repeat, in time and among containers, and survive an exec. */
 static uint64_t new_identity(void)

@@ -6,10 +6,7 @@
 
 #include <spanreel/session.h>
 
-enum {
-    SR_MAX_CHANNEL_NAME = 63,
-    SR_MAX_SETTING_SPELLING = 48
-};
+enum { SR_MAX_CHANNEL_NAME = 63, SR_MAX_SETTING_SPELLING = 48 };
 
 /** Settings that were checked, and that own their text. */
 typedef struct sr_config {

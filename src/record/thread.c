@@ -31,8 +31,10 @@ static bool has_exit_key;
 
 static void forget_chunk(sr_thread *thread)
 {
+    static sr_region none;
     thread->slot = NULL;
-    thread->cursor = thread->end = thread->quick_end = NULL;
+    thread->chunk = &none;
+    thread->capacity = thread->quick_capacity = 0;
 }
 
 static void seal_chunk(sr_thread *thread)
@@ -115,7 +117,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
 static size_t next_chunk_size(sr_thread *thread)
 {
     int64_t now = sr_read_ns(CLOCK_MONOTONIC);
-    int64_t words = thread->slot ? thread->cursor - thread->chunk->words : 0;
+    int64_t words = atomic_load(&thread->chunk->used);
     bool is_busy = thread->refusals || now - thread->chunk_taken_ns < words * BUSY_NS_PER_WORD;
     thread->chunk_taken_ns = now;
     return is_busy ? SR_LARGE_CHUNK : SR_SMALL_CHUNK;
@@ -128,8 +130,8 @@ static void begin_chunk(sr_thread *thread, sr_slot *slot, int64_t stalled_ns)
     thread->last_ticks = SR_MAX(thread->last_ticks, now);
     thread->slot = slot;
     thread->chunk = slot->chunk;
-    thread->end = slot->chunk->words + sr_region_capacity(slot->chunk);
-    thread->quick_end = uses_counter ? thread->end : NULL;
+    thread->capacity = (uint32_t)sr_region_capacity(slot->chunk);
+    thread->quick_capacity = uses_counter ? thread->capacity : 0;
     uint64_t *at = sr_put_preamble(slot->chunk->words, thread->last_ticks, sr_text_of(thread->name),
                                    thread->stack, (size_t)(thread->top - thread->stack));
     if (stalled_ns) {
@@ -179,8 +181,8 @@ void sr_thread_set_name(sr_thread *thread, sr_text name)
     *(char *)mempcpy(thread->name, name.data, name.size) = '\0';
     if (!thread->slot || thread->generation != atomic_load(&sr_generation))
         return; /* the next chunk's preamble will have it */
-    if ((size_t)(thread->end - thread->cursor) >= sr_sized_words(name.size))
-        sr_thread_publish(thread, sr_put_text(thread->cursor, SR_THREAD_NAME, 0, name));
+    if (sr_thread_has_room(thread, sr_sized_words(name.size)))
+        sr_thread_publish(thread, sr_put_text(sr_thread_cursor(thread), SR_THREAD_NAME, 0, name));
     else
         sr_thread_change_chunk(thread);
 }

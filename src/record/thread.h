@@ -18,17 +18,16 @@ enum {
 
 typedef struct sr_thread {
     /* One cache line for the quick path of events.c. */
-    _Atomic uint32_t state; /* the generation that the rest belongs to, or SR_GUARDED */
-    uint32_t skipped;       /* unrecorded spans open inside the innermost recorded one */
-    uint64_t *cursor;
-    uint64_t *quick_end; /* `end`, or NULL where the quick path cannot read the clock */
+    _Atomic uint32_t state;  /* the generation that the rest belongs to, or SR_GUARDED */
+    uint32_t skipped;        /* unrecorded spans open inside the innermost recorded one */
+    sr_region *chunk;        /* one with no room, if it holds none */
+    uint32_t capacity;       /* in words */
+    uint32_t quick_capacity; /* the same, or 0 where the quick path cannot read the clock */
     uint64_t last_ticks;
-    sr_region *chunk;
     sr_open_span *top; /* one past the innermost open span */
     sr_open_span *stack;
     sr_open_span *stack_end;
 
-    uint64_t *end;
     sr_slot *slot;
     sr_recording *_Atomic recording;
     uint32_t generation; /* `state` while the guard is taken */
@@ -44,6 +43,14 @@ typedef struct sr_thread {
 } sr_thread;
 
 extern SR_HIDDEN _Thread_local sr_thread sr_self;
+
+/** Keeps the address in a register; the compiler would look it up again after each fence. */
+static inline sr_thread *sr_this_thread(void)
+{
+    sr_thread *thread = &sr_self;
+    __asm__("" : "+r"(thread));
+    return thread;
+}
 
 static inline void sr_guard_take(sr_thread *thread)
 {
@@ -62,10 +69,21 @@ static inline bool sr_is_guarded(const sr_thread *thread)
     return atomic_load_explicit(&thread->state, memory_order_relaxed) == SR_GUARDED;
 }
 
+static inline uint64_t *sr_thread_cursor(const sr_thread *thread)
+{
+    return thread->chunk->words + atomic_load_explicit(&thread->chunk->used, memory_order_relaxed);
+}
+
+static inline bool sr_thread_has_room(const sr_thread *thread, size_t words)
+{
+    return atomic_load_explicit(&thread->chunk->used, memory_order_relaxed) + words <=
+           thread->capacity;
+}
+
 /** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */
 static inline void sr_thread_publish(sr_thread *thread, uint64_t *end)
 {
-    thread->cursor = end;
+
     atomic_store_explicit(&thread->chunk->used, (uint32_t)(end - thread->chunk->words),
                           memory_order_release);
 }
@@ -81,7 +99,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation);
 /** The thread's recording, whose files this may make. NULL if it is over, or has failed. */
 sr_recording *sr_thread_attach(sr_thread *thread);
 
-/** Makes room at `cursor` for any one event, and a stack. False if the event must be dropped. */
+/** Makes room for any one event, and a stack. False if the event must be dropped. */
 bool sr_thread_change_chunk(sr_thread *thread);
 
 void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count);

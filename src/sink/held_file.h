@@ -11,9 +11,7 @@
 #include <sys/types.h>
 
 /** Leaves room for our file names. */
-enum {
-    SR_MAX_FOLDER = PATH_MAX - 64
-};
+enum { SR_MAX_FOLDER = PATH_MAX - 64 };
 
 /** A zeroed one is closed. */
 typedef struct sr_held_file {

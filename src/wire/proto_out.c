@@ -1,8 +1,6 @@
 #include "wire/proto.h"
 
-enum {
-    MAX_VARINT = 10
-};
+enum { MAX_VARINT = 10 };
 
 static size_t encode(char *at, uint64_t value)
 {

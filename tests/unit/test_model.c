@@ -100,14 +100,13 @@ TEST(percentiles_agree_with_sorting)
     for (unsigned round = 0; round < 300; round++) {
         size_t count = 1 + next_random() % (round % 2 ? 20 : SR_COUNTOF(values));
         for (size_t i = 0; i < count; i++)
-            values[i] = (int64_t)(next_random() >> (1 + next_random() % 63));
-        unsigned percent = 1 + round % 100;
-        int64_t selected = sr_percentile(values, count, percent);
+            values[i] = (int64_t)((round % 3 ? 0 : 1000000007) +
+                                  (next_random() >> (2 + round % 50 + next_random() % 12)));
+        sr_spread spread = sr_spread_of(values, count);
         qsort(values, count, sizeof *values, compare_values);
-        size_t rank = 1;
-        while (rank * 100 < count * percent)
-            rank++;
-        assert_int_equal(selected, values[rank - 1]);
+        assert_int_equal(spread.p50, values[(count - 1) / 2]);
+        assert_int_equal(spread.p99, values[count - 1 - count / 100]);
+        assert_int_equal(spread.max, values[count - 1]);
     }
 }
 

@@ -227,20 +227,24 @@ static const uint64_t *read_plain_spans(sr_decoder *decoder, const uint64_t *at,
     /* Copies, which the compiler can keep in registers. */
     sr_spans spans = *track_spans;
     __typeof__(thread->stack) stack = thread->stack;
+    const sr_stretch stretch = decoder->timeline.current;
     uint64_t ticks = thread->ticks;
+    size_t span_limit = SR_MIN(spans.capacity, SR_NONE);
     for (; at < end; at++) {
         uint64_t now = ticks + sr_head_value(*at);
         uint32_t id = sr_head_id(*at);
+        if (!sr_stretch_has(&stretch, now))
+            break;
         if (sr_head_kind(*at) == SR_END && stack.count > 0) {
             sr_span_finish(&spans.items[stack.items[--stack.count].span],
-                           sr_timeline_at(&decoder->timeline, now));
+                           sr_stretch_at(&stretch, now));
         } else if (sr_head_kind(*at) == SR_BEGIN && id < decoder->definitions.count &&
                    decoder->definitions.items[id].label_in == decoder->part &&
-                   spans.count < SR_MIN(spans.capacity, SR_NONE) && stack.count < stack.capacity) {
+                   spans.count < span_limit && stack.count < stack.capacity) {
             const sr_definition *label = &decoder->definitions.items[id];
             stack.items[stack.count++] = (sr_stacked_span){now, id, (uint32_t)spans.count};
-            spans.items[spans.count++] =
-                sr_open_span_at(sr_timeline_at(&decoder->timeline, now), label->label, label->role);
+            sr_span_open(&spans.items[spans.count++], sr_stretch_at(&stretch, now), label->label,
+                         label->role);
         } else {
             break;
         }

@@ -36,8 +36,8 @@ static sr_span *span_at(const sr_decoder *decoder, uint32_t index)
 sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 {
     const sr_definition *label = sr_decoder_label(decoder, id);
-    sr_span span =
-        sr_open_span_at(sr_timeline_at(&decoder->timeline, ticks), label->label, label->role);
+    sr_span span = {0};
+    sr_span_open(&span, sr_timeline_at(&decoder->timeline, ticks), label->label, label->role);
     uint32_t index = sr_builder_span(decoder->builder, sr_decoder_thread_track(decoder), span);
     return index != SR_NONE &&
                    sr_builder_check(decoder->builder, SR_PUSH(&decoder->thread->stack,

@@ -1,9 +1,7 @@
 #include "read/native/timeline.h"
 
 /* A pair is good to some tens of nanoseconds, so close ones would give a poor rate. */
-enum {
-    SHORTEST_STRETCH_NS = 10000000
-};
+enum { SHORTEST_STRETCH_NS = 10000000 };
 
 static int compare_pairs(const void *left, const void *right)
 {
@@ -34,13 +32,9 @@ void sr_timeline_prepare(sr_timeline *timeline)
     timeline->current = (sr_stretch){0};
 }
 
-void sr_timeline_seek(sr_timeline *timeline, uint64_t ticks)
+int64_t sr_timeline_seek(sr_timeline *timeline, uint64_t ticks)
 {
     const sr_clock_pair *pairs = timeline->pairs.items;
-    if (timeline->pairs.count == 1) {
-        timeline->current = (sr_stretch){pairs[0], INT64_MAX, (uint64_t)1 << SR_RATE_BITS};
-        return;
-    }
     size_t low = 0;
     for (size_t high = timeline->pairs.count - 1; high - low > 1;) {
         size_t middle = (low + high) / 2;
@@ -49,11 +43,20 @@ void sr_timeline_seek(sr_timeline *timeline, uint64_t ticks)
         else
             high = middle;
     }
-    uint64_t length = pairs[low + 1].ticks - pairs[low].ticks;
-    sr_uint128 rate =
-        ((sr_uint128)((uint64_t)pairs[low + 1].ns - (uint64_t)pairs[low].ns) << SR_RATE_BITS) /
-        length;
-    bool is_last = low + 2 == timeline->pairs.count;
-    timeline->current =
-        (sr_stretch){pairs[low], is_last ? INT64_MAX : length, (uint64_t)SR_MIN(rate, INT64_MAX)};
+    sr_clock_pair from = pairs[low];
+    sr_uint128 rate = (sr_uint128)1 << SR_RATE_BITS;
+    if (timeline->pairs.count > 1)
+        rate = rate * ((uint64_t)pairs[low + 1].ns - (uint64_t)from.ns) /
+               (pairs[low + 1].ticks - from.ticks);
+    rate = SR_MIN(rate, INT64_MAX);
+
+    /* The last line goes on for ever; as a stretch, only as far as it is needed. */
+    uint64_t end = low + 2 < timeline->pairs.count ? pairs[low + 1].ticks : ticks + UINT32_MAX;
+    sr_stretch stretch = {from.ticks, end - from.ticks,
+                          sr_timeline_from_monotonic(timeline, from.ns), (uint64_t)rate};
+    if (ticks >= from.ticks &&
+        stretch.time_ns + (sr_int128)(stretch.length * rate >> SR_RATE_BITS) <= SR_MAX_TIME)
+        timeline->current = stretch;
+    return sr_clamp_time(stretch.time_ns +
+                         (((sr_int128)ticks - from.ticks) * (int64_t)rate >> SR_RATE_BITS));
 }

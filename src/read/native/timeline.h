@@ -5,14 +5,13 @@
 #include "format/frame.h"
 #include "model/trace.h"
 
-enum {
-    SR_RATE_BITS = 48
-};
+enum { SR_RATE_BITS = 48 };
 
-/** One of those lines. It serves the ticks from `pair.ticks` for `length`. */
+/** One of those lines. It serves `length` ticks, and no time on it is out of range. */
 typedef struct sr_stretch {
-    sr_clock_pair pair;
+    uint64_t ticks;
     uint64_t length;
+    int64_t time_ns;
     uint64_t rate; /* ns per tick, with SR_RATE_BITS after the point */
 } sr_stretch;
 
@@ -25,20 +24,29 @@ typedef struct sr_timeline {
 /** Call it once all pairs are in; there must be one at least. */
 void sr_timeline_prepare(sr_timeline *timeline);
 
-void sr_timeline_seek(sr_timeline *timeline, uint64_t ticks);
-
 static inline int64_t sr_timeline_from_monotonic(const sr_timeline *timeline, sr_int128 ns)
 {
     return sr_clamp_time(ns + timeline->offset_ns);
 }
 
+static inline bool sr_stretch_has(const sr_stretch *stretch, uint64_t ticks)
+{
+    return ticks - stretch->ticks < stretch->length;
+}
+
+static inline int64_t sr_stretch_at(const sr_stretch *stretch, uint64_t ticks)
+{
+    return stretch->time_ns +
+           (int64_t)((sr_uint128)(ticks - stretch->ticks) * stretch->rate >> SR_RATE_BITS);
+}
+
+/** The time at `ticks`, whose stretch becomes the current one. */
+int64_t sr_timeline_seek(sr_timeline *timeline, uint64_t ticks);
+
 static inline int64_t sr_timeline_at(sr_timeline *timeline, uint64_t ticks)
 {
-    const sr_stretch *stretch = &timeline->current;
-    if (SR_UNLIKELY(ticks - stretch->pair.ticks >= stretch->length))
-        sr_timeline_seek(timeline, ticks);
-    sr_int128 elapsed = (sr_int128)(int64_t)(ticks - stretch->pair.ticks) * stretch->rate;
-    return sr_timeline_from_monotonic(timeline, stretch->pair.ns + (elapsed >> SR_RATE_BITS));
+    return sr_stretch_has(&timeline->current, ticks) ? sr_stretch_at(&timeline->current, ticks)
+                                                     : sr_timeline_seek(timeline, ticks);
 }
 
 #endif
