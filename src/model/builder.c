@@ -5,11 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool sr_builder_check(sr_builder *builder, bool allocated)
+void sr_builder_fail_memory(sr_builder *builder)
 {
-    if (!allocated && !sr_builder_failed(builder))
+    if (!sr_builder_failed(builder))
         sr_fail_memory(&builder->failure);
-    return allocated;
 }
 
 void sr_builder_init(sr_builder *builder)
@@ -202,20 +201,21 @@ sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t la
 void sr_builder_problem(sr_builder *builder, const char *kind, uint64_t count, uint64_t lost_events,
                         const char *format, ...)
 {
-    sr_string key = intern_repaired(builder, sr_text_of(kind));
-    uint32_t found = FIND_OR_PUSH(builder, &builder->problem_keys, key, &builder->trace->problems,
-                                  (sr_problem){.kind = key});
-    if (found == SR_NONE)
-        return;
-    sr_problem *problem = &builder->trace->problems.items[found];
-    problem->count += count;
-    problem->lost_events += lost_events;
-    if (problem->message == 0) {
+    size_t known = sr_interner_count(&builder->problem_keys);
+    uint32_t found = intern(builder, &builder->problem_keys, kind, strlen(kind));
+    if (found == known) {
+        /* Before any string is added, since the arguments may point into the trace's. */
         char message[1024];
         va_list args;
         va_start(args, format);
         vsnprintf(message, sizeof message, format, args);
         va_end(args);
-        problem->message = intern_repaired(builder, sr_text_of(message));
+        sr_problem problem = {.kind = intern_repaired(builder, sr_text_of(kind))};
+        problem.message = intern_repaired(builder, sr_text_of(message));
+        sr_builder_check(builder, SR_PUSH(&builder->trace->problems, problem));
+    }
+    if (!sr_builder_failed(builder)) {
+        builder->trace->problems.items[found].count += count;
+        builder->trace->problems.items[found].lost_events += lost_events;
     }
 }

@@ -61,8 +61,15 @@ static inline bool sr_builder_failed(const sr_builder *builder)
     return builder->failure.status != SREEL_OK;
 }
 
+void sr_builder_fail_memory(sr_builder *builder);
+
 /** Notes that memory ran out, unless `allocated`. Returns `allocated`. */
-bool sr_builder_check(sr_builder *builder, bool allocated);
+static inline bool sr_builder_check(sr_builder *builder, bool allocated)
+{
+    if (SR_UNLIKELY(!allocated))
+        sr_builder_fail_memory(builder);
+    return allocated;
+}
 
 /** Bytes that are not UTF-8 become U+FFFD, and a problem. */
 sr_string sr_builder_string(sr_builder *builder, sr_text text);

@@ -51,7 +51,7 @@ static bool end(pairing *self, const sr_edge *edge)
     sreel_trace *trace = self->builder->trace;
     sr_string name = name_of(self, edge);
     size_t place = name ? self->innermost[name] : self->stack.count;
-    if (place == 0)
+    if (place == 0 || self->stack.count == 0)
         return false;
     open_begin *open = &self->stack.items[place - 1];
     sr_span *span = &trace->tracks.items[open->edge->track].spans.items[open->span];

@@ -216,7 +216,7 @@ void sreel_set_thread_name(const char *name)
         sr_refuse_event();
     } else if (!sr_is_guarded(thread)) {
         sr_guard_take(thread);
-        thread->was_named = true;
+
         sr_thread_set_name(thread, sr_text_within(name, SR_MAX_THREAD_NAME));
         sr_guard_drop(thread, thread->generation);
     }

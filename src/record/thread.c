@@ -52,11 +52,14 @@ static void detach(sr_thread *thread)
         sr_recording_release(recording);
 }
 
-static void adopt_system_name(sr_thread *thread)
+/** True if the thread's name has changed, to the one that the system has for it. */
+static bool adopt_system_name(sr_thread *thread)
 {
     char name[16] = "";
-    if (!thread->was_named && prctl(PR_GET_NAME, name) == 0 && strcmp(name, thread->name) != 0)
-        sr_thread_set_name(thread, sr_text_of(name));
+    if (thread->was_named || prctl(PR_GET_NAME, name) != 0 || strcmp(name, thread->name) == 0)
+        return false;
+    memcpy(thread->name, name, sizeof name);
+    return true;
 }
 
 sr_recording *sr_thread_attach(sr_thread *thread)
@@ -74,7 +77,6 @@ sr_recording *sr_thread_attach(sr_thread *thread)
         if (has_exit_key)
             pthread_setspecific(exit_key, thread);
         atomic_store(&thread->recording, recording);
-        sr_thread_tally_interrupting(thread);
     }
     sr_shield_lower(shield);
     return recording;
@@ -176,15 +178,22 @@ bool sr_thread_change_chunk(sr_thread *thread)
     return slot != NULL;
 }
 
-void sr_thread_set_name(sr_thread *thread, sr_text name)
+static void record_name(sr_thread *thread)
 {
-    *(char *)mempcpy(thread->name, name.data, name.size) = '\0';
+    sr_text name = sr_text_of(thread->name);
     if (!thread->slot || thread->generation != atomic_load(&sr_generation))
         return; /* the next chunk's preamble will have it */
     if (sr_thread_has_room(thread, sr_sized_words(name.size)))
         sr_thread_publish(thread, sr_put_text(sr_thread_cursor(thread), SR_THREAD_NAME, 0, name));
     else
         sr_thread_change_chunk(thread);
+}
+
+void sr_thread_set_name(sr_thread *thread, sr_text name)
+{
+    *(char *)mempcpy(thread->name, name.data, name.size) = '\0';
+    thread->was_named = true;
+    record_name(thread);
 }
 
 static void on_thread_exit(void *argument)
@@ -196,7 +205,8 @@ static void on_thread_exit(void *argument)
         return;
     }
     sr_guard_take(thread);
-    adopt_system_name(thread);
+    if (adopt_system_name(thread))
+        record_name(thread);
     detach(thread);
     sr_pages_unmap(thread->stack, STACK_SIZE);
     thread->top = thread->stack = thread->stack_end = NULL;

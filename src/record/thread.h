@@ -81,7 +81,7 @@ static inline bool sr_thread_has_room(const sr_thread *thread, size_t words)
 }
 
 /** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */
-static inline void sr_thread_publish(sr_thread *thread, uint64_t *end)
+static inline void sr_thread_publish(sr_thread *thread, const uint64_t *end)
 {
 
     atomic_store_explicit(&thread->chunk->used, (uint32_t)(end - thread->chunk->words),

@@ -67,7 +67,7 @@ def test_a_failed_write_keeps_the_old_file():
     said = sreel("convert", "run.sreel", "-o", "out.json", status=2, preexec_fn=limit_files).stderr
     assert "cannot write out.json: File too large" in said
     assert Path("out.json").read_text() == "old"
-    assert sorted(os.listdir()) == ["out.json", "run.sreel"]
+    assert sorted(map(str, Path().iterdir())) == ["out.json", "run.sreel"]
 
 
 def test_an_input_is_never_overwritten():
@@ -89,7 +89,7 @@ def test_perfetto_agrees(out):
     ours = summary()["by_name"]
     assert found == {name: (row["count"], row["total_ns"]) for name, row in ours.items()}
     facts = """select (select count(*) from flow),
-        (select value from counter c join counter_track t on track_id = t.id where name like 'packets%'),
+        (select value from counters where name like 'packets%'),
         (select count(*) from thread where name = 'helper'),
         (select count(*) from args where key like '%.codec' and string_value = 'h264')"""
     assert perfetto(out, facts) == [["1", "3", "1", "1"]]

@@ -124,6 +124,7 @@ def test_the_writer_does_not_keep_a_process_alive():
     assert counts(summary()) == {"span": 5}
 
 
+@pytest.mark.skipif(SANITIZE == "thread", reason="closing others' descriptors is a race")
 def test_a_program_that_closes_our_descriptors_keeps_its_file_and_its_events():
     record("closes_descriptors", "own.txt")
     assert Path("own.txt").read_bytes() == b""
