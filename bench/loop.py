@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.process import Argument, run
 from bench.workspace import Workspace
 
-ROUNDS = 5
+ROUNDS = 7
 FLOOR = "Floor: two counter reads"
 FLOOR_SPANS = 10_000_000
 

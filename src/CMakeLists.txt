@@ -31,6 +31,9 @@ if(HAS_TLS_DESCRIPTORS)
   target_compile_options(sr_record PRIVATE -mtls-dialect=gnu2)
 endif()
 
+# Packing two stores into a vector only lengthens the quick path.
+set_source_files_properties(record/events.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_shared_library(spanreel sr_record)
 add_library(spanreel::spanreel ALIAS spanreel)
 # Threads and exit handlers outlive a dlclose; lazy binding is not safe in a signal handler.

@@ -81,6 +81,8 @@
 #define SREEL_SCOPE_(...) SREEL_NUMBERED_SCOPE_(__COUNTER__, __VA_ARGS__)
 #endif
 
+#define SREEL_INLINE_ static inline __attribute__((always_inline))
+
 #define SREEL_IF_(condition, ...)                                                                  \
     do {                                                                                           \
         if (condition) {                                                                           \
@@ -140,13 +142,13 @@
 #define sreel_begin_inline_(site, channel, level) sreel_begin(site)
 #define sreel_end_inline_() sreel_end()
 #else
-static inline int sreel_can_skip_(void)
+SREEL_INLINE_ int sreel_can_skip_(void)
 {
     return __atomic_load_n(&sreel_skips_.recording, __ATOMIC_RELAXED) ==
            __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED);
 }
 
-static inline void sreel_begin_inline_(sreel_site *site, uint8_t channel, uint8_t level)
+SREEL_INLINE_ void sreel_begin_inline_(sreel_site *site, uint8_t channel, uint8_t level)
 {
     if (level >= __atomic_load_n(&sreel_level_limits_[channel], __ATOMIC_RELAXED) &&
         sreel_can_skip_())
@@ -155,7 +157,7 @@ static inline void sreel_begin_inline_(sreel_site *site, uint8_t channel, uint8_
         sreel_begin_on_(&sreel_skips_, site);
 }
 
-static inline void sreel_end_inline_(void)
+SREEL_INLINE_ void sreel_end_inline_(void)
 {
     if (sreel_skips_.count != 0 && sreel_can_skip_())
         sreel_skips_.count--;

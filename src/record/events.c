@@ -30,18 +30,21 @@ static inline bool is_current(const sr_thread *thread, uint32_t *generation)
 }
 
 /** Reads the counter and appends one word. False, with nothing done, in any unusual case. */
-static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, uint64_t untimed_head, uint64_t *now)
+static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, sr_kind kind, uint32_t label)
 {
+    uint64_t now = sr_read_counter();
+    uint64_t elapsed = now - thread->last_ticks;
     sr_region *chunk = thread->chunk;
     uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    if (SR_UNLIKELY(used >= thread->quick_capacity))
+    if (SR_UNLIKELY(used >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
         return false;
-    *now = sr_read_counter();
-    uint64_t elapsed = *now - thread->last_ticks;
-    if (SR_UNLIKELY(elapsed >> 32))
-        return false;
-    thread->last_ticks = *now;
-    chunk->words[used] = untimed_head | elapsed << 32;
+    thread->last_ticks = now;
+    if (kind == SR_BEGIN) {
+        thread->top->ticks = now;
+        /* The writer's core has read these lines, and taking them back is slow. */
+        prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
+    }
+    chunk->words[used] = sr_head(kind, label, elapsed);
     atomic_store_explicit(&chunk->used, used + 1, memory_order_release);
     return true;
 }
@@ -58,14 +61,10 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
     uint32_t label = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
     if (SR_LIKELY(label && is_current(thread, &generation))) {
         sr_guard_take(thread);
-        sr_open_span *top = thread->top;
-        uint64_t now;
-        if (SR_LIKELY(top != thread->stack_end &&
-                      append_quickly(thread, sr_head(SR_BEGIN, label, 0), &now))) {
-            /* The writer's core has read these lines, and taking them back is slow. */
-            prefetch_to_write(sr_thread_cursor(thread) + PREFETCH_WORDS);
-            *top = (sr_open_span){now, label, thread->skipped};
-            thread->top = top + 1;
+        if (SR_LIKELY(thread->top != thread->stack_end &&
+                      append_quickly(thread, SR_BEGIN, label))) {
+            thread->top->label = label;
+            thread->top++->skipped = thread->skipped;
             thread->skipped = 0;
             sr_guard_drop(thread, generation);
             return;
@@ -80,12 +79,8 @@ static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
     uint32_t generation;
     if (SR_LIKELY(is_current(thread, &generation))) {
         sr_guard_take(thread);
-        sr_open_span *top = thread->top;
-        uint64_t now;
-        if (SR_LIKELY(top != thread->stack &&
-                      append_quickly(thread, sr_head(SR_END, 0, 0), &now))) {
-            thread->top = top - 1;
-            thread->skipped = top[-1].skipped;
+        if (SR_LIKELY(thread->top != thread->stack && append_quickly(thread, SR_END, 0))) {
+            thread->skipped = (--thread->top)->skipped;
             sr_guard_drop(thread, generation);
             return;
         }

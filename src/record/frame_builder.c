@@ -2,7 +2,7 @@
 
 #include "format/preamble.h"
 
-enum { PREFETCH_WORDS = 256 };
+enum { LINE_WORDS = 8, PREFETCH_WORDS = 256 };
 
 static sr_words words_of(const sr_word_buffer *buffer)
 {
@@ -33,29 +33,46 @@ static SR_NOINLINE void define(sr_frame_builder *frame, uint32_t id)
     frame->is_defined[id] = !frame->out_of_memory;
 }
 
+/** True if a cache line's worth of words are all one-word events that need no new definition. */
+static inline bool is_plain_line(const sr_frame_builder *frame, const uint64_t *words)
+{
+    uint64_t kinds = 0;
+    uint8_t all_defined = true;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LINE_WORDS; i++) {
+        kinds |= words[i];
+        all_defined &= frame->is_defined[words[i] >> 8 & (SR_MAX_DEFINITIONS - 1)];
+    }
+    return all_defined && !(kinds & (SR_SIZED | SR_NOT_AN_EVENT));
+}
+
 /** Copies records, counts the events among them, and defines what they name, in one pass. */
 static void add_records(sr_frame_builder *frame, sr_words records)
 {
     uint64_t *copy = extend(frame, &frame->events, records.count);
-    if (!copy)
-        return;
-    size_t not_events = 0; /* words, other than the heads of events */
+    const uint64_t *at = records.data;
+    const uint64_t *end = at + records.count;
+    uint32_t events = 0;
     frame->is_defined[0] = true;
-    for (size_t i = 0; i < records.count; i++) {
+    while (copy && at < end) {
         /* A chunk is in another core's cache, and fetching it would take longer than all this. */
-        __builtin_prefetch(records.data + i + PREFETCH_WORDS);
-        uint64_t head = copy[i] = records.data[i];
-        if (SR_UNLIKELY(!frame->is_defined[sr_head_id(head)]))
-            define(frame, sr_head_id(head));
-        /* As a branch, this lets the processor run ahead through plain begins and ends. */
-        if (SR_UNLIKELY(head & (SR_SIZED | SR_NOT_AN_EVENT))) {
-            size_t rest = sr_record_words(head) - 1;
-            memcpy(copy + i + 1, records.data + i + 1, rest * sizeof *copy);
-            not_events += rest + ((head & SR_NOT_AN_EVENT) != 0);
-            i += rest;
+        __builtin_prefetch(at + PREFETCH_WORDS);
+        const uint64_t *line_end = at + SR_MIN(LINE_WORDS, end - at);
+        if (line_end - at == LINE_WORDS && is_plain_line(frame, at)) {
+            memcpy(copy, at, LINE_WORDS * sizeof *at);
+            copy += LINE_WORDS;
+            events += LINE_WORDS;
+            at = line_end;
+        }
+        while (at < line_end) {
+            if (!frame->is_defined[sr_head_id(*at)])
+                define(frame, sr_head_id(*at));
+            events += !(*at & SR_NOT_AN_EVENT);
+            for (const uint64_t *record_end = at + sr_record_words(*at); at < record_end;)
+                *copy++ = *at++;
         }
     }
-    frame->event_count += (uint32_t)(records.count - not_events);
+    frame->event_count += events;
 }
 
 void sr_frame_add_piece(sr_frame_builder *frame, const sr_region *chunk, uint32_t start,
