@@ -1,6 +1,6 @@
 #include "input.h"
 
-#include "read/reader.h"
+#include "read/load.h"
 #include "terminal.h"
 
 #include <ctype.h>
@@ -59,7 +59,8 @@ sreel_trace *cli_load(cli_arguments paths, cli_window window)
     }
     sreel_trace *trace;
     sreel_error error;
-    if (sr_load((const char *const *)paths.items, paths.count, &trace, &error) != SREEL_OK) {
+    if (sr_load((const char *const *)paths.items, paths.count, (sr_load_options){0}, &trace,
+                &error) != SREEL_OK) {
         cli_fail(&error);
         return NULL;
     }

@@ -1,3 +1,4 @@
+#include "base/quote.h"
 #include "child.h"
 #include "command.h"
 #include "format/live.h"
@@ -106,20 +107,6 @@ static int open_folder(const char *path)
     return -1;
 }
 
-/** As a shell would need it, so that the advice can be pasted. */
-static void put_quoted(const char *path)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    fprintf(stderr, "%s%s", path[0] == '-' ? "./" : "", quote);
-    for (size_t size; *path; path += size) {
-        size = *path == '\'' ? 1 : strcspn(path, "'");
-        cli_put_text(stderr, *path == '\'' ? SR_TEXT("'\\''") : (sr_text){path, size});
-    }
-    fputs(quote, stderr);
-}
-
 static void say_outcome(int folder, const char *path)
 {
     listing files = list_recording(folder);
@@ -135,10 +122,12 @@ static void say_outcome(int folder, const char *path)
                 path);
     } else {
         cli_say("the recording is in %s (%s). Next:", path, cli_size(size).text);
+        char quoted[4 * SR_MAX_FOLDER + 16];
+        sr_quote_for_shell(quoted, sizeof quoted, path);
         fputs("  sreel summary ", stderr);
-        put_quoted(path);
+        cli_put_text(stderr, sr_text_of(quoted));
         fputs("\n  sreel convert ", stderr);
-        put_quoted(path);
+        cli_put_text(stderr, sr_text_of(quoted));
         fputs(" -o trace.pftrace    # to open at ui.perfetto.dev\n", stderr);
     }
     release(&files);

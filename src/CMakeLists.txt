@@ -41,9 +41,11 @@ target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
 
 if(SREEL_ANALYSIS)
   find_package(ZLIB REQUIRED)
+  find_package(SQLite3 REQUIRED)
+  find_library(CSV_LIBRARY csv REQUIRED)
   add_folder(model sr_base)
-  add_folder(wire sr_base ZLIB::ZLIB)
-  add_folder(read sr_model sr_format sr_wire)
+  add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
+  add_folder(read sr_model sr_format sr_wire Threads::Threads m)
   add_folder(analyze sr_model)
   add_folder(export sr_analyze sr_format sr_wire)
 

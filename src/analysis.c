@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "export/export.h"
-#include "read/reader.h"
+#include "read/load.h"
 
 #include <locale.h>
 
@@ -13,7 +13,7 @@ sreel_status sreel_trace_load(const char *const *paths, size_t path_count, sreel
     if (!paths || path_count == 0 || !trace)
         return sr_fail(error, SREEL_ERR_ARGUMENT,
                        "loading needs a path, and a place for the trace");
-    return sr_load(paths, path_count, trace, error);
+    return sr_load(paths, path_count, (sr_load_options){0}, trace, error);
 }
 
 sreel_status sreel_trace_save(const sreel_trace *trace, const char *path, sreel_error *error)

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+enum { SR_INTERNER_OVERHEAD = 40 }; /* bytes for an entry, beside its own, about */
+
 typedef struct sr_interner {
     sr_bytes bytes;      /* every entry, each followed by a NUL */
     SR_VEC(size_t) ends; /* by number: where its NUL is */

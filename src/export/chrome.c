@@ -133,7 +133,7 @@ static void write_track(writer *self, const sr_track *track, int32_t tid)
     SR_EACH (point, &track->flow_points) {
         open_event(self, "stf"[point->phase], track -> process, tid);
         put_label_and_time(self, point->label, point->time_ns, true);
-        sr_output_format(self->out, ",\"id\":%" PRIu64 ",\"bp\":\"e\"}", point->flow);
+        sr_output_format(self->out, ",\"id\":%" PRIu32 ",\"bp\":\"e\"}", point->flow);
     }
 }
 

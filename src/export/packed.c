@@ -49,7 +49,11 @@ static void write_frame(writer *self, uint16_t flags)
 {
     const sreel_trace *trace = self->trace;
     const sr_process *process = &trace->processes.items[self->process];
-    sr_process_body body = {.pid = process->pid, .rank = process->rank};
+    sr_process_body body = {.pid = process->pid,
+                            .rank = process->rank,
+                            .flags =
+                                SR_PROCESS_IS_PACKED |
+                                (process->clock == SR_WALL_CLOCK ? 0 : SR_PROCESS_CLOCK_UNKNOWN)};
     put_compound(self, &self->context, 0,
                  (sr_compound){SR_PROCESS, &body, sizeof body, sr_string_text(trace, process->name),
                                sr_string_text(trace, process->host)});
@@ -198,7 +202,7 @@ static void put_track(writer *self, const sr_track *track)
                   (event){SR_INSTANT, instant->time_ns, instant->label, .args = instant->args});
     SR_EACH (point, &track->flow_points)
         put_event(self, (event){(sr_kind)(SR_FLOW_BEGIN + point->phase), point->time_ns,
-                                point->label, .words = {point->flow}});
+                                point->label, .words = {point->id}});
 }
 
 static void put_counter(writer *self, const sr_counter *counter)

@@ -97,7 +97,13 @@ typedef struct sr_process_body {
     int64_t wall_minus_monotonic; /* ns */
     int64_t boot_minus_monotonic;
     uint64_t boot; /* equal for processes that share a monotonic clock; 0: unknown */
+    uint64_t flags;
 } sr_process_body;
+
+enum sr_process_flags {
+    SR_PROCESS_IS_PACKED = 1, /* it shares links with those whose identity has the same high half */
+    SR_PROCESS_CLOCK_UNKNOWN = 2, /* its times are not Unix times */
+};
 
 typedef struct sr_label_body {
     sr_body body;

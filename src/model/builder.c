@@ -2,6 +2,10 @@
 
 #include "base/error.h"
 
+#include "base/limits.h"
+#include "base/machine.h"
+
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -11,10 +15,19 @@ void sr_builder_fail_memory(sr_builder *builder)
         sr_fail_memory(&builder->failure);
 }
 
+void sr_builder_fail_limit(sr_builder *builder)
+{
+    if (!sr_builder_failed(builder))
+        sr_fail(&builder->failure, SREEL_ERR_LIMIT,
+                "the trace needs more than the memory limit of %" PRIu64 " MiB",
+                builder->max_bytes >> 20);
+}
+
 void sr_builder_init(sr_builder *builder)
 {
     sreel_trace *trace = calloc(1, sizeof *trace);
-    *builder = (sr_builder){.trace = trace};
+    *builder =
+        (sr_builder){.trace = trace, .keeps_args = true, .max_bytes = sr_machine_memory() / 4 * 3};
     /* String 0 is the empty one, and arg 0 is nobody's. */
     sr_builder_check(builder, trace && sr_intern(&trace->strings, "", 0) == 0 &&
                                   SR_PUSH(&trace->args, (sr_arg){0}));
@@ -28,6 +41,9 @@ void sr_builder_release(sr_builder *builder)
     sr_interner_release(&builder->track_keys);
     sr_interner_release(&builder->counter_keys);
     sr_interner_release(&builder->problem_keys);
+    sr_interner_release(&builder->link_scopes);
+    sr_interner_release(&builder->runs);
+    free(builder->input_names.items);
     free(builder->edges.items);
     free(builder->flow_points.items);
     free(builder->scratch.items);
@@ -35,8 +51,10 @@ void sr_builder_release(sr_builder *builder)
 
 static uint32_t intern(sr_builder *builder, sr_interner *keys, const void *key, size_t size)
 {
+    size_t known = sr_interner_count(keys);
     uint32_t number = sr_builder_failed(builder) ? SR_NONE : sr_intern(keys, key, size);
-    sr_builder_check(builder, number != SR_NONE);
+    if (sr_builder_check(builder, number != SR_NONE) && number == known)
+        sr_builder_charge(builder, size + SR_INTERNER_OVERHEAD);
     return number;
 }
 
@@ -44,8 +62,7 @@ static uint32_t intern(sr_builder *builder, sr_interner *keys, const void *key, 
 #define FIND_OR_PUSH(builder, keys, key, vec, ...)                                                 \
     __extension__({                                                                                \
         uint32_t index = intern(builder, keys, &(key), sizeof(key));                               \
-        index != (vec)->count || sr_builder_check(builder, SR_PUSH(vec, __VA_ARGS__)) ? index      \
-                                                                                      : SR_NONE;   \
+        index != (vec)->count || SR_BUILDER_PUSH(builder, vec, __VA_ARGS__) ? index : SR_NONE;     \
     })
 
 static size_t valid_prefix(sr_text text)
@@ -78,7 +95,12 @@ sr_string sr_builder_string(sr_builder *builder, sr_text text)
     sr_string string = sr_interner_find(&builder->trace->strings, text.data, text.size);
     if (string != SR_NONE)
         return string;
-    if (valid_prefix(text) == text.size) {
+    if (text.size > SR_MIB(SR_MAX_STRING_MIB)) {
+        if (!sr_builder_failed(builder))
+            sr_fail(&builder->failure, SREEL_ERR_LIMIT,
+                    "a string of %zu bytes is over the limit of %d MiB", text.size,
+                    SR_MAX_STRING_MIB);
+    } else if (valid_prefix(text) == text.size) {
         string = intern(builder, &builder->trace->strings, text.data, text.size);
     } else {
         string = intern_repaired(builder, text);
@@ -87,6 +109,21 @@ sr_string sr_builder_string(sr_builder *builder, sr_text text)
                            (int)SR_MIN(text.size, 80), text.data);
     }
     return string == SR_NONE ? 0 : string;
+}
+
+void sr_builder_begin_input(sr_builder *builder, const char *name)
+{
+    builder->input = (uint32_t)builder->input_names.count;
+    (void)SR_BUILDER_PUSH(builder, &builder->input_names,
+                          intern_repaired(builder, sr_text_of(name)));
+    builder->first_link = builder->next_link;
+    sr_interner_release(&builder->link_scopes);
+}
+
+bool sr_builder_claim_run(sr_builder *builder, sr_text name)
+{
+    size_t known = sr_interner_count(&builder->runs);
+    return intern(builder, &builder->runs, name.data, name.size) == known;
 }
 
 uint32_t sr_builder_label(sr_builder *builder, sr_string name, sr_string category)
@@ -99,7 +136,18 @@ uint32_t sr_builder_process(sr_builder *builder, uint64_t origin, int64_t pid)
 {
     uint64_t key[] = {builder->input, origin, (uint64_t)pid};
     return FIND_OR_PUSH(builder, &builder->process_keys, key, &builder->trace->processes,
-                        (sr_process){.pid = pid, .rank = -1});
+                        (sr_process){.pid = pid, .rank = -1, .input = builder->input});
+}
+
+sr_process *sr_builder_edit_process(sr_builder *builder, uint32_t process)
+{
+    return process == SR_NONE ? &builder->dummy_process : &builder->trace->processes.items[process];
+}
+
+void sr_builder_name_track(sr_builder *builder, uint32_t track, sr_string name)
+{
+    if (track != SR_NONE && name)
+        builder->trace->tracks.items[track].name = name;
 }
 
 uint32_t sr_builder_track(sr_builder *builder, sr_track_key key)
@@ -123,58 +171,24 @@ uint32_t sr_builder_async_track(sr_builder *builder, uint32_t process, uint32_t 
                                            .name = builder->trace->labels.items[label].name});
 }
 
-sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
-{
-    __typeof__(builder->trace->args) *all = &builder->trace->args;
-    size_t count = 0;
-    for (bool more = args != 0; more; more = !all->items[args + count++].is_last) {
-        sr_arg *old = &all->items[args + count];
-        if (old->key == arg.key) {
-            arg.is_last = old->is_last;
-            *old = arg;
-            return args;
-        }
-    }
-    if (count == SR_MAX_ARGS) {
-        sr_builder_problem(builder, "too-many-args", 1, 0,
-                           "args past an event's first %d were left out", SR_MAX_ARGS);
-        return args;
-    }
-    if (!sr_builder_check(builder, all->count + count < SR_NONE && SR_RESERVE(all, count + 1)))
-        return args;
-    /* A list grows only at the tail, so one that others have followed moves there. */
-    if (args + count != all->count) {
-        memcpy(all->items + all->count, all->items + args, count * sizeof arg);
-        args = (sr_args)all->count;
-        all->count += count;
-    }
-    if (count > 0)
-        SR_LAST(all).is_last = false;
-    arg.is_last = true;
-    all->items[all->count++] = arg;
-    return args;
-}
-
 uint32_t sr_builder_span(sr_builder *builder, uint32_t track, sr_span span)
 {
     if (track == SR_NONE)
         return SR_NONE;
     sr_spans *spans = &builder->trace->tracks.items[track].spans;
-    return sr_builder_check(builder, spans->count < SR_NONE && SR_PUSH(spans, span))
-               ? (uint32_t)spans->count - 1
-               : SR_NONE;
+    return SR_BUILDER_PUSH(builder, spans, span) ? (uint32_t)spans->count - 1 : SR_NONE;
 }
 
 void sr_builder_edge(sr_builder *builder, sr_edge edge)
 {
     edge.order = (uint32_t)builder->edges.count;
-    sr_builder_check(builder, edge.order < SR_NONE && SR_PUSH(&builder->edges, edge));
+    (void)SR_BUILDER_PUSH(builder, &builder->edges, edge);
 }
 
 void sr_builder_instant(sr_builder *builder, uint32_t track, sr_instant instant)
 {
     if (track != SR_NONE)
-        sr_builder_check(builder, SR_PUSH(&builder->trace->tracks.items[track].instants, instant));
+        (void)SR_BUILDER_PUSH(builder, &builder->trace->tracks.items[track].instants, instant);
 }
 
 void sr_builder_flow_point(sr_builder *builder, uint32_t track, sr_flow_point point)
@@ -183,7 +197,7 @@ void sr_builder_flow_point(sr_builder *builder, uint32_t track, sr_flow_point po
         return;
     sr_loose_flow_point loose = {point, track, builder->trace->labels.items[point.label].name,
                                  builder->input, (uint32_t)builder->flow_points.count};
-    sr_builder_check(builder, SR_PUSH(&builder->flow_points, loose));
+    (void)SR_BUILDER_PUSH(builder, &builder->flow_points, loose);
 }
 
 sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t label,
@@ -195,7 +209,7 @@ sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t la
     if (found == SR_NONE)
         return NULL;
     sr_counter *counter = &builder->trace->counters.items[found];
-    return sr_builder_check(builder, SR_PUSH(&counter->samples, sample)) ? counter : NULL;
+    return SR_BUILDER_PUSH(builder, &counter->samples, sample) ? counter : NULL;
 }
 
 void sr_builder_problem(sr_builder *builder, const char *kind, uint64_t count, uint64_t lost_events,

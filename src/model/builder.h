@@ -22,17 +22,19 @@ typedef struct sr_track_key {
 /** Half of a span, waiting for its other half. */
 typedef struct sr_edge {
     int64_t time_ns;
-    uint64_t group; /* an end looks for its begin in its own group only */
-    uint32_t order; /* set by the builder, to settle ties */
-    uint32_t track; /* the begin's is the span's */
-    uint32_t label; /* an end that has no name closes any span */
+    uint64_t group;  /* an end looks for its begin in its own group only */
+    uint64_t offset; /* in the file, for a message; or 0 */
+    uint32_t order;  /* set by the builder, to settle ties */
+    uint32_t track;  /* the begin's is the span's */
+    uint32_t label;  /* an end that has no name closes any span */
     sr_args args;
     uint8_t role;
     bool is_end;
+    bool is_unfinished; /* a begin whose end, if it has one, is only where it was last seen */
 } sr_edge;
 
 typedef struct sr_loose_flow_point {
-    sr_flow_point point; /* `flow` is the input's id, which may be used again */
+    sr_flow_point point;
     uint32_t track;
     sr_string name;
     uint32_t input;
@@ -42,11 +44,19 @@ typedef struct sr_loose_flow_point {
 typedef struct sr_builder {
     sreel_trace *trace;
     sreel_error failure;
-    uint32_t input; /* counts the inputs; ids of one mean nothing in another */
+    bool keeps_args;           /* or else only those that roles and links need */
+    uint64_t bytes, max_bytes; /* of memory for the trace */
+    uint32_t input;            /* counts the inputs; ids of one mean nothing in another */
+    SR_VEC(sr_string) input_names;
+    size_t sources_read;
+    int64_t boot_to_wall_ns; /* from a recording, if there is one; else 0 */
+    uint64_t first_link, next_link;
+    sr_interner link_scopes, runs;
     sr_interner label_keys, process_keys, track_keys, counter_keys, problem_keys;
     SR_VEC(sr_edge) edges;
     SR_VEC(sr_loose_flow_point) flow_points;
     sr_bytes scratch;
+    sr_process dummy_process;
 } sr_builder;
 
 void sr_builder_init(sr_builder *builder);
@@ -71,21 +81,46 @@ static inline bool sr_builder_check(sr_builder *builder, bool allocated)
     return allocated;
 }
 
+void sr_builder_fail_limit(sr_builder *builder);
+
+/** Counts memory that the input makes us use, in the trace or on the way to it. False past the
+ * limit. */
+static inline bool sr_builder_charge(sr_builder *builder, uint64_t bytes)
+{
+    builder->bytes += bytes;
+    if (SR_UNLIKELY(builder->bytes > builder->max_bytes))
+        sr_builder_fail_limit(builder);
+    return builder->bytes <= builder->max_bytes;
+}
+
+/** SR_PUSH, charged and checked. */
+#define SR_BUILDER_PUSH(builder, vec, ...)                                                         \
+    (sr_builder_charge(builder, sizeof *(vec)->items) &&                                           \
+     sr_builder_check(builder, (vec)->count < SR_NONE && SR_PUSH(vec, __VA_ARGS__)))
+
+/** Starts on another file, or set of files, with pids, links and flow ids of its own. */
+void sr_builder_begin_input(sr_builder *builder, const char *name);
+
+/** True the first time. A tool may write one run in several forms, of which one is enough. */
+bool sr_builder_claim_run(sr_builder *builder, sr_text name);
+
 /** Bytes that are not UTF-8 become U+FFFD, and a problem. */
 sr_string sr_builder_string(sr_builder *builder, sr_text text);
 
 uint32_t sr_builder_label(sr_builder *builder, sr_string name, sr_string category);
 
-/** `origin` tells apart processes of one input that have the same pid. */
+/** `origin` tells apart processes of one input that have the same pid. Its clock is unknown. */
 uint32_t sr_builder_process(sr_builder *builder, uint64_t origin, int64_t pid);
+
+/** For a reader to fill in. Valid until the next process is made; a dummy for SR_NONE. */
+sr_process *sr_builder_edit_process(sr_builder *builder, uint32_t process);
+
+void sr_builder_name_track(sr_builder *builder, uint32_t track, sr_string name);
 
 uint32_t sr_builder_track(sr_builder *builder, sr_track_key key);
 
 /** The process's track for async spans of this name. */
 uint32_t sr_builder_async_track(sr_builder *builder, uint32_t process, uint32_t label);
-
-/** Adds an arg to `args`, or replaces the one with its key. Returns the list's new place. */
-sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
 
 /** Makes a span that lasts until the trace's end, unless sr_span_finish() is called. */
 static inline void sr_span_open(sr_span *span, int64_t start_ns, uint32_t label, uint8_t role)
@@ -117,7 +152,7 @@ void sr_builder_pair_edges(sr_builder *builder, const char *where);
 
 void sr_builder_instant(sr_builder *builder, uint32_t track, sr_instant instant);
 
-/** `point.flow` is the input's id: with the name, it tells flows apart. */
+/** Within an input, the id and the name tell flows apart. */
 void sr_builder_flow_point(sr_builder *builder, uint32_t track, sr_flow_point point);
 
 /** NULL on failure; valid until the next call. */

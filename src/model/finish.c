@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "model/clocks.h"
 #include "model/nesting.h"
 
 #include <assert.h>
@@ -33,8 +34,7 @@ static int compare_flow_ids(const sr_loose_flow_point *a, const sr_loose_flow_po
 {
     if (a->input != b->input)
         return SR_COMPARE(a->input, b->input);
-    return a->name != b->name ? SR_COMPARE(a->name, b->name)
-                              : SR_COMPARE(a->point.flow, b->point.flow);
+    return a->name != b->name ? SR_COMPARE(a->name, b->name) : SR_COMPARE(a->point.id, b->point.id);
 }
 
 static int compare_flow_points(const void *left, const void *right)
@@ -51,7 +51,7 @@ static int compare_flow_points(const void *left, const void *right)
 static void number_flows(sr_builder *builder)
 {
     SR_SORT(&builder->flow_points, compare_flow_points);
-    uint64_t flow = 0;
+    uint32_t flow = 0;
     const sr_loose_flow_point *before = NULL;
     SR_EACH (loose, &builder->flow_points) {
         sr_flow_point point = loose->point;
@@ -79,30 +79,38 @@ static void close_unfinished(sr_builder *builder, uint64_t count)
                        sr_label_name(trace, example).data);
 }
 
-static void arrange(sr_builder *builder)
+static void arrange(sr_builder *builder, sr_extent *extents)
 {
     sreel_trace *trace = builder->trace;
-    sr_extent extent = {.start_ns = INT64_MAX, .end_ns = INT64_MIN};
+    for (size_t i = 0; i < trace->processes.count; i++)
+        extents[i] = SR_NO_EXTENT;
     number_flows(builder);
     for (uint32_t i = 0, count = (uint32_t)trace->tracks.count; i < count; i++) {
-        sr_nest_track(builder, i, &extent);
-        ORDER_POINTS(&trace->tracks.items[i].instants, &extent);
-        ORDER_POINTS(&trace->tracks.items[i].flow_points, &extent);
+        sr_extent *extent = &extents[trace->tracks.items[i].process];
+        sr_nest_track(builder, i, extent);
+        ORDER_POINTS(&trace->tracks.items[i].instants, extent);
+        ORDER_POINTS(&trace->tracks.items[i].flow_points, extent);
     }
     SR_EACH (counter, &trace->counters)
-        ORDER_POINTS(&counter->samples, &extent);
-    if (extent.start_ns <= extent.end_ns) {
-        trace->start_ns = extent.start_ns;
-        trace->end_ns = extent.end_ns;
+        ORDER_POINTS(&counter->samples, &extents[counter->process]);
+
+    sr_extent whole = sr_unite_clocks(builder, extents);
+    if (whole.start_ns <= whole.end_ns) {
+        trace->start_ns = whole.start_ns;
+        trace->end_ns = whole.end_ns;
     }
-    if (extent.unfinished > 0)
-        close_unfinished(builder, extent.unfinished);
+    if (whole.unfinished > 0)
+        close_unfinished(builder, whole.unfinished);
 }
 
 sreel_status sr_builder_finish(sr_builder *builder, sreel_trace **trace, sreel_error *error)
 {
-    if (!sr_builder_failed(builder))
-        arrange(builder);
+    if (!sr_builder_failed(builder)) {
+        sr_extent *extents = calloc(builder->trace->processes.count + 1, sizeof *extents);
+        if (sr_builder_check(builder, extents))
+            arrange(builder, extents);
+        free(extents);
+    }
     if (sr_builder_failed(builder))
         return sr_fail(error, builder->failure.status, "%s", builder->failure.message);
     *trace = builder->trace;

@@ -10,6 +10,8 @@ typedef struct sr_extent {
     uint64_t unfinished;
 } sr_extent;
 
+#define SR_NO_EXTENT ((sr_extent){INT64_MAX, INT64_MIN, 0})
+
 /** Sorts a track's spans, gives them parents, and moves those that do not nest to new lanes. */
 void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent);
 

@@ -1,4 +1,6 @@
-#include "model/builder.h"
+#include "model/args.h"
+
+#include <inttypes.h>
 
 typedef struct open_begin {
     const sr_edge *edge; /* NULL once it is closed */
@@ -56,6 +58,7 @@ static bool end(pairing *self, const sr_edge *edge)
     open_begin *open = &self->stack.items[place - 1];
     sr_span *span = &trace->tracks.items[open->edge->track].spans.items[open->span];
     sr_span_finish(span, edge->time_ns);
+    span->is_unfinished = open->edge->is_unfinished;
     if (!span->args) {
         span->args = edge->args;
     } else {
@@ -64,6 +67,18 @@ static bool end(pairing *self, const sr_edge *edge)
     }
     take_off_stack(self, open);
     return true;
+}
+
+static void note_unmatched(sr_builder *builder, const sr_edge *edge, const char *where)
+{
+    const char *name = sr_label_name(builder->trace, edge->label).data;
+    if (edge->offset)
+        sr_builder_problem(builder, "unmatched-end", 1, 0,
+                           "an end of \"%.80s\" has no begin, at byte %" PRIu64 " of %s", name,
+                           edge->offset, where);
+    else
+        sr_builder_problem(builder, "unmatched-end", 1, 0,
+                           "an end of \"%.80s\" has no begin, in %s", name, where);
 }
 
 void sr_builder_pair_edges(sr_builder *builder, const char *where)
@@ -82,11 +97,11 @@ void sr_builder_pair_edges(sr_builder *builder, const char *where)
         if (!edge->is_end)
             begin(&self, edge);
         else if (!end(&self, edge))
-            sr_builder_problem(builder, "unmatched-end", 1, 0,
-                               "an end of \"%.80s\" has no begin, in %s",
-                               sr_label_name(builder->trace, edge->label).data, where);
+            note_unmatched(builder, edge, where);
     }
-    builder->edges.count = 0;
+    builder->bytes -= builder->edges.count * sizeof(sr_edge);
+    free(builder->edges.items);
+    memset(&builder->edges, 0, sizeof builder->edges);
     free(self.stack.items);
     free(self.innermost);
 }

@@ -15,9 +15,13 @@
 /** The number of a string of the trace. 0 is "". */
 typedef uint32_t sr_string;
 
-/* Args that mean something to the analysis. */
+/* Args that mean something to the analysis. Any key may end in a unit, as in "Duration [ns]". */
 #define SR_KEY_ITEM "sreel.item"
 #define SR_KEY_COUNT "sreel.count"
+#define SR_KEY_LINK                                                                                \
+    "sreel.link" /* equal on a host span and on the device work that it launched                   \
+                  */
+#define SR_KEY_DOMAIN "sreel.domain" /* of an NVTX or ROCTx range; "" is the default domain */
 /* What a span's own fields travel as, in formats that have no place for them. */
 #define SR_KEY_ROLE "sreel.role"
 #define SR_KEY_UNFINISHED "sreel.unfinished"
@@ -73,7 +77,8 @@ typedef enum sr_flow_phase { SR_FLOW_BEGINS, SR_FLOW_STEPS, SR_FLOW_ENDS } sr_fl
 
 typedef struct sr_flow_point {
     int64_t time_ns;
-    uint64_t flow; /* shared by the points of one flow, and by no others */
+    uint64_t id;   /* as in the input, which may use it again, or for another name */
+    uint32_t flow; /* set by finishing: shared by the points of one flow, and by no others */
     uint32_t label;
     sr_flow_phase phase;
 } sr_flow_point;
@@ -96,11 +101,22 @@ typedef struct sr_track {
     SR_VEC(sr_flow_point) flow_points;
 } sr_track;
 
+/** What a process's times count from, as they are read. Finishing puts all on one clock. */
+typedef enum sr_clock_kind {
+    SR_UNKNOWN_CLOCK,
+    SR_BOOT_CLOCK, /* CLOCK_BOOTTIME */
+    SR_WALL_CLOCK, /* the Unix epoch */
+    SR_CLOCK_KINDS,
+} sr_clock_kind;
+
 typedef struct sr_process {
     sr_string name;
     sr_string host;
     int64_t pid;
     int64_t rank; /* -1: none */
+    sr_clock_kind clock;
+    int64_t offset_ns; /* what finishing adds to its times: an origin that was learnt late */
+    uint32_t input;
 } sr_process;
 
 typedef struct sr_sample {

@@ -1,68 +1,117 @@
-#include "read/reader.h"
+#include "read/load.h"
 
 #include "base/error.h"
+#include "read/reader.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const sr_reader *const readers[] = {&sr_native_reader};
+enum { MAX_READERS = 16, MAX_FOLDER_DEPTH = 4 };
 
 typedef struct loader {
     sr_builder builder;
-    SR_VEC(char *) paths[SR_COUNTOF(readers)];
-    size_t file_count;
+    sr_progress_function *progress;
+    SR_VEC(sr_source) sources[MAX_READERS];
+    sr_interner files; /* by device and inode, so that one named twice is read once */
+    size_t found;
 } loader;
 
-/** Gives the file to a reader. SREEL_ERR_FORMAT if none wants it. */
-static sreel_status add_file(loader *self, const char *path, sreel_error *error)
+static bool is_only_of_this_file(sreel_status status)
 {
-    char head[4096];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, head, sizeof head);
-    int code = errno;
-    if (fd >= 0)
-        close(fd);
-    if (size < 0)
-        return sr_fail_io(error, "read", path, code);
-
-    sr_score best_score = SR_NOT_MINE;
-    size_t best = 0;
-    for (size_t i = 0; i < SR_COUNTOF(readers); i++) {
-        sr_score score = readers[i]->probe(path, (sr_text){head, (size_t)size});
-        if (score > best_score) {
-            best_score = score;
-            best = i;
-        }
-    }
-    if (best_score == SR_NOT_MINE)
-        return sr_fail(error, SREEL_ERR_FORMAT, "%.400s is %s", path,
-                       size == 0 ? "empty" : "not a trace in any format that spanreel reads");
-    char *copy = strdup(path);
-    if (!copy || !SR_PUSH(&self->paths[best], copy)) {
-        free(copy);
-        return sr_fail_memory(error);
-    }
-    self->file_count++;
-    return SREEL_OK;
+    return status == SREEL_ERR_FORMAT || status == SREEL_ERR_IO;
 }
 
-/** One bad file does not cost the rest of its folder. */
-static void add_entry(loader *self, const char *folder, const char *name)
+static void note_skipped(sr_builder *builder, const sreel_error *why)
 {
-    char *path = NULL;
-    if (!sr_builder_check(&self->builder, asprintf(&path, "%s/%s", folder, name) >= 0))
-        return;
-    struct stat status;
-    sreel_error error;
-    /* A live file may vanish at any moment, when its process stops. */
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        add_file(self, path, &error) != SREEL_OK && access(path, F_OK) == 0)
-        sr_builder_problem(&self->builder, "skipped-file", 1, 0, "%s", error.message);
-    free(path);
+    sr_builder_problem(builder, "skipped-file", 1, 0, "%s", why->message);
+}
+
+sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_function *read,
+                            void *context, sreel_error *error)
+{
+    sr_input *input = &source->input;
+    sr_progress_function *progress = input->progress;
+    sreel_error own;
+    sreel_status status = input->top ? SREEL_OK : sr_input_open(input, source->path, &own);
+    input->progress = progress;
+    if (status == SREEL_OK)
+        status = read(builder, input, context, &own);
+    if (input->failure)
+        status = sr_fail_io(&own, "read", input->path, input->failure);
+    else if (input->damage && status == SREEL_ERR_FORMAT)
+        sr_fail(&own, status, "%.380s has nothing that can be read: %s", input->path,
+                input->damage);
+    else if (input->damage)
+        sr_builder_problem(builder, "truncated", 1, 0, "in %s, %s; what came before was read",
+                           input->path, input->damage);
+    sr_input_close(input);
+
+    if (sr_builder_failed(builder))
+        return sr_fail(error, builder->failure.status, "%.200s: %s", input->path,
+                       builder->failure.message);
+    builder->sources_read += status == SREEL_OK;
+    if (status == SREEL_OK || (!source->was_named && is_only_of_this_file(status))) {
+        /* A live file may vanish at any moment, when its process stops. */
+        if (status != SREEL_OK && access(source->path, F_OK) == 0)
+            note_skipped(builder, &own);
+        return SREEL_OK;
+    }
+    return sr_fail(error, status, "%s", own.message);
+}
+
+static sreel_status choose_reader(sr_source *source, size_t *chosen, sreel_error *error)
+{
+    sr_input *input = &source->input;
+    sreel_status status = sr_input_open(input, source->path, error);
+    if (status != SREEL_OK)
+        return status;
+    sr_text head = sr_input_peek(input, SR_PROBE_SIZE);
+    sr_score best = SR_NOT_MINE;
+    for (size_t i = 0; i < 8; i++) {
+        sr_score score = sr_readers[i] ? sr_readers[i]->probe(source->path, head) : 0;
+        if (score > best) {
+            best = score;
+            *chosen = i;
+        }
+    }
+    if (best != SR_NOT_MINE)
+        return SREEL_OK;
+    if (input->damage)
+        return sr_fail(error, SREEL_ERR_FORMAT, "%.380s has nothing that can be read: %s",
+                       input->path, input->damage);
+    return sr_fail(error, SREEL_ERR_FORMAT, "%.400s is %s", input->path,
+                   head.size == 0 ? "empty" : "not a trace in any format that spanreel reads");
+}
+
+static sreel_status add_file(loader *self, const char *path, bool was_named, sreel_error *error)
+{
+    sr_source source = {.path = strdup(path), .was_named = was_named};
+    size_t reader = 0;
+    sreel_status status =
+        source.path ? choose_reader(&source, &reader, error) : sr_fail_memory(error);
+    /* A folder may have more files than a process may have open. */
+    if (status != SREEL_OK || source.input.is_file)
+        sr_input_close(&source.input);
+    source.input.progress = self->progress;
+    if (status == SREEL_OK && SR_PUSH(&self->sources[reader], source)) {
+        self->found++;
+        return SREEL_OK;
+    }
+    sr_input_close(&source.input);
+    free(source.path);
+    return status == SREEL_OK ? sr_fail_memory(error) : status;
+}
+
+static bool is_new(loader *self, const struct stat *status)
+{
+    uint64_t key[] = {status->st_dev, status->st_ino};
+    size_t known = sr_interner_count(&self->files);
+    bool is_new = sr_intern(&self->files, key, sizeof key) >= known;
+    self->found += !is_new;
+    return is_new;
 }
 
 static int is_visible(const struct dirent *entry)
@@ -70,52 +119,101 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static sreel_status add_folder(loader *self, const char *folder, sreel_error *error)
+/** Returns the count of its entries, or -1. One bad file does not cost the rest. */
+static int add_folder(loader *self, const char *folder, int depth) /* NOLINT(misc-no-recursion) */
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
-    if (count < 0)
-        return sr_fail_io(error, "read", folder, errno);
-    size_t files_before = self->file_count;
     for (int i = 0; i < count; i++) {
-        add_entry(self, folder, entries[i]->d_name);
+        char *path = NULL;
+        struct stat status;
+        sreel_error error;
+        if (sr_builder_check(&self->builder,
+                             asprintf(&path, "%s/%s", folder, entries[i]->d_name) >= 0)) {
+            if (stat(path, &status) != 0 || !is_new(self, &status))
+                status.st_mode = 0;
+            if (S_ISDIR(status.st_mode) && depth < MAX_FOLDER_DEPTH)
+                add_folder(self, path, depth + 1);
+            else if (S_ISREG(status.st_mode) && add_file(self, path, false, &error) != SREEL_OK &&
+                     access(path, F_OK) == 0)
+                note_skipped(&self->builder, &error);
+            free(path);
+        }
         free(entries[i]);
     }
-    free(entries);
-    if (self->file_count > files_before)
-        return SREEL_OK;
-    return sr_fail(error, SREEL_ERR_FORMAT, "the folder %.400s %s", folder,
-                   count == 0 ? "is empty: nothing was recorded there"
-                              : "holds no trace that can be read");
+    if (count >= 0)
+        free(entries);
+    return count;
+}
+
+static sreel_status fail_for_folder(const loader *self, const char *folder, sreel_error *error)
+{
+    const sreel_trace *trace = self->builder.trace;
+    bool knows_why = trace->problems.count > 0;
+    return sr_fail(error, SREEL_ERR_FORMAT, "the folder %.100s holds no trace that can be read%s%s",
+                   folder, knows_why ? ": " : "",
+                   knows_why ? sr_string_text(trace, trace->problems.items[0].message).data : "");
 }
 
 static sreel_status add_path(loader *self, const char *path, sreel_error *error)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status))
         return sr_fail_io(error, "read", path, errno);
-    return S_ISDIR(status.st_mode) ? add_folder(self, path, error) : add_file(self, path, error);
+    if (!is_new(self, &status))
+        return SREEL_OK;
+    if (!S_ISDIR(status.st_mode))
+        return add_file(self, path, true, error);
+    size_t found_before = self->found;
+    int entries = add_folder(self, path, 1);
+    if (entries < 0)
+        return sr_fail_io(error, "read", path, errno);
+    if (entries == 0)
+        return sr_fail(error, SREEL_ERR_FORMAT,
+                       "the folder %.400s is empty: nothing was recorded there", path);
+    return self->found > found_before ? SREEL_OK : fail_for_folder(self, path, error);
 }
 
-sreel_status sr_load(const char *const *paths, size_t path_count, sreel_trace **trace,
-                     sreel_error *error)
+static sreel_status run_reader(sr_builder *builder, const sr_reader *reader, sr_sources sources,
+                               sreel_error *error)
 {
-    loader self = {0};
+    if (reader->read_all)
+        return reader->read_all(builder, sources, error);
+    sreel_status status = SREEL_OK;
+    for (size_t i = 0; i < sources.count && status == SREEL_OK; i++) {
+        sr_builder_begin_input(builder, sources.items[i].path);
+        status = sr_read_source(builder, &sources.items[i], reader->read, NULL, error);
+    }
+    return status;
+}
+
+sreel_status sr_load(const char *const *paths, size_t path_count, sr_load_options options,
+                     sreel_trace **trace, sreel_error *error)
+{
+    loader self = {.progress = options.progress};
     sr_builder_init(&self.builder);
+    self.builder.keeps_args = !options.skips_args;
+    if (options.max_bytes)
+        self.builder.max_bytes = options.max_bytes;
     sreel_status status = sr_builder_failed(&self.builder) ? sr_fail_memory(error) : SREEL_OK;
     for (size_t i = 0; i < path_count && status == SREEL_OK; i++)
         status = add_path(&self, paths[i], error);
-    for (size_t i = 0; i < SR_COUNTOF(readers); i++) {
-        sr_paths own = {self.paths[i].items, self.paths[i].count};
-        if (status == SREEL_OK && own.count > 0)
-            status = readers[i]->read(&self.builder, own, error);
-        SR_EACH (path, &own)
-            free(*path);
-        free(own.items);
+    for (size_t i = 0; i < MAX_READERS; i++) {
+        sr_sources sources = {self.sources[i].items, self.sources[i].count};
+        if (status == SREEL_OK && sources.count > 0)
+            status = run_reader(&self.builder, sr_readers[i], sources, error);
+        SR_EACH (source, &sources) {
+            sr_input_close(&source->input);
+            free(source->path);
+        }
+        free(sources.items);
     }
     *trace = NULL;
+    if (status == SREEL_OK && self.builder.sources_read == 0)
+        status = fail_for_folder(&self, paths[0], error);
     if (status == SREEL_OK)
         status = sr_builder_finish(&self.builder, trace, error);
     sr_builder_release(&self.builder);
+    sr_interner_release(&self.files);
     return status;
 }

@@ -1,31 +1,57 @@
-/** What a reader is. A new format is one file, or one folder, and one row in load.c. */
+/** What a reader is. A new format is one file, or one folder, and one row in readers.c. */
 #ifndef SR_READ_READER_H
 #define SR_READ_READER_H
 
 #include "model/builder.h"
+#include "wire/input.h"
 
-/** How sure a reader is of a file. The surest gets it. */
+/** How sure a reader is of a file. The surest gets it, and among equals the first in the table. */
 typedef enum sr_score {
     SR_NOT_MINE,
-    SR_MINE_BY_NAME, /* for a file whose start is damaged or missing */
+    SR_MINE_BY_NAME,   /* for a file whose start is damaged or missing */
+    SR_MINE_BY_SYNTAX, /* it is JSON, say, but nothing tells whose */
     SR_MINE_BY_CONTENT,
 } sr_score;
 
-typedef struct sr_paths {
-    char **items;
+enum { SR_PROBE_SIZE = 64 << 10 };
+
+/** A file that was named, or found in a folder. */
+typedef struct sr_source {
+    char *path;
+    bool was_named;
+    sr_input input; /* open only inside sr_read_source(), unless it is a pipe */
+} sr_source;
+
+typedef struct sr_sources {
+    sr_source *items;
     size_t count;
-} sr_paths;
+} sr_sources;
+
+/** `context` is what was given to sr_read_source(), or else NULL. */
+typedef sreel_status sr_read_function(sr_builder *builder, sr_input *input, void *context,
+                                      sreel_error *error);
 
 typedef struct sr_reader {
+    /** `head` is the first SR_PROBE_SIZE bytes or more, or the whole file. */
     sr_score (*probe)(const char *path, sr_text head);
-    /** Gets all of its files at once, since one recording may be many. */
-    sreel_status (*read)(sr_builder *builder, sr_paths paths, sreel_error *error);
+    /* One of these two. */
+    sr_read_function *read; /* each file is an input of its own */
+    /** For a run that is many files. It calls sr_builder_begin_input() and sr_read_source(). */
+    sreel_status (*read_all)(sr_builder *builder, sr_sources sources, sreel_error *error);
 } sr_reader;
 
-extern const sr_reader sr_native_reader;
+/** Ends with NULL. */
+extern const sr_reader *const sr_readers[];
 
-/** Reads files, and folders of files, into one trace. */
-sreel_status sr_load(const char *const *paths, size_t path_count, sreel_trace **trace,
-                     sreel_error *error);
+extern const sr_reader sr_native_reader, sr_perfetto_reader, sr_sqlite_reader,
+    sr_rocprof_json_reader, sr_rocprof_csv_reader, sr_ncu_reader, sr_chrome_reader,
+    sr_refusing_reader;
+
+/**
+ * Opens a source, reads it, and reports a stream that broke off. If a file that was only found in
+ * a folder cannot be read, that is a problem, not a failure.
+ */
+sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_function *read,
+                            void *context, sreel_error *error);
 
 #endif

@@ -6,6 +6,8 @@ import subprocess
 from decimal import Decimal
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build/test"))
@@ -75,3 +77,8 @@ def only(items, **fields):
 def only_file(pattern):
     (found,) = Path("run.sreel").glob(pattern)
     return found
+
+
+def needs_shared(path):
+    """Marks a test that reads the material beside the project, which users do not have."""
+    return pytest.mark.skipif(not (SHARED / path).exists(), reason=f"needs ../shared/{path}")

@@ -10,6 +10,7 @@ static uint32_t label_named(sr_builder *builder, const char *name)
 static uint32_t start_with_track(sr_builder *builder, sr_track_kind kind)
 {
     sr_builder_init(builder);
+    sr_builder_begin_input(builder, "the test");
     return sr_builder_track(
         builder, (sr_track_key){.process = sr_builder_process(builder, 0, 1), .kind = kind});
 }

@@ -77,11 +77,17 @@ static bool read_process(sr_decoder *decoder, const uint64_t *record)
     if (decoder->process == SR_NONE) {
         decoder->process = sr_builder_process(builder, decoder->identity, body->pid);
         decoder->timeline.offset_ns = wall_offset(decoder, body);
+        decoder->link_scope =
+            body->flags & SR_PROCESS_IS_PACKED ? decoder->identity >> 32 : decoder->identity;
     }
-    sr_process process = {sr_builder_string(builder, parts.first),
-                          sr_builder_string(builder, parts.second), body->pid, body->rank};
-    if (!sr_builder_failed(builder))
-        builder->trace->processes.items[decoder->process] = process;
+    sr_process *process = sr_builder_edit_process(builder, decoder->process);
+    process->name = sr_builder_string(builder, parts.first);
+    process->host = sr_builder_string(builder, parts.second);
+    process->rank = body->rank;
+    process->clock = body->flags & SR_PROCESS_CLOCK_UNKNOWN ? SR_UNKNOWN_CLOCK : SR_WALL_CLOCK;
+    if (body->boot && !builder->boot_to_wall_ns)
+        builder->boot_to_wall_ns =
+            sr_saturate((sr_int128)decoder->timeline.offset_ns - body->boot_minus_monotonic);
     decoder->problems.count = 0; /* they are restated after it */
     return true;
 }
@@ -179,6 +185,19 @@ const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id)
     return definition;
 }
 
+/** A process that a track names by its pid is on the recording one's host and clock. */
+static uint32_t process_of(sr_decoder *decoder, int64_t pid)
+{
+    sr_builder *builder = decoder->builder;
+    if (pid == 0)
+        return sr_decoder_process(decoder);
+    sr_process own = *sr_builder_edit_process(builder, sr_decoder_process(decoder));
+    uint32_t process = sr_builder_process(builder, decoder->identity, pid);
+    sr_builder_edit_process(builder, process)->host = own.host;
+    sr_builder_edit_process(builder, process)->clock = own.clock;
+    return process;
+}
+
 uint32_t sr_decoder_track(sr_decoder *decoder, uint32_t id)
 {
     sr_builder *builder = decoder->builder;
@@ -188,18 +207,15 @@ uint32_t sr_decoder_track(sr_decoder *decoder, uint32_t id)
     const sr_track_body *body = parts.fields;
     sr_string name = sr_builder_string(builder, parts.first);
     uint32_t track = sr_builder_track(
-        builder,
-        (sr_track_key){
-            .tid = body->tid,
-            .process = body->pid ? sr_builder_process(builder, decoder->identity, body->pid)
-                                 : sr_decoder_process(decoder),
-            .kind = body->kind <= SR_ASYNC_TRACK ? body->kind : SR_THREAD_TRACK,
-            .device = body->device,
-            .name = body->tid ? 0 : name,
-            .serial = body->serial,
-        });
-    if (track != SR_NONE && name)
-        builder->trace->tracks.items[track].name = name;
+        builder, (sr_track_key){
+                     .tid = body->tid,
+                     .process = process_of(decoder, body->pid),
+                     .kind = body->kind <= SR_ASYNC_TRACK ? body->kind : SR_THREAD_TRACK,
+                     .device = body->device,
+                     .name = body->tid ? 0 : name,
+                     .serial = body->serial,
+                 });
+    sr_builder_name_track(builder, track, name);
     return track;
 }
 

@@ -40,6 +40,7 @@ typedef struct sr_decoder {
     const char *path;
     /* Of this one. */
     uint64_t identity;
+    uint64_t link_scope;
     uint32_t process;
     sr_timeline timeline;
     uint64_t tallies[SR_TALLY_COUNT];

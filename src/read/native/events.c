@@ -1,3 +1,4 @@
+#include "model/args.h"
 #include "read/native/decoder.h"
 
 /** An event, with the details that follow it. */
@@ -9,12 +10,6 @@ typedef struct event {
     bool is_unfinished;
 } event;
 
-static sr_args add_integer(sr_builder *builder, sr_args args, sr_text key, uint64_t value)
-{
-    return sr_builder_arg(
-        builder, args, (sr_arg){sr_builder_string(builder, key), .value.integer = (int64_t)value});
-}
-
 static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type type, event *into)
 {
     sr_builder *builder = decoder->builder;
@@ -22,11 +17,17 @@ static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type 
     if (label == SR_NONE)
         return;
     sr_arg arg = {.key = builder->trace->labels.items[label].name, .type = (uint8_t)type};
+    if (!builder->keeps_args && !sr_is_own_key(sr_string_text(builder->trace, arg.key)))
+        return;
     if (sr_head_is_sized(*record))
         arg.value.string = sr_builder_string(builder, sr_record_text(record));
     else
         arg.value.integer = (int64_t)record[1];
-    into->args = sr_builder_arg(builder, into->args, arg);
+    if (type == SR_VALUE_INT &&
+        sr_text_equal(sr_string_text(builder->trace, arg.key), SR_TEXT(SR_KEY_LINK)))
+        into->args = sr_builder_link(builder, into->args, decoder->link_scope, record[1]);
+    else
+        into->args = sr_builder_arg(builder, into->args, arg);
 }
 
 /** Returns the record after the details. */
@@ -108,8 +109,8 @@ static void add_event(sr_decoder *decoder, const event *read)
                                            .role = label.role, .is_end = is_end});
     } else if (kind >= SR_FLOW_BEGIN && kind <= SR_FLOW_END) {
         sr_builder_flow_point(builder, track_of(decoder, read),
-                              (sr_flow_point){read->time_ns, record[1], label.label,
-                                              (sr_flow_phase)(kind - SR_FLOW_BEGIN)});
+                              (sr_flow_point){read->time_ns, record[1], .label = label.label,
+                                              .phase = (sr_flow_phase)(kind - SR_FLOW_BEGIN)});
     } else {
         add_sample(decoder, read, label.label);
     }
@@ -163,9 +164,10 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
     case SR_BEGIN_WORK:
         if ((span = sr_decoder_begin_span(decoder, id, thread->ticks))) {
             span->role = SREEL_ROLE_WORK;
-            span->args = add_integer(decoder->builder, 0, SR_TEXT(SR_KEY_ITEM), record[1]);
             span->args =
-                add_integer(decoder->builder, span->args, SR_TEXT(SR_KEY_COUNT), record[2]);
+                sr_builder_int_arg(decoder->builder, 0, SR_TEXT(SR_KEY_ITEM), (int64_t)record[1]);
+            span->args = sr_builder_int_arg(decoder->builder, span->args, SR_TEXT(SR_KEY_COUNT),
+                                            (int64_t)record[2]);
         }
         break;
     case SR_END:
@@ -250,6 +252,7 @@ static const uint64_t *read_plain_spans(sr_decoder *decoder, const uint64_t *at,
         }
         ticks = now;
     }
+    sr_builder_charge(decoder->builder, (spans.count - track_spans->count) * sizeof(sr_span));
     track_spans->count = spans.count;
     thread->stack.count = stack.count;
     thread->ticks = ticks;

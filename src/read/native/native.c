@@ -4,14 +4,9 @@
 #include "read/native/parts.h"
 #include "read/reader.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-static bool is_live(const char *path, sr_text head)
+static bool is_live(const char *path)
 {
-    return sr_text_starts_with(head, SR_TEXT(SR_LIVE_MAGIC)) ||
-           sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
+    return sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
 }
 
 static sr_score probe(const char *path, sr_text head)
@@ -20,32 +15,34 @@ static sr_score probe(const char *path, sr_text head)
         sr_text_starts_with(head, SR_TEXT(SR_LIVE_MAGIC)))
         return SR_MINE_BY_CONTENT;
     sr_text name = sr_text_of(path);
-    bool has_our_name = is_live(path, head) ||
-                        sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
+    bool has_our_name = is_live(path) || sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
                         (head.size > 0 && sr_text_ends_with(name, SR_TEXT(".sreel")));
     return has_our_name ? SR_MINE_BY_NAME : SR_NOT_MINE;
 }
 
-static sreel_status add_files(sr_parts *parts, sr_builder *builder, sr_paths paths, bool live,
+static sreel_status add_live(sr_builder *builder, sr_input *input, void *parts, sreel_error *error)
+{
+    if (!input->is_file || input->is_encoded)
+        return sr_fail(error, SREEL_ERR_FORMAT,
+                       "%.400s is a live file, which must be a plain file to be read", input->path);
+    return sr_parts_add_live(parts, builder, input->path, input->fd, error);
+}
+
+static sreel_status add_segment(sr_builder *builder, sr_input *input, void *parts,
+                                sreel_error *error)
+{
+    if (sr_text_starts_with(sr_input_peek(input, 8), SR_TEXT(SR_LIVE_MAGIC)))
+        return add_live(builder, input, parts, error);
+    return sr_parts_add_segment(parts, builder, input, error);
+}
+
+static sreel_status add_files(sr_parts *parts, sr_builder *builder, sr_sources sources, bool live,
                               sreel_error *error)
 {
     sreel_status status = SREEL_OK;
-    for (size_t i = 0; i < paths.count && status == SREEL_OK; i++) {
-        const char *path = paths.items[i];
-        int fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (fd < 0) {
-            /* A live file is removed once all of it is in the segment. */
-            status = errno == ENOENT ? SREEL_OK : sr_fail_io(error, "read", path, errno);
-            continue;
-        }
-        char head[8] = "";
-        if (pread(fd, head, sizeof head, 0) < 0)
-            status = sr_fail_io(error, "read", path, errno);
-        else if (is_live(path, (sr_text){head, sizeof head}) == live)
-            status =
-                (live ? sr_parts_add_live : sr_parts_add_segment)(parts, builder, path, fd, error);
-        close(fd);
-    }
+    SR_EACH (source, &sources)
+        if (status == SREEL_OK && is_live(source->path) == live)
+            status = sr_read_source(builder, source, live ? add_live : add_segment, parts, error);
     return status;
 }
 
@@ -179,19 +176,19 @@ static void release(sr_parts *parts)
     free(parts->contents.items);
 }
 
-static sreel_status read_recordings(sr_builder *builder, sr_paths paths, sreel_error *error)
+static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sreel_error *error)
 {
     sr_parts parts = {0};
     /* Live files first: an event that leaves one before it is copied is in a segment by then. */
-    sreel_status status = add_files(&parts, builder, paths, true, error);
+    sreel_status status = add_files(&parts, builder, sources, true, error);
     if (status == SREEL_OK)
-        status = add_files(&parts, builder, paths, false, error);
+        status = add_files(&parts, builder, sources, false, error);
     if (status == SREEL_OK && parts.parts.count == 0)
-        status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", paths.items[0],
+        status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
                                               : "is not a trace, or has no part left intact");
     if (status == SREEL_OK) {
-        builder->input++;
+        sr_builder_begin_input(builder, sources.items[0].path);
         SR_SORT(&parts.parts, compare_parts);
         report_cuts(builder, &parts);
         decode_all(builder, &parts);
@@ -200,4 +197,4 @@ static sreel_status read_recordings(sr_builder *builder, sr_paths paths, sreel_e
     return status;
 }
 
-const sr_reader sr_native_reader = {probe, read_recordings};
+const sr_reader sr_native_reader = {probe, .read_all = read_recordings};

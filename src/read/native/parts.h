@@ -4,6 +4,7 @@
 
 #include "format/live.h"
 #include "model/builder.h"
+#include "wire/input.h"
 
 typedef SR_VEC(uint64_t) sr_word_vec;
 
@@ -44,7 +45,7 @@ typedef struct sr_parts {
 sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char *path, int fd,
                                sreel_error *error);
 
-sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, const char *path, int fd,
+sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, sr_input *input,
                                   sreel_error *error);
 
 sreel_status sr_fail_newer(sreel_error *error, const char *path, unsigned version);

@@ -2,10 +2,6 @@
 
 #include "base/error.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 sreel_status sr_fail_newer(sreel_error *error, const char *path, unsigned version)
 {
     return sr_fail(error, SREEL_ERR_FORMAT,
@@ -14,24 +10,17 @@ sreel_status sr_fail_newer(sreel_error *error, const char *path, unsigned versio
 }
 
 /** Reads rather than maps: a mapped file that its writer cuts back would be a SIGBUS. */
-static sreel_status read_whole(sr_parts *parts, const char *path, int fd, sr_text *bytes,
-                               sreel_error *error)
+static sr_text read_whole(sr_parts *parts, sr_builder *builder, sr_input *input)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return sr_fail_io(error, "read", path, errno);
-    char *data = malloc((size_t)status.st_size + 1);
-    if (!data || !SR_PUSH(&parts->contents, data)) {
-        free(data);
-        return sr_fail_memory(error);
-    }
-    off_t size = 0;
-    for (ssize_t got; (got = pread(fd, data + size, (size_t)(status.st_size - size), size));
-         size += got)
-        if (got < 0)
-            return sr_fail_io(error, "read", path, errno);
-    *bytes = (sr_text){data, (size_t)size};
-    return SREEL_OK;
+    sr_bytes bytes = {0};
+    bool is_whole = sr_input_read_all(input, &bytes, builder->max_bytes - builder->bytes);
+    char *fitted = is_whole ? realloc(bytes.items, bytes.count + 1) : NULL;
+    bytes.items = fitted ? fitted : bytes.items;
+    if (sr_builder_charge(builder, bytes.count) &&
+        sr_builder_check(builder, is_whole && SR_PUSH(&parts->contents, bytes.items)))
+        return (sr_text){bytes.items, bytes.count};
+    free(bytes.items);
+    return SR_TEXT("");
 }
 
 /** Where the next good header is, from `from` on, or the size of `bytes`. */
@@ -49,13 +38,13 @@ static size_t find_frame(sr_text bytes, size_t from)
     return bytes.size;
 }
 
-sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, const char *path, int fd,
+sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, sr_input *input,
                                   sreel_error *error)
 {
-    sr_text bytes = {0};
-    sreel_status status = read_whole(parts, path, fd, &bytes, error);
+    const char *path = input->path;
+    sr_text bytes = read_whole(parts, builder, input);
     uint64_t identity = 0;
-    for (size_t at = 0, next; status == SREEL_OK && at < bytes.size; at = next) {
+    for (size_t at = 0, next; at < bytes.size; at = next) {
         sr_frame_header header;
         sr_header_check check =
             sr_frame_read_header((sr_text){bytes.data + at, bytes.size - at}, &header);
@@ -81,5 +70,5 @@ sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, const ch
                                "%s is damaged at byte %zu; %zu bytes were skipped", path, at,
                                next - at);
     }
-    return status;
+    return SREEL_OK;
 }

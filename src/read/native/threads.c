@@ -101,8 +101,7 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
 void sr_decoder_end_threads(sr_decoder *decoder)
 {
     SR_EACH (thread, &decoder->threads) {
-        if (thread->track != SR_NONE && thread->name)
-            decoder->builder->trace->tracks.items[thread->track].name = thread->name;
+        sr_builder_name_track(decoder->builder, thread->track, thread->name);
         free(thread->stack.items);
     }
     decoder->threads.count = 0;

@@ -1,0 +1,91 @@
+#include "base/decimal.h"
+
+#include "base/macros.h"
+
+#include <stdlib.h>
+
+enum { HUGE_EXPONENT = 1 << 28 };
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static const char *skip_digits(const char *at, const char *end)
+{
+    while (at < end && is_digit(*at))
+        at++;
+    return at;
+}
+
+static bool push_digit(uint64_t *number, char digit)
+{
+    return !__builtin_mul_overflow(*number, 10, number) &&
+           !__builtin_add_overflow(*number, digit - '0', number);
+}
+
+static bool parse_exponent(const char *at, const char *end, int64_t *exponent)
+{
+    if (*at != 'e' && *at != 'E')
+        return false;
+    bool negative = ++at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+    if (at == end || skip_digits(at, end) != end)
+        return false;
+    for (; at < end; at++)
+        *exponent = SR_MIN(*exponent * 10 + (*at - '0'), HUGE_EXPONENT);
+    *exponent = negative ? -*exponent : *exponent;
+    return true;
+}
+
+bool sr_parse_scaled(sr_text text, int power, int64_t *value)
+{
+    if (text.size == 0)
+        return false;
+    const char *end = text.data + text.size;
+    const char *at = text.data + (*text.data == '-' || *text.data == '+');
+    const char *point = skip_digits(at, end);
+    bool has_point = point < end && *point == '.';
+    const char *last = has_point ? skip_digits(point + 1, end) : point;
+    int64_t exponent = 0;
+    if (last - at == has_point || (last < end && !parse_exponent(last, end, &exponent)))
+        return false;
+
+    int64_t whole_digits = point - at + exponent + power; /* of the result */
+    uint64_t number = 0;
+    for (; at < last && (whole_digits > 0 || at == point); at++)
+        if (at != point && (whole_digits--, !push_digit(&number, *at)))
+            return false;
+    bool rounds_up = whole_digits == 0 && at < last && *at >= '5';
+    for (; whole_digits > 0 && number != 0; whole_digits--)
+        if (!push_digit(&number, '0'))
+            return false;
+    if (number > (uint64_t)INT64_MAX - rounds_up)
+        return false;
+    *value = (int64_t)(number + rounds_up) * (*text.data == '-' ? -1 : 1);
+    return true;
+}
+
+bool sr_parse_integer(sr_text text, int64_t *value)
+{
+    bool negative = text.size > 0 && text.data[0] == '-';
+    uint64_t number = 0;
+    for (size_t i = negative; i < text.size; i++)
+        if (!is_digit(text.data[i]) || !push_digit(&number, text.data[i]))
+            return false;
+    if (text.size == negative || (negative && number > (uint64_t)INT64_MAX + 1))
+        return false;
+    *value = (int64_t)(negative ? -number : number);
+    return true;
+}
+
+bool sr_parse_double(sr_text text, double *value)
+{
+    char copy[128];
+    if (text.size == 0 || text.size >= sizeof copy)
+        return false;
+    *(char *)mempcpy(copy, text.data, text.size) = '\0';
+    char *end;
+    *value = strtod(copy, &end);
+    return end == copy + text.size;
+}

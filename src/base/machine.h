@@ -1,0 +1,12 @@
+/** What this process may use of the machine. */
+#ifndef SR_BASE_MACHINE_H
+#define SR_BASE_MACHINE_H
+
+#include <stdint.h>
+
+/** In bytes: the machine's, or its container's if that is less. */
+uint64_t sr_machine_memory(void);
+
+unsigned sr_machine_cores(void);
+
+#endif

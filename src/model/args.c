@@ -1,0 +1,98 @@
+#include "model/args.h"
+
+enum { LINK_SCOPE_SHIFT = 40 };
+
+sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
+{
+    __typeof__(builder->trace->args) *all = &builder->trace->args;
+    size_t count = 0;
+    for (bool more = args != 0; more; more = !all->items[args + count++].is_last) {
+        sr_arg *old = &all->items[args + count];
+        if (old->key == arg.key) {
+            arg.is_last = old->is_last;
+            *old = arg;
+            return args;
+        }
+    }
+    if (count == SR_MAX_ARGS) {
+        sr_builder_problem(builder, "too-many-args", 1, 0,
+                           "args past an event's first %d were left out", SR_MAX_ARGS);
+        return args;
+    }
+    bool moves = args + count != all->count; /* a list grows only at the tail */
+    if (!sr_builder_charge(builder, (moves ? count + 1 : 1) * sizeof arg) ||
+        !sr_builder_check(builder, all->count + count < SR_NONE && SR_RESERVE(all, count + 1)))
+        return args;
+    if (moves) {
+        memcpy(all->items + all->count, all->items + args, count * sizeof arg);
+        args = (sr_args)all->count;
+        all->count += count;
+    }
+    if (count > 0)
+        SR_LAST(all).is_last = false;
+    arg.is_last = true;
+    all->items[all->count++] = arg;
+    return args;
+}
+
+static sr_args add(sr_builder *builder, sr_args args, sr_text key, sr_value_type type,
+                   sr_value value)
+{
+    return sr_builder_arg(builder, args,
+                          (sr_arg){sr_builder_string(builder, key), (uint8_t)type, .value = value});
+}
+
+sr_args sr_builder_int_arg(sr_builder *builder, sr_args args, sr_text key, int64_t value)
+{
+    return builder->keeps_args || sr_is_own_key(key)
+               ? add(builder, args, key, SR_VALUE_INT, (sr_value){.integer = value})
+               : args;
+}
+
+sr_args sr_builder_float_arg(sr_builder *builder, sr_args args, sr_text key, double value)
+{
+    return builder->keeps_args || sr_is_own_key(key)
+               ? add(builder, args, key, SR_VALUE_FLOAT, (sr_value){.real = value})
+               : args;
+}
+
+sr_args sr_builder_text_arg(sr_builder *builder, sr_args args, sr_text key, sr_text value)
+{
+    if (!builder->keeps_args && !sr_is_own_key(key))
+        return args;
+    return add(builder, args, key, SR_VALUE_STRING,
+               (sr_value){.string = sr_builder_string(builder, value)});
+}
+
+sr_args sr_builder_link(sr_builder *builder, sr_args args, uint64_t scope, uint64_t id)
+{
+    /* Arithmetic, not a table: a large trace has millions. One input's plain ids stay as they are.
+     */
+    uint64_t scope_number = sr_intern(&builder->link_scopes, &scope, sizeof scope);
+    uint64_t link = builder->first_link + (scope_number << LINK_SCOPE_SHIFT) + id;
+    builder->next_link = SR_MAX(builder->next_link, link + 1);
+    return add(builder, args, SR_TEXT(SR_KEY_LINK), SR_VALUE_INT,
+               (sr_value){.integer = (int64_t)link});
+}
+
+void sr_builder_restore_arg(sr_builder *builder, sr_span *span, sr_arg arg)
+{
+    sr_text key = sr_string_text(builder->trace, arg.key);
+    if (arg.type == SR_VALUE_INT && sr_text_equal(key, SR_TEXT(SR_KEY_LINK))) {
+        span->args = sr_builder_link(builder, span->args, 0, (uint64_t)arg.value.integer);
+        return;
+    }
+    if (sr_text_equal(key, SR_TEXT(SR_KEY_UNFINISHED))) {
+        span->is_unfinished = true;
+        return;
+    }
+    if (arg.type == SR_VALUE_STRING && sr_text_equal(key, SR_TEXT(SR_KEY_ROLE)))
+        for (uint8_t role = 0; role < SR_ROLE_COUNT; role++)
+            if (sr_text_equal(sr_string_text(builder->trace, arg.value.string),
+                              sr_text_of(sr_role_name(role)))) {
+                span->role = role;
+                return;
+            }
+    if (builder->keeps_args || sr_is_own_key(key))
+        span->args = sr_builder_arg(builder, span->args, arg);
+}

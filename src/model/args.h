@@ -1,0 +1,30 @@
+/** Ways for readers to give args. Each returns the list's new place. */
+#ifndef SR_MODEL_ARGS_H
+#define SR_MODEL_ARGS_H
+
+#include "model/builder.h"
+
+/** Adds an arg to `args`, or replaces the one with its key. */
+sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
+
+/* These three do nothing if the builder keeps no args, and the key is not our own. */
+sr_args sr_builder_int_arg(sr_builder *builder, sr_args args, sr_text key, int64_t value);
+sr_args sr_builder_float_arg(sr_builder *builder, sr_args args, sr_text key, double value);
+sr_args sr_builder_text_arg(sr_builder *builder, sr_args args, sr_text key, sr_text value);
+
+/**
+ * Ties device work to the host span that launched it: give both the same `id`. It holds within one
+ * input and, where each process counts for itself, one `scope`; otherwise pass 0 for that.
+ */
+sr_args sr_builder_link(sr_builder *builder, sr_args args, uint64_t scope, uint64_t id);
+
+/** Whether a key is one of the sreel.* that readers take even when other args are not wanted. */
+static inline bool sr_is_own_key(sr_text key)
+{
+    return sr_text_starts_with(key, SR_TEXT("sreel."));
+}
+
+/** Adds an arg to a span; those that our exports add become its role, its mark and its link. */
+void sr_builder_restore_arg(sr_builder *builder, sr_span *span, sr_arg arg);
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef SR_MODEL_CLOCKS_H
+#define SR_MODEL_CLOCKS_H
+
+#include "model/nesting.h"
+
+/**
+ * Moves all processes onto one clock, and returns the extent of them all. `extents` is by process.
+ * Clocks that cannot be related are made to start together, which is a problem.
+ */
+sr_extent sr_unite_clocks(sr_builder *builder, const sr_extent *extents);
+
+#endif

@@ -1,0 +1,18 @@
+/** What producers' names mean. That knowledge ends in the readers: analyses see only roles. */
+#ifndef SR_READ_ROLES_H
+#define SR_READ_ROLES_H
+
+#include "base/text.h"
+
+#include <spanreel/common.h>
+
+/** A device's kernel: communication if it is a collective's. A memset is a kernel too. */
+sreel_role sr_kernel_role(sr_text name);
+
+/** A call of CUDA, HIP, HSA or rocDecode: a launch, a sync, or neither. */
+sreel_role sr_api_role(sr_text name);
+
+/** A range that a framework marked on the host: a step, a wait for input, or neither. */
+sreel_role sr_annotation_role(sr_text name);
+
+#endif
