@@ -20,9 +20,10 @@ all:
 	scripts/need-packages build
 	scripts/build release
 
-# VIDEO is read from the environment, so that the shell never parses the file's name.
-demo: demo-programs $(if $(VIDEO),,$(CLIP))
-	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$${VIDEO:-$(CLIP)}"
+# The name goes unexpanded through the environment, so that neither make nor the shell parses it.
+demo: export DEMO_VIDEO := $(or $(value VIDEO),$(CLIP))
+demo: demo-programs $(if $(value VIDEO),,$(CLIP))
+	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
 	echo
 	$(SREEL) summary $(RECORDING)
 	echo

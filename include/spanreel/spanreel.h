@@ -34,9 +34,7 @@
 /** SREEL_SCOPE_DYNAMIC(name) */
 #define SREEL_SCOPE_DYNAMIC(...) SREEL_SCOPE_(SREEL_BEGIN_DYNAMIC(__VA_ARGS__))
 /** SREEL_ARGS(sreel_int(key, value), ...): adds to the innermost span, at its begin or its end. */
-#define SREEL_ARGS(...)                                                                            \
-    SREEL_IF_RECORDING_(const sreel_arg sreel_args_[] = {__VA_ARGS__};                             \
-                        sreel_add_args(sreel_args_, sizeof sreel_args_ / sizeof *sreel_args_))
+#define SREEL_ARGS(...) SREEL_IF_RECORDING_(SREEL_ADD_ARGS_(__VA_ARGS__))
 
 /* Pipeline marks: spans and counters whose meaning the analysis knows. SREEL_END() ends them. */
 
@@ -105,9 +103,7 @@
     SREEL_AT_SITE_(role, name, category, channel, level,                                           \
                    sreel_begin_inline_(&sreel_site_, channel, SREEL_LEVEL_(level)))
 #define SREEL_BEGIN_DYNAMIC_(name, category, channel, level, ...)                                  \
-    SREEL_IF_RECORDING_(sreel_site sreel_site_ =                                                   \
-                            SREEL_SITE_(name, category, channel, level, SREEL_ROLE_NONE);          \
-                        sreel_begin(&sreel_site_))
+    SREEL_IF_RECORDING_(sreel_begin_dynamic_(name, category, channel, SREEL_LEVEL_(level)))
 #define SREEL_PAIR_(function, role, name, first, second, category, channel, level, ...)            \
     SREEL_AT_SITE_(role, name, category, channel, level,                                           \
                    function(&sreel_site_, (int64_t)(first), (int64_t)(second)))
@@ -127,6 +123,26 @@
                    (__typeof__((number) + 0))0.5 > 0                                               \
                        ? sreel_counter_float(&sreel_site_, (double)(number))                       \
                        : sreel_counter_int(&sreel_site_, (int64_t)(number)))
+
+/* Each of these is one expression, so that C++ temporaries live until their text is copied. */
+#ifdef __cplusplus
+extern "C++" template <size_t count> inline void sreel_add_args_(const sreel_arg (&args)[count])
+{
+    sreel_add_args(args, count);
+}
+#define SREEL_ADD_ARGS_(...) sreel_add_args_({__VA_ARGS__})
+#else
+#define SREEL_ADD_ARGS_(...)                                                                       \
+    sreel_add_args((const sreel_arg[]){__VA_ARGS__},                                               \
+                   sizeof((const sreel_arg[]){__VA_ARGS__}) / sizeof(sreel_arg))
+#endif
+
+static inline void sreel_begin_dynamic_(const char *name, const char *category, uint8_t channel,
+                                        uint8_t level)
+{
+    sreel_site site = {name, category, channel, level, SREEL_ROLE_NONE, 0};
+    sreel_begin(&site);
+}
 
 #define SREEL_JOIN_(prefix, number) prefix##number
 #define SREEL_NUMBERED_SCOPE_(number, ...)                                                         \

@@ -194,6 +194,8 @@ static void put_track(writer *self, const sr_track *track)
                                 span->role,
                                 {(uint64_t)span->duration_ns},
                                 span->args});
+        if (track->lane > 0 && track->kind != SR_ASYNC_TRACK)
+            put_record(self, sr_head(SR_YIELDS, 0, 0), 0, 0);
         if (span->is_unfinished)
             put_record(self, sr_head(SR_UNFINISHED, 0, 0), 0, 0);
     }

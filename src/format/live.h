@@ -20,16 +20,29 @@ enum {
     SR_REGION_CONTEXT = 0x54585443, /* "CTXT": the process, and definitions */
 };
 
+/** A pair that a kill may have left half written. */
+typedef struct sr_checked_pair {
+    sr_clock_pair pair;
+    uint64_t checksum;
+} sr_checked_pair;
+
 typedef struct sr_live_header {
     char magic[8];
+    uint32_t checksum; /* of the next three fields */
     uint32_t version;
-    _Atomic uint32_t newest_clock; /* the index of the pair that is not being written */
     uint64_t identity;
-    _Atomic uint64_t next_sequence;
     sr_clock_pair first_clock;
-    sr_clock_pair clocks[2];
+    _Atomic uint64_t next_sequence;
+    _Atomic uint64_t events_written; /* to the segment, so that its loss cannot pass unseen */
+    sr_checked_pair clocks[2];       /* the newest two */
     _Atomic uint64_t tallies[SR_LIVE_TALLIES];
 } sr_live_header;
+
+static inline uint32_t sr_live_checksum(const sr_live_header *header)
+{
+    return sr_checksum((const char *)header + offsetof(sr_live_header, version),
+                       offsetof(sr_live_header, next_sequence) - offsetof(sr_live_header, version));
+}
 
 typedef struct sr_region {
     uint32_t type;

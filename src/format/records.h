@@ -45,6 +45,7 @@ typedef enum sr_kind {
     /* Details of the event before them. */
     SR_ON_TRACK = 0x21, /* the id is a track */
     SR_UNFINISHED = 0x22,
+    SR_YIELDS = 0x23,  /* to a span that it crosses; SR_AT implies it */
     SR_AT = 0x61,      /* monotonic ns, in place of the event's own time */
     SR_ARG_INT = 0x62, /* the id is the key's label */
     SR_ARG_FLOAT = 0x63,
@@ -77,7 +78,10 @@ typedef enum sr_tally {
     SR_TALLY_NULL_TEXT,
     SR_TALLY_CUT_TEXT,
     SR_TALLY_TOO_MANY_NAMES,
-    SR_TALLY_WRITE_ERRNO, /* not a count: why a file could not be written */
+    SR_TALLY_LOST_IN_CHILD,
+    /* Not counts, but why files could not be written. */
+    SR_TALLY_WRITE_ERRNO,
+    SR_TALLY_CHILD_ERRNO,
     SR_TALLY_COUNT,
 } sr_tally;
 

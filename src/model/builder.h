@@ -131,6 +131,7 @@ static inline void sr_span_open(sr_span *span, int64_t start_ns, uint32_t label,
     span->args = 0;
     span->role = role;
     span->is_unfinished = true;
+    span->yields = false;
 }
 
 static inline void sr_span_finish(sr_span *span, int64_t end_ns)

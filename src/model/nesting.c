@@ -1,5 +1,7 @@
 #include "model/nesting.h"
 
+#define MISFIT (SR_NONE - 1) /* in place of a parent */
+
 typedef struct lane {
     int64_t busy_until;
     uint32_t track;
@@ -109,20 +111,35 @@ static void spread_over_lanes(sr_builder *builder, uint32_t base, const sr_spans
     free(heap.items);
 }
 
-/** Moves each span that outlasts the one it began in to `misfits`. */
+/** Of two spans that cross, marks the one that yields, or else the later. */
+static void mark_misfits(sr_spans *spans)
+{
+    sr_span *items = spans->items;
+    uint32_t innermost = SR_NONE;
+    for (uint32_t i = 0; i < spans->count; i++) {
+        innermost = find_parent(items, innermost, &items[i]);
+        while (outlasts(items, innermost, &items[i]) && items[innermost].yields &&
+               !items[i].yields) {
+            uint32_t outer = items[innermost].parent;
+            items[innermost].parent = MISFIT;
+            innermost = outer;
+        }
+        items[i].parent = outlasts(items, innermost, &items[i]) ? MISFIT : innermost;
+        innermost = items[i].parent == MISFIT ? innermost : i;
+    }
+}
+
 static void link_parents(sr_builder *builder, sr_spans *spans, sr_spans *misfits)
 {
     sr_span *items = spans->items;
     uint32_t kept = 0;
-
-    uint32_t innermost = SR_NONE;
+    mark_misfits(spans);
     for (size_t i = 0; i < spans->count; i++) {
-        items[i].parent = innermost = find_parent(items, innermost, &items[i]);
-        if (outlasts(items, innermost, &items[i])) {
+        if (items[i].parent == MISFIT) {
             sr_builder_check(builder, SR_PUSH(misfits, items[i]));
         } else {
-            items[kept] = items[i];
-            innermost = kept++;
+            items[i].parent = find_parent(items, kept ? kept - 1 : SR_NONE, &items[i]);
+            items[kept++] = items[i];
         }
     }
     spans->count = kept;
@@ -146,5 +163,6 @@ void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent)
         link_parents(builder, spans, &misfits);
     }
     spread_over_lanes(builder, track, &misfits);
+    builder->bytes -= misfits.count * sizeof(sr_span);
     free(misfits.items);
 }

@@ -62,6 +62,7 @@ typedef struct sr_span {
     sr_args args;
     uint8_t role;       /* an sreel_role */
     bool is_unfinished; /* it has no end, and lasts until the last that is known of it */
+    bool yields;        /* where it crosses another span, it is the one that moves to a lane */
 } sr_span;
 
 /** How far ahead a pass over millions of spans should prefetch. */

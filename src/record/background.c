@@ -66,15 +66,20 @@ bool sr_background_start(sr_recording *recording)
     return started;
 }
 
-/** A handler runs with its own signal blocked. */
+/** A handler runs with its own signal blocked, though it may have been removed since it began. */
 static bool may_be_in_signal_handler(void)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_SETMASK, NULL, &blocked);
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
-        if (sigismember(&blocked, number) == 1 && sigaction(number, NULL, &action) == 0 &&
-            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+        if (sigaction(number, NULL, &action) != 0)
+            continue;
+        bool has_handler = action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+        bool has_fired_once = !has_handler && (unsigned)action.sa_flags & SA_RESETHAND;
+        bool was_ever_set =
+            action.sa_flags != 0 && number != SIGPIPE; /* which all servers ignore */
+        if (has_fired_once || (sigismember(&blocked, number) == 1 && (has_handler || was_ever_set)))
             return true;
     }
     return false;

@@ -11,6 +11,7 @@ typedef struct lookup {
 
 typedef struct store {
     uint32_t ends[SR_MAX_DEFINITIONS]; /* by id, the word after its record; ids start at 1 */
+    _Atomic uint32_t tags[SR_MAX_DEFINITIONS]; /* by id, of the last live file that got it */
     uint64_t words[SR_MAX_DEFINITION_BYTES / sizeof(uint64_t)];
 } store;
 
@@ -22,6 +23,8 @@ static struct {
     lookup *_Atomic lookup;
     sr_live_file *mirror;
 } table = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+_Atomic uint32_t sr_definitions_tag = SR_MAX_DEFINITIONS;
 
 sr_words sr_definition_record(uint32_t id)
 {
@@ -104,8 +107,7 @@ static uint32_t add(const sr_compound *definition, uint32_t hash)
     sr_put_compound(table.store->words + start, id, definition);
     table.store->ends[id] = (uint32_t)end;
     atomic_store(&table.count, id);
-    if (table.mirror)
-        sr_live_add_context(table.mirror, sr_definition_record(id));
+
     insert(atomic_load(&table.lookup), (uint64_t)hash << 32 | id);
     return id;
 }
@@ -114,24 +116,34 @@ uint32_t sr_define(const sr_compound *definition)
 {
     uint32_t hash = hash_of(definition);
     uint32_t id = find(definition, hash);
-    if (SR_LIKELY(id))
-        return id;
+    uint32_t tag = atomic_load(&sr_definitions_tag);
+    if (SR_LIKELY(id && atomic_load(&table.store->tags[id]) == tag))
+        return id | tag;
     sr_shield shield = sr_shield_raise();
     pthread_mutex_lock(&table.lock);
     id = find(definition, hash);
     if (!id)
         id = add(definition, hash);
+    tag = atomic_load(&sr_definitions_tag);
+    if (id && atomic_load(&table.store->tags[id]) != tag) {
+        if (table.mirror)
+            sr_live_add_context(table.mirror, sr_definition_record(id));
+        atomic_store(&table.store->tags[id], tag);
+    }
     pthread_mutex_unlock(&table.lock);
     sr_shield_lower(shield);
-    return id;
+    return id ? id | tag : 0;
 }
 
 void sr_definitions_mirror_to(sr_live_file *live)
 {
     pthread_mutex_lock(&table.lock);
     table.mirror = live;
-    for (uint32_t id = 1; live && id <= atomic_load(&table.count); id++)
-        sr_live_add_context(live, sr_definition_record(id));
+    /* If a tag comes round again, a name may be missing from a live file, but never from a frame.
+     */
+    uint32_t next = atomic_load(&sr_definitions_tag) + SR_MAX_DEFINITIONS;
+    if (live)
+        atomic_store(&sr_definitions_tag, next ? next : SR_MAX_DEFINITIONS);
     pthread_mutex_unlock(&table.lock);
 }
 

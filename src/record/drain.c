@@ -15,11 +15,11 @@ int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock c
     return sr_file_sink_open(&drain->file, folder, drain->next_header.identity);
 }
 
-void sr_drain_set_preface(sr_drain *drain, const sr_preface *preface)
+void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts)
 {
     pthread_mutex_lock(&drain->lock);
-    drain->preface = *preface;
-    sr_live_add_context(drain->pool->live, (sr_words){preface->words, preface->count});
+    sr_preface_make(&drain->preface, facts);
+    sr_live_add_context(drain->pool->live, (sr_words){drain->preface.words, drain->preface.count});
     sr_live_set_clock(drain->pool->live, sr_clock_read_pair(&drain->clock));
     pthread_mutex_unlock(&drain->lock);
 }
@@ -66,6 +66,7 @@ static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
     }
     header->number++;
     header->events_before += header->events;
+    atomic_store(&drain->pool->live->header->events_written, header->events_before);
     for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame)
         slot->written = slot->writing;
     return 0;

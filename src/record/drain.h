@@ -29,7 +29,7 @@ typedef struct sr_drain {
 /** `drain` must be zeroed. */
 int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock);
 
-void sr_drain_set_preface(sr_drain *drain, const sr_preface *preface);
+void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts);
 
 int sr_drain_sealed(sr_drain *drain);
 

@@ -1,6 +1,7 @@
 #include "record/event_writer.h"
 
 #include "record/filter.h"
+#include "record/fork.h"
 #include "record/thread.h"
 
 /* A time record, the event, and a span's time and track. */
@@ -41,26 +42,27 @@ static uint32_t define_label(sr_thread *thread, const char *name, const char *ca
 
 static uint32_t label_of(sr_thread *thread, sreel_site *site)
 {
-    uint32_t id = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
-    if (!id) {
-        const char *category = site->category ? site->category : sr_channel_name(site->channel);
-        id = define_label(thread, site->name, category, site->role);
-        __atomic_store_n(&site->cache, id, __ATOMIC_RELEASE);
-    }
-    return id;
+    uint32_t id;
+    if (sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &id))
+        return id;
+    const char *category = site->category ? site->category : sr_channel_name(site->channel);
+    uint32_t tagged = define_label(thread, site->name, category, site->role);
+    __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
+    return tagged % SR_MAX_DEFINITIONS;
 }
 
 static uint32_t track_id_of(sr_thread *thread, sreel_track *track)
 {
-    uint32_t id = __atomic_load_n(&track->cache, __ATOMIC_ACQUIRE);
-    if (!id) {
-        sr_track_body body = {
-            .pid = track->pid, .tid = track->tid, .kind = track->kind, .device = track->device};
-        sr_text name = checked_text(thread, track->name ? track->name : "");
-        id = define(thread, &(sr_compound){SR_TRACK, &body, sizeof body, name, SR_TEXT("")});
-        __atomic_store_n(&track->cache, id, __ATOMIC_RELEASE);
-    }
-    return id;
+    uint32_t id;
+    if (sr_untag(__atomic_load_n(&track->cache, __ATOMIC_ACQUIRE), &id))
+        return id;
+    sr_track_body body = {
+        .pid = track->pid, .tid = track->tid, .kind = track->kind, .device = track->device};
+    sr_text name = checked_text(thread, track->name ? track->name : "");
+    uint32_t tagged =
+        define(thread, &(sr_compound){SR_TRACK, &body, sizeof body, name, SR_TEXT("")});
+    __atomic_store_n(&track->cache, tagged, __ATOMIC_RELEASE);
+    return tagged % SR_MAX_DEFINITIONS;
 }
 
 static size_t words_needed(const sr_event *event)
@@ -86,7 +88,7 @@ static uint64_t *put_arg(sr_thread *thread, uint64_t *at, const uint64_t *end, c
         sr_thread_tally(thread, SR_TALLY_CUT_TEXT, 1);
         return at;
     }
-    uint32_t key = define_label(thread, arg->key, "", SREEL_ROLE_NONE);
+    uint32_t key = define_label(thread, arg->key, "", SREEL_ROLE_NONE) % SR_MAX_DEFINITIONS;
     if (is_text)
         return sr_put_text(at, SR_ARG_STRING, key, text);
     *at++ = sr_head(arg->type == SREEL_ARG_INT ? SR_ARG_INT : SR_ARG_FLOAT, key, 0);
@@ -197,7 +199,7 @@ static void leave(sr_thread *thread)
 void sr_write_event(const sr_event *event)
 {
     sr_thread *thread = sr_this_thread();
-    uint32_t generation = atomic_load_explicit(&sr_generation, memory_order_acquire);
+    uint32_t generation = sr_generation_after_any_fork();
     if (generation == SR_OFF)
         return;
     if (sr_is_guarded(thread)) {
@@ -216,7 +218,7 @@ void sr_write_event(const sr_event *event)
 void sr_refuse_event(void)
 {
     sr_thread *thread = &sr_self;
-    uint32_t generation = atomic_load(&sr_generation);
+    uint32_t generation = sr_generation_after_any_fork();
     if (generation == SR_OFF || sr_is_guarded(thread))
         return;
     enter(thread, generation);

@@ -1,6 +1,7 @@
 /** The public event functions, and the quick path that a plain begin or end takes. */
 #include "record/event_writer.h"
 #include "record/filter.h"
+#include "record/fork.h"
 #include "record/thread.h"
 
 enum { PREFETCH_WORDS = 64 };
@@ -25,7 +26,7 @@ static inline sreel_site *or_nameless(sreel_site *site)
 /** True if the thread's state is that of the running recording, and its guard is free. */
 static inline bool is_current(const sr_thread *thread, uint32_t *generation)
 {
-    *generation = atomic_load_explicit(&sr_generation, memory_order_relaxed);
+    *generation = sr_generation();
     return atomic_load_explicit(&thread->state, memory_order_relaxed) == *generation;
 }
 
@@ -58,8 +59,9 @@ static SR_NOINLINE void write_plain(sr_kind kind, sreel_site *site)
 static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
 {
     uint32_t generation;
-    uint32_t label = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
-    if (SR_LIKELY(label && is_current(thread, &generation))) {
+    uint32_t label;
+    if (SR_LIKELY(sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &label) &&
+                  is_current(thread, &generation))) {
         sr_guard_take(thread);
         if (SR_LIKELY(thread->top != thread->stack_end &&
                       append_quickly(thread, SR_BEGIN, label))) {
@@ -210,6 +212,7 @@ void sreel_set_thread_name(const char *name)
     if (!name) {
         sr_refuse_event();
     } else if (!sr_is_guarded(thread)) {
+        sr_generation_after_any_fork();
         sr_guard_take(thread);
 
         sr_thread_set_name(thread, sr_text_within(name, SR_MAX_THREAD_NAME));

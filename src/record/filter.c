@@ -1,6 +1,7 @@
 #include "record/filter.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -25,22 +26,38 @@ const char *sr_channel_name(unsigned channel)
     return atomic_load(&filter.is_named[channel]) ? filter.names[channel] : "";
 }
 
-static bool is_wanted_by_name(unsigned channel)
+/** The channels that the mask asks for by name. Copies a name that none has to `unknown`. */
+static uint64_t named_channels(char unknown[SR_MAX_CHANNEL_NAME + 1])
 {
-    const char *name = sr_channel_name(channel);
+    uint64_t mask = 0;
     for (const char *wanted = filter.wanted_names; *wanted; wanted += *wanted == ',') {
-        size_t size = strcspn(wanted, ",");
-        if (size == strlen(name) && memcmp(wanted, name, size) == 0)
-            return true;
-        wanted += size;
+        sr_text name = {wanted, strcspn(wanted, ",")};
+        uint64_t channels = 0;
+        for (unsigned channel = 0; channel < SR_CHANNELS; channel++)
+            channels |= (uint64_t)sr_text_equal(name, sr_text_of(sr_channel_name(channel)))
+                        << channel;
+        if (!channels && unknown)
+            *(char *)mempcpy(unknown, name.data, name.size) = '\0';
+        mask |= channels;
+        wanted += name.size;
     }
-    return false;
+    return mask;
+}
+
+bool sr_filter_find_unknown_name(char name[SR_MAX_CHANNEL_NAME + 1])
+{
+    name[0] = '\0';
+    pthread_mutex_lock(&filter.lock);
+    named_channels(name);
+    pthread_mutex_unlock(&filter.lock);
+    return name[0] != '\0';
 }
 
 static void publish_and_unlock(void)
 {
+    uint64_t mask = filter.mask | named_channels(NULL);
     for (unsigned channel = 0; channel < SR_CHANNELS; channel++) {
-        bool on = filter.enabled && (filter.mask >> channel & 1 || is_wanted_by_name(channel));
+        bool on = filter.enabled && mask >> channel & 1;
         /* The top level keeps everything, even a site whose level is out of range. */
         unsigned limit = !on ? 0 : filter.level >= 100 ? UINT8_MAX : filter.level + 1;
         for (unsigned row = channel; row < SR_COUNTOF(sreel_level_limits_); row += SR_CHANNELS)

@@ -18,6 +18,9 @@ void sr_filter_reset(const sr_config *config);
 /** "" if it has none. */
 const char *sr_channel_name(unsigned channel);
 
+/** Finds a name in the mask that no channel has. */
+bool sr_filter_find_unknown_name(char name[SR_MAX_CHANNEL_NAME + 1]);
+
 void sr_filter_after_fork(void);
 
 #endif

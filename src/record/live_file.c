@@ -50,7 +50,7 @@ int sr_live_create(sr_live_file *live, const char *folder, uint64_t identity,
     header->version = SR_FORMAT_VERSION;
     header->identity = identity;
     header->first_clock = first_clock;
-    header->clocks[0] = first_clock;
+    header->checksum = sr_live_checksum(header);
     atomic_store(&header->next_sequence, 1);
     memcpy(header->magic, SR_LIVE_MAGIC, sizeof header->magic);
     live->context =
@@ -96,9 +96,8 @@ void sr_live_add_context(sr_live_file *live, sr_words records)
 
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair)
 {
-    uint32_t spare = !atomic_load(&live->header->newest_clock);
-    live->header->clocks[spare] = pair;
-    atomic_store(&live->header->newest_clock, spare);
+    live->header->clocks[live->clocks_set++ % 2] =
+        (sr_checked_pair){pair, sr_checksum(&pair, sizeof pair)};
 }
 
 void sr_live_close(sr_live_file *live, bool remove)
@@ -117,4 +116,14 @@ void sr_live_unmap(sr_live_file *live)
 {
     for (size_t i = 0; i < atomic_load(&live->mapping_count); i++)
         munmap(live->mappings[i].start, live->mappings[i].size);
+}
+
+sr_live_header *sr_live_disown(sr_live_file *live)
+{
+    sr_live_header *header = mremap(live->header, 0, SR_LIVE_STEP, MREMAP_MAYMOVE);
+    sr_held_file_close(&live->file);
+    for (size_t i = 0; i < atomic_load(&live->mapping_count); i++)
+        (void)mmap(live->mappings[i].start, live->mappings[i].size, PROT_READ | PROT_WRITE,
+                   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return header == MAP_FAILED ? NULL : header;
 }

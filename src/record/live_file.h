@@ -17,6 +17,7 @@ typedef struct sr_live_file {
     pthread_mutex_t lock;
     sr_held_file file;
     uint64_t size;
+    unsigned clocks_set;
     sr_region *context; /* the region that takes context records now */
     _Atomic size_t mapping_count;
     struct {
@@ -52,5 +53,11 @@ static inline void sr_live_note_failure(sr_live_file *live, int code)
 void sr_live_close(sr_live_file *live, bool remove);
 
 void sr_live_unmap(sr_live_file *live);
+
+/**
+ * In a forked child: closes the parent's file, and puts blank memory in place of it, for whatever
+ * still points there. Returns a new mapping of its header, or NULL.
+ */
+sr_live_header *sr_live_disown(sr_live_file *live);
 
 #endif

@@ -5,24 +5,28 @@
 #include "record/filter.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 uint32_t sreel_recording_;
-_Atomic uint32_t sr_generation = SR_OFF;
+struct sr_generation_page sr_generation_page;
 
 static struct {
     pthread_mutex_t lock;
     uint32_t armings;
+    uint32_t generation; /* a copy that outlives a fork */
+    sr_live_header *_Atomic parents_header;
     sr_config config;
     char bad_setting[SR_SIZEOF_FIELD(sreel_error, message)];
     sr_process_facts facts;
     sr_clock clock;
     sr_recording *_Atomic recording;
     int failure; /* an errno: why the files could not be made, or completed */
-} recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} recorder = {.lock = PTHREAD_MUTEX_INITIALIZER, .generation = SR_OFF};
 
 static void set_generation(uint32_t generation)
 {
-    atomic_store(&sr_generation, generation);
+    recorder.generation = generation;
+    atomic_store(&sr_generation_page.generation, generation);
     __atomic_store_n(&sreel_recording_, generation == SR_OFF ? 0 : generation, __ATOMIC_SEQ_CST);
 }
 
@@ -41,6 +45,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
                                         .rank = sr_rank_from_environment()};
     recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
     recorder.failure = 0;
+    atomic_store(&recorder.parents_header, NULL);
+    madvise(&sr_generation_page, sizeof sr_generation_page, MADV_WIPEONFORK);
     sr_filter_reset(config);
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
@@ -50,15 +56,18 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
 {
     sr_recording *recording = NULL;
     pthread_mutex_lock(&recorder.lock);
-    if (generation != SR_OFF && generation == atomic_load(&sr_generation)) {
+    if (generation != SR_OFF && generation == sr_generation()) {
         recording = atomic_load(&recorder.recording);
-        if (!recording) {
+        if (!recording && !recorder.failure) {
             recorder.failure =
                 sr_recording_open(&recorder.config, &recorder.facts, recorder.clock, &recording);
             atomic_store(&recorder.recording, recording);
         }
+        sr_live_header *parents = atomic_load(&recorder.parents_header);
         if (recording)
             sr_recording_retain(recording);
+        else if (parents) /* stay on, to count there what is lost */
+            atomic_store(&parents->tallies[SR_TALLY_CHILD_ERRNO], (uint64_t)recorder.failure);
         else
             set_generation(SR_OFF);
     }
@@ -69,13 +78,12 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
 /** A reference to the recording, if its files have been made. */
 static sr_recording *acquire_if_open(void)
 {
-    return atomic_load(&recorder.recording) ? sr_recorder_acquire(atomic_load(&sr_generation))
-                                            : NULL;
+    return atomic_load(&recorder.recording) ? sr_recorder_acquire(sr_generation()) : NULL;
 }
 
 sreel_status sr_recorder_open(sreel_error *error)
 {
-    sr_recording *recording = sr_recorder_acquire(atomic_load(&sr_generation));
+    sr_recording *recording = sr_recorder_acquire(sr_generation());
     if (!recording)
         return sr_recorder_status(error);
     sr_background_start(recording);
@@ -83,17 +91,31 @@ sreel_status sr_recorder_open(sreel_error *error)
     return SREEL_OK;
 }
 
+static void restate_facts(void)
+{
+    sr_recording *recording = atomic_load(&recorder.recording);
+    if (recording)
+        sr_drain_set_preface(&recording->drain, &recorder.facts);
+}
+
 void sr_recorder_rename(const char *process_name)
 {
     pthread_mutex_lock(&recorder.lock);
     snprintf(recorder.config.process_name, sizeof recorder.config.process_name, "%s", process_name);
-    sr_recording *recording = atomic_load(&recorder.recording);
-    if (recording) {
-        sr_preface preface;
-        sr_preface_make(&preface, &recorder.facts);
-        sr_drain_set_preface(&recording->drain, &preface);
-    }
+    restate_facts();
     pthread_mutex_unlock(&recorder.lock);
+}
+
+/** A misspelt name would otherwise give an empty recording, and no reason. */
+static void check_channel_names(void)
+{
+    char name[SR_MAX_CHANNEL_NAME + 1];
+    if (!recorder.bad_setting[0] && sr_filter_find_unknown_name(name)) {
+        snprintf(recorder.bad_setting, sizeof recorder.bad_setting,
+                 "the channel mask asks for \"%s\", but %.200s gave no channel that name", name,
+                 recorder.config.process_name);
+        restate_facts();
+    }
 }
 
 sreel_status sr_recorder_flush(sreel_error *error)
@@ -110,6 +132,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
+    check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) {
         recorder.failure = sr_recording_stop(recording);
@@ -130,12 +153,21 @@ sreel_status sr_recorder_status(sreel_error *error)
     return status;
 }
 
-void sr_recorder_after_fork(bool in_mid_event)
+void sr_recorder_tally_in_parent(uint64_t events)
+{
+    sr_live_header *parents = atomic_load(&recorder.parents_header);
+    if (parents)
+        atomic_fetch_add(&parents->tallies[SR_TALLY_LOST_IN_CHILD], events);
+}
+
+uint32_t sr_recorder_after_fork(void)
 {
     pthread_mutex_init(&recorder.lock, NULL);
     sr_recording *parents = atomic_exchange(&recorder.recording, NULL);
-    if (in_mid_event)
-        set_generation(SR_OFF);
-    else if (parents)
-        sr_recording_disown(parents);
+    if (parents)
+        atomic_store(&recorder.parents_header, sr_recording_disown(parents));
+    uint32_t before = recorder.generation;
+    recorder.failure = before == SR_OFF ? recorder.failure : 0;
+    set_generation(before == SR_OFF ? SR_OFF : ++recorder.armings);
+    return before;
 }

@@ -7,11 +7,28 @@
 
 #include "record/recording.h"
 
-/** The generation of a recorder that is not armed. */
-#define SR_OFF UINT32_MAX
+/* Values that no recording's generation has. */
+#define SR_FORKED 0             /* the kernel has wiped it, and nothing has noticed yet */
+#define SR_OFF UINT32_MAX       /* the recorder is not armed */
+#define SR_GUARDED (SR_OFF - 1) /* these two are only a thread's */
+#define SR_UNJOINED (SR_OFF - 2)
+
+#if defined(__x86_64__)
+#define SR_LARGEST_PAGE 4096
+#else
+#define SR_LARGEST_PAGE 65536
+#endif
+
+/** A page of its own, which the kernel zeroes in the child of any fork. */
+extern SR_HIDDEN struct sr_generation_page {
+    _Alignas(SR_LARGEST_PAGE) _Atomic uint32_t generation;
+} sr_generation_page;
 
 /** New at each arming. A thread compares it with its own, and so learns of a stop or a restart. */
-extern SR_HIDDEN _Atomic uint32_t sr_generation;
+static inline uint32_t sr_generation(void)
+{
+    return atomic_load_explicit(&sr_generation_page.generation, memory_order_relaxed);
+}
 
 /** `bad_setting` is a message to put in the recording, or "". */
 void sr_recorder_arm(const sr_config *config, const char *bad_setting);
@@ -27,7 +44,10 @@ sreel_status sr_recorder_flush(sreel_error *error);
 sreel_status sr_recorder_disarm(sreel_error *error);
 sreel_status sr_recorder_status(sreel_error *error);
 
-/** The child stays armed, and makes files of its own, unless it was forked in mid-event. */
-void sr_recorder_after_fork(bool in_mid_event);
+/** Counts events that a forked child could not record, in its parent's recording. */
+void sr_recorder_tally_in_parent(uint64_t events);
+
+/** The child stays armed, in a new generation with files of its own. Returns the parent's. */
+uint32_t sr_recorder_after_fork(void);
 
 #endif

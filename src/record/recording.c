@@ -41,9 +41,7 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
         sr_recording_release(self);
         return code;
     }
-    sr_preface preface;
-    sr_preface_make(&preface, facts);
-    sr_drain_set_preface(&self->drain, &preface);
+    sr_drain_set_preface(&self->drain, facts);
     sr_definitions_mirror_to(&self->live);
     *recording = self;
     return 0;
@@ -112,11 +110,12 @@ void sr_recording_release(sr_recording *recording)
     }
 }
 
-void sr_recording_disown(sr_recording *recording)
+sr_live_header *sr_recording_disown(sr_recording *recording)
 {
-    /* The drain's buffers stay: the fork may have come while one was being moved. */
+    /* It is never freed: an event that the fork interrupted, or a thread, may still point to it. */
+    sr_recording_retain(recording);
+    recording->drain.is_closed = true;
+    atomic_store(&recording->drain.is_stuck, true);
     sr_held_file_close(&recording->drain.file.segment);
-    sr_held_file_close(&recording->live.file);
-    sr_live_unmap(&recording->live);
-    sr_pages_unmap(recording, sizeof *recording);
+    return sr_live_disown(&recording->live);
 }

@@ -1,6 +1,6 @@
 /** Who owns the recorder, from the library's loading to the process's exit, and through forks. */
 #include "base/error.h"
-#include "record/filter.h"
+#include "record/fork.h"
 #include "record/thread.h"
 
 #include <stdlib.h>
@@ -28,14 +28,15 @@ static sreel_status exclusively(session_action *action, sreel_session *session, 
         return sr_fail(error, SREEL_ERR_ARGUMENT, "the session is NULL");
     if (sr_is_guarded(thread))
         return sr_fail(error, SREEL_ERR_STATE, "a signal handler cannot control a session");
+    sr_generation_after_any_fork();
     sr_shield shield = sr_shield_raise();
     sr_guard_take(thread);
     pthread_mutex_lock(&sessions.lock);
     sreel_status status = action(session, error);
     pthread_mutex_unlock(&sessions.lock);
-    uint32_t generation = atomic_load(&sr_generation);
+    uint32_t generation = sr_generation();
     if (thread->generation != generation)
-        sr_thread_join(thread, generation == SR_OFF ? 0 : generation);
+        sr_thread_join(thread, generation == SR_OFF ? SR_UNJOINED : generation);
     sr_thread_tally_interrupting(thread);
     sr_guard_drop(thread, thread->generation);
     sr_shield_lower(shield);
@@ -156,22 +157,9 @@ sreel_status sreel_recorder_status(sreel_error *error)
     return exclusively(check, &sessions.from_environment, error);
 }
 
-/** Only the forking thread lives on, so every lock is made anew, whoever held it. */
-static void in_forked_child(void)
+void sr_sessions_after_fork(void)
 {
-    sr_thread *thread = &sr_self;
-    bool in_mid_event = sr_is_guarded(thread);
-    sr_shield shield = sr_shield_raise();
-    sr_guard_take(thread);
     pthread_mutex_init(&sessions.lock, NULL);
-    sr_filter_after_fork();
-    sr_definitions_after_fork();
-    if (!in_mid_event)
-        sr_thread_after_fork(thread);
-    sr_recorder_after_fork(in_mid_event);
-    if (!in_mid_event)
-        sr_guard_drop(thread, thread->generation);
-    sr_shield_lower(shield);
 }
 
 static void arm_from_environment(void)
@@ -189,8 +177,9 @@ static void arm_from_environment(void)
 __attribute__((constructor)) static void on_load(void)
 {
     sr_shield shield = sr_shield_raise();
+    sr_generation_after_any_fork(); /* a new page reads as a wiped one */
     sr_threads_init();
-    pthread_atfork(NULL, NULL, in_forked_child);
+    pthread_atfork(NULL, NULL, sr_in_forked_child);
     arm_from_environment();
     sr_shield_lower(shield);
 }

@@ -1,5 +1,7 @@
 #include "record/thread.h"
 
+#include "record/fork.h"
+
 #include <spanreel/events.h>
 
 #include <sys/prctl.h>
@@ -18,7 +20,7 @@ static_assert(sizeof(sr_region) + (SR_MAX_PREAMBLE_WORDS + STALL_WORDS + SR_MAX_
                   SR_SMALL_CHUNK,
               "any event fits any new chunk");
 
-_Thread_local sr_thread sr_self;
+_Thread_local sr_thread sr_self = {.state = SR_UNJOINED, .generation = SR_UNJOINED};
 
 /* The macros see the first two fields, and no more. */
 extern __thread struct sreel_skipped_ sreel_skips_ __attribute__((alias("sr_self")));
@@ -87,13 +89,17 @@ void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count)
     sr_recording *recording = sr_thread_attach(thread);
     if (recording)
         sr_live_tally(&recording->live, tally, count);
+    else if (tally == SR_TALLY_LOST_NO_ROOM)
+        sr_recorder_tally_in_parent(count);
 }
 
 void sr_thread_count_interrupting(sr_thread *thread, unsigned events)
 {
     sr_recording *recording = atomic_load(&thread->recording);
-    if (recording && thread->generation == atomic_load(&sr_generation))
+    if (recording && thread->generation == sr_generation())
         sr_live_tally(&recording->live, SR_TALLY_LOST_INTERRUPTING, events);
+    else if (thread->was_forked_in_mid_event)
+        sr_recorder_tally_in_parent(events); /* it may never return from the handler */
     else
         atomic_fetch_add(&thread->untallied, events);
 }
@@ -111,6 +117,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     detach(thread);
     sr_shield_lower(shield);
     thread->generation = generation;
+    thread->was_forked_in_mid_event = false;
     thread->top = thread->stack;
     thread->skipped = thread->refusals = 0;
     thread->id = thread->last_ticks = 0;
@@ -181,7 +188,7 @@ bool sr_thread_change_chunk(sr_thread *thread)
 static void record_name(sr_thread *thread)
 {
     sr_text name = sr_text_of(thread->name);
-    if (!thread->slot || thread->generation != atomic_load(&sr_generation))
+    if (!thread->slot || thread->generation != sr_generation())
         return; /* the next chunk's preamble will have it */
     if (sr_thread_has_room(thread, sr_sized_words(name.size)))
         sr_thread_publish(thread, sr_put_text(sr_thread_cursor(thread), SR_THREAD_NAME, 0, name));
@@ -204,6 +211,7 @@ static void on_thread_exit(void *argument)
         pthread_setspecific(exit_key, thread);
         return;
     }
+    sr_generation_after_any_fork();
     sr_guard_take(thread);
     if (adopt_system_name(thread))
         record_name(thread);
@@ -219,13 +227,12 @@ void sr_threads_init(void)
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
 }
 
-void sr_thread_after_fork(sr_thread *thread)
+void sr_thread_after_fork(sr_thread *thread, uint32_t generation)
 {
     /* The spans that were open are the parent's. Their ends here are no mistake, and no event. */
-    for (; thread->top != thread->stack; thread->top--)
-        thread->skipped += 1 + thread->top[-1].skipped;
-    forget_chunk(thread);
-    atomic_store(&thread->recording, NULL);
-    thread->refusals = 0;
-    thread->id = 0;
+    uint32_t open = thread->skipped;
+    for (const sr_open_span *span = thread->stack; span != thread->top; span++)
+        open += 1 + span->skipped;
+    sr_thread_join(thread, generation);
+    thread->skipped = open;
 }

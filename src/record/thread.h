@@ -9,8 +9,6 @@
 #include "format/preamble.h"
 #include "record/recorder.h"
 
-#define SR_GUARDED (SR_OFF - 1)
-
 enum {
     SR_MAX_DEPTH = 16384,
     SR_MAX_EVENT_WORDS = 1536, /* with its args; it must fit a small chunk, after a preamble */
@@ -39,6 +37,7 @@ typedef struct sr_thread {
     _Atomic uint32_t untallied; /* events lost to the guard before there was a live file */
     uint8_t exit_rounds;
     bool was_named;
+    bool was_forked_in_mid_event;
     char name[SR_MAX_THREAD_NAME + 1];
 } sr_thread;
 
@@ -111,6 +110,6 @@ void sr_thread_set_name(sr_thread *thread, sr_text name);
 
 /* These do not. */
 void sr_threads_init(void);
-void sr_thread_after_fork(sr_thread *thread);
+void sr_thread_after_fork(sr_thread *thread, uint32_t generation);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sink/held_file.h"
 
+#include "base/macros.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,21 +9,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int sr_make_folder(const char *folder)
+static bool make_one(const char *path)
 {
-    if (mkdir(folder, 0777) == 0 || errno == EEXIST)
-        return 0;
-    if (errno != ENOENT)
-        return errno;
+    return mkdir(path, 0777) == 0 || errno == EEXIST;
+}
+
+/** Apart, since its buffer is much of a signal handler's stack. */
+static SR_NOINLINE bool make_parents(const char *folder)
+{
     char path[PATH_MAX];
     *stpncpy(path, folder, SR_MAX_FOLDER) = '\0';
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return errno;
+        if (!make_one(path))
+            return false;
         *slash = '/';
     }
-    return mkdir(folder, 0777) == 0 || errno == EEXIST ? 0 : errno;
+    return true;
+}
+
+int sr_make_folder(const char *folder)
+{
+    return make_one(folder) || (errno == ENOENT && make_parents(folder) && make_one(folder))
+               ? 0
+               : errno;
 }
 
 static int open_path(sr_held_file *file, int flags)

@@ -167,3 +167,16 @@ SCENARIO(many_names)
     }
     _exit(0);
 }
+
+/** A wait in a queue, known at dequeue, began before the span that records it and ends inside. */
+SCENARIO(crossing)
+{
+    int64_t enqueued = sreel_now_ns();
+    sleep_ms(1);
+    SREEL_SCOPE("handle");
+    sleep_ms(1);
+    sreel_site site = sreel_make_site("queued", NULL);
+    sreel_span(&site, NULL, enqueued, sreel_now_ns() - enqueued, NULL, 0);
+    sleep_ms(1);
+    SREEL_SCOPE("infer");
+}

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -188,4 +189,14 @@ SCENARIO(blocks_signals)
     signal(SIGALRM, on_alarm);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
     record_spans(number(arguments[0]));
+}
+
+/** The process's first event comes from a one-shot handler, which must not start a thread. */
+SCENARIO(one_shot_handler)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = (int)SA_RESETHAND},
+              NULL);
+    raise(SIGUSR1);
+    struct stat tasks;
+    CHECK(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3);
 }

@@ -126,3 +126,25 @@ def test_no_damage_to_a_live_file_crashes_the_reader():
         assert result.returncode in (0, 2), result.stderr
         read += result.returncode == 0
     assert read > 150
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_killed_process_knows_what_its_segment_had(kept):
+    record("die", "kill", 3000000, status=137, flags=["--buffer-mb", "1"])
+    segment = only_file("*.segment").read_bytes()
+    only_file("*.segment").write_bytes(segment[: int(len(segment) * kept)])
+    result = summary()
+    assert "missing-frames" in problems(result)
+    # The kill may find a chunk written but not yet freed, which is then both lost and read.
+    assert 0 <= 2 * result["spans"] + result["lost_events"] - 6000000 <= 66000
+
+
+@pytest.mark.parametrize("at, byte", [(13, 0x55), (37, 0x55), (40, 0)])
+def test_damage_to_a_live_header_is_told_and_survived(at, byte):
+    record("die", "_exit", 100)
+    live = bytearray(only_file("*.live").read_bytes())
+    live[at] = byte
+    only_file("*.live").write_bytes(live)
+    result = summary()
+    assert (counts(result), set(problems(result))) == ({"span": 100}, {"damaged", "unfinished"})
+    assert result["duration_ns"] < 60e9

@@ -64,7 +64,8 @@ def test_a_whole_span_holds_all_of_an_event_record():
 
 def test_scopes_end_when_an_exception_passes():
     record("exceptions")
-    assert counts(summary()) == {"outer": 1, "inner": 1, "caught": 1}
+    assert counts(summary()) == {"outer": 1, "inner made from a temporary": 1, "caught": 1}
+    assert only(events(), name="inner made from a temporary")["args"]["file"].startswith("inner of")
     outer, caught = (only(events(), name=name) for name in ("outer", "caught"))
     assert outer["ts"] + outer["dur"] <= caught["ts"]
 
@@ -88,7 +89,7 @@ def test_times_agree_with_the_system_clocks(clock, ms):
         (["--tracing-level", "0"], set()),
         (["--channel-mask", "0x8000000000000001"], {"level 10", "level 70", "channel 63"}),
         (["--channel-mask", "32"], {"camera"}),
-        (["--channel-mask", "radar,camera"], {"camera"}),
+        (["--channel-mask", "camera"], {"camera"}),
         (["--enabled", "false"], set()),
     ],
 )
@@ -136,3 +137,16 @@ def test_nesting_past_the_limit_is_counted():
 def test_many_names_survive_in_the_live_file():
     record("many_names", 50000)
     assert counts(summary()) == {f"name {i}": 1 for i in range(50000)}
+
+
+def test_a_given_span_never_breaks_the_call_tree():
+    record("crossing")
+    sreel("convert", "run.sreel", "-o", "packed.sreel")
+    for trace in ("run.sreel", "packed.sreel"):
+        rows = summary(trace)["by_name"]
+        assert rows["handle"]["total_ns"] - rows["handle"]["self_ns"] == rows["infer"]["total_ns"]
+
+
+def test_a_misspelt_channel_is_named():
+    record("filters", flags=["--channel-mask", "camra"])
+    assert '"camra"' in only(summary()["problems"], kind="bad-setting")["message"]

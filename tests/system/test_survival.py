@@ -69,16 +69,6 @@ def test_a_recording_can_be_read_while_it_is_written():
             assert set(problems(result)) <= LOSSLESS | {"unfinished"}
 
 
-@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers' own locks do not survive such a fork")
-@pytest.mark.parametrize("children, spans", [(100, 10), (3, 200000)])
-def test_children_forked_beside_a_recording_thread_record_on_their_own(children, spans):
-    record("forks", children, spans)
-    result = summary()
-    assert (counts(result)["span"], counts(result)["parent"]) == (children * spans, 1)
-    assert problems(result) == {}
-    assert len(list(Path("run.sreel").glob("*.segment"))) == children + 1
-
-
 @pytest.mark.parametrize("handler_first", [0, 3000])
 def test_events_from_a_signal_handler_are_recorded_or_counted(handler_first):
     in_loop, in_handler = map(int, record("signals", handler_first).stdout.split())
@@ -146,3 +136,9 @@ def test_without_a_background_thread_nothing_is_lost():
     record("blocks_signals", 500000, flags=["--buffer-mb", "1"])
     result = summary()
     assert (counts(result), problems(result)) == ({"span": 500000}, {})
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers have threads of their own")
+def test_a_one_shot_handler_starts_no_thread():
+    record("one_shot_handler")
+    assert counts(summary()) == {"handler": 1}

@@ -29,6 +29,9 @@ static const struct {
     [SR_TALLY_TOO_MANY_NAMES] = {"too-many-names", false,
                                  "the table of names was full, so new ones are shown as \"(too "
                                  "many names)\": put what varies in args"},
+    [SR_TALLY_LOST_IN_CHILD] = {"lost-in-child", true,
+                                "a forked child's events were dropped: it could not make its "
+                                "files, or a signal handler forked it in mid-event"},
 };
 
 static_assert(SR_COUNTOF(tally_meanings) == SR_TALLY_WRITE_ERRNO, "each count has a meaning");
@@ -247,6 +250,10 @@ static void report_tallies(sr_decoder *decoder, const char *process)
         sr_builder_problem(decoder->builder, "write-failed", 1, 0,
                            "%s could not write its recording: %s", process,
                            strerror((int)decoder->tallies[SR_TALLY_WRITE_ERRNO]));
+    if (decoder->tallies[SR_TALLY_CHILD_ERRNO])
+        sr_builder_problem(decoder->builder, "write-failed", 1, 0,
+                           "a child of %s could not make its files: %s", process,
+                           strerror((int)decoder->tallies[SR_TALLY_CHILD_ERRNO]));
 }
 
 void sr_decoder_end_process(sr_decoder *decoder)

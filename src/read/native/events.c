@@ -7,7 +7,7 @@ typedef struct event {
     int64_t time_ns;
     uint32_t track; /* SR_NONE: the thread's own */
     sr_args args;
-    bool is_unfinished;
+    bool is_unfinished, yields;
 } event;
 
 static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type type, event *into)
@@ -43,7 +43,11 @@ static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, con
         case SR_UNFINISHED:
             into->is_unfinished = true;
             break;
+        case SR_YIELDS:
+            into->yields = true;
+            break;
         case SR_AT:
+            into->yields = true;
             into->time_ns = sr_timeline_from_monotonic(&decoder->timeline, (int64_t)at[1]);
             break;
         case SR_ARG_INT:
@@ -95,7 +99,7 @@ static void add_event(sr_decoder *decoder, const event *read)
         sr_builder_span(builder, track_of(decoder, read),
                         (sr_span){read->time_ns, end - read->time_ns, label.label,
                                   .args = read->args, .role = label.role,
-                                  .is_unfinished = read->is_unfinished});
+                                  .is_unfinished = read->is_unfinished, .yields = read->yields});
     } else if (kind == SR_INSTANT) {
         sr_builder_instant(builder, track_of(decoder, read),
                            (sr_instant){read->time_ns, label.label, read->args});

@@ -100,6 +100,10 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     uint64_t events_seen = 0;
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
         if (part->snapshot) {
+            if (part->header.events_before > events_seen)
+                sr_builder_problem(
+                    builder, "missing-frames", 1, part->header.events_before - events_seen,
+                    "the segment that belongs with %s is cut short or missing", part->path);
             decode_snapshot(decoder, part);
         } else if (part == first || part->header.number != part[-1].header.number) {
             if (part->header.events_before > events_seen)

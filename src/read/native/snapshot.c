@@ -9,6 +9,7 @@ typedef struct live_reader {
     const char *path;
     int fd;
     uint64_t horizon; /* the first sequence number not yet given out when reading began */
+    uint64_t newest;  /* the highest one seen */
     sr_snapshot *snapshot;
 } live_reader;
 
@@ -46,8 +47,9 @@ static void copy_words(const live_reader *self, const sr_region *region, off_t o
     words->count += (size_t)SR_MAX(got, 0) / sizeof(uint64_t);
 }
 
-static void copy_chunk(const live_reader *self, const sr_region *chunk, off_t offset)
+static void copy_chunk(live_reader *self, const sr_region *chunk, off_t offset)
 {
+    self->newest = SR_MAX(self->newest, chunk->sequence);
     /* A chunk taken since the horizon may follow one that was copied when only half full. */
     if (chunk->sequence == 0 || chunk->sequence >= self->horizon)
         return;
@@ -67,7 +69,7 @@ static void copy_chunk(const live_reader *self, const sr_region *chunk, off_t of
         snapshot->events.count = start;
 }
 
-static void copy_regions(const live_reader *self, uint32_t type)
+static void copy_regions(live_reader *self, uint32_t type)
 {
     sr_region region;
     off_t offset = SR_LIVE_UNIT;
@@ -94,20 +96,59 @@ static int compare_chunks(const void *left, const void *right)
                       ((const sr_chunk_copy *)right)->piece.sequence);
 }
 
+static void copy_all(live_reader *self)
+{
+    copy_regions(self, SR_REGION_CHUNK);
+    sr_live_header after;
+    if (read_at(self, &after, sizeof after, 0) && self->newest >= after.next_sequence) {
+        /* A number that was never given out: the horizon cannot be trusted. */
+        note_damage(self, offsetof(sr_live_header, next_sequence));
+        self->horizon = UINT64_MAX;
+        self->snapshot->chunks.count = self->snapshot->events.count = 0;
+        copy_regions(self, SR_REGION_CHUNK);
+    }
+    /* Last: whatever the chunks name was defined before, and so is in this later copy. */
+    copy_regions(self, SR_REGION_CONTEXT);
+    SR_SORT(&self->snapshot->chunks, compare_chunks);
+}
+
+/** The header by which the snapshot sorts after its process's frames. */
+static sr_frame_header stand_in_header(const sr_live_header *live, bool is_intact)
+{
+    sr_frame_header header = {.identity = live->identity,
+                              .number = UINT64_MAX,
+                              .events_before = live->events_written,
+                              .first_clock = live->first_clock};
+    for (size_t i = 0; i < SR_COUNTOF(live->clocks); i++) {
+        sr_clock_pair pair = live->clocks[i].pair;
+        if (live->clocks[i].checksum != sr_checksum(&pair, sizeof pair))
+            continue;
+        if (!is_intact && (header.clock.ticks == 0 || pair.ticks < header.first_clock.ticks))
+            header.first_clock = pair;
+        if (pair.ticks > header.clock.ticks)
+            header.clock = pair;
+    }
+    if (header.clock.ticks == 0)
+        header.clock = header.first_clock;
+    return header;
+}
+
 sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char *path, int fd,
                                sreel_error *error)
 {
-    live_reader self = {builder, path, fd, 0, NULL};
+    live_reader self = {.builder = builder, .path = path, .fd = fd};
     sr_live_header header = {0};
     bool is_whole = read_at(&self, &header, sizeof header, 0);
-    if (!is_whole || memcmp(header.magic, SR_LIVE_MAGIC, sizeof header.magic) != 0) {
-        /* No magic yet is a process that was killed, or is caught, while it makes the file. */
-        if (header.magic[0] != '\0')
-            note_damage(&self, 0);
+    /* No magic yet is a process that was killed, or is caught, while it makes the file. */
+    if (header.magic[0] == '\0' && header.next_sequence <= 1)
         return SREEL_OK;
-    }
-    if (header.version > SR_FORMAT_VERSION)
+    bool is_intact = is_whole && header.checksum == sr_live_checksum(&header);
+    if (!is_intact)
+        note_damage(&self, 0);
+    else if (header.version > SR_FORMAT_VERSION)
         return sr_fail_newer(error, path, header.version);
+    if (!is_whole || (!is_intact && memcmp(header.magic, SR_LIVE_MAGIC, sizeof header.magic) != 0))
+        return SREEL_OK;
 
     self.horizon = header.next_sequence;
     self.snapshot = calloc(1, sizeof *self.snapshot);
@@ -115,19 +156,10 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
         free(self.snapshot);
         return sr_fail_memory(error);
     }
-    /* Chunks first: whatever they name was defined before, and so is in the later copy. */
-    copy_regions(&self, SR_REGION_CHUNK);
-    copy_regions(&self, SR_REGION_CONTEXT);
-    SR_SORT(&self.snapshot->chunks, compare_chunks);
+    copy_all(&self);
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         self.snapshot->tallies[i] = header.tallies[i];
-    parts->parts.items[parts->parts.count++] = (sr_part){
-        .header = {.identity = header.identity,
-                   .number = UINT64_MAX,
-                   .first_clock = header.first_clock,
-                   .clock = header.clocks[header.newest_clock & 1]},
-        .path = path,
-        .snapshot = self.snapshot,
-    };
+    parts->parts.items[parts->parts.count++] =
+        (sr_part){stand_in_header(&header, is_intact), path, .snapshot = self.snapshot};
     return SREEL_OK;
 }

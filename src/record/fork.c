@@ -1,0 +1,24 @@
+#include "record/fork.h"
+
+#include "record/filter.h"
+#include "record/thread.h"
+
+void sr_in_forked_child(void)
+{
+    sr_thread *thread = &sr_self;
+    /* A signal handler may fork in mid-event. That event's state is left for it to finish with. */
+    bool in_mid_event = sr_is_guarded(thread);
+    sr_shield shield = sr_shield_raise();
+    sr_guard_take(thread);
+    sr_sessions_after_fork();
+    sr_filter_after_fork();
+    sr_definitions_after_fork();
+    uint32_t parents_generation = sr_recorder_after_fork();
+    thread->was_forked_in_mid_event = in_mid_event;
+    if (!in_mid_event) {
+        if (thread->generation == parents_generation && parents_generation != SR_OFF)
+            sr_thread_after_fork(thread, sr_generation());
+        sr_guard_drop(thread, thread->generation);
+    }
+    sr_shield_lower(shield);
+}
