@@ -19,10 +19,10 @@ function(add_shared_library name top)
     VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${map})
 endfunction()
 
-add_folder(base)
+add_folder(base Threads::Threads)
 add_folder(format sr_base PkgConfig::zstd)
 add_folder(sink sr_format)
-add_folder(record sr_sink Threads::Threads)
+add_folder(record sr_sink)
 
 # Descriptors make thread-local access nearly free, and unlike initial-exec they survive dlopen.
 include(CheckCCompilerFlag)
@@ -45,7 +45,7 @@ if(SREEL_ANALYSIS)
   find_library(CSV_LIBRARY csv REQUIRED)
   add_folder(model sr_base)
   add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
-  add_folder(read sr_model sr_format sr_wire Threads::Threads m)
+  add_folder(read sr_model sr_format sr_wire m)
   add_folder(analyze sr_model)
   add_folder(export sr_analyze sr_format sr_wire)
 

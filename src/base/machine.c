@@ -2,7 +2,6 @@
 
 #include "base/macros.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,10 +17,4 @@ uint64_t sr_machine_memory(void)
         fclose(file);
     }
     return bytes;
-}
-
-unsigned sr_machine_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }

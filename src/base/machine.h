@@ -7,6 +7,4 @@
 /** In bytes: the machine's, or its container's if that is less. */
 uint64_t sr_machine_memory(void);
 
-unsigned sr_machine_cores(void);
-
 #endif

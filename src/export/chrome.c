@@ -1,6 +1,7 @@
 /** Chrome's Trace Event JSON, an event to a line. */
 #include "export/export.h"
 #include "export/viewer_ids.h"
+#include "wire/json.h"
 #include "wire/json_out.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@ typedef struct writer {
     sr_viewer_ids ids;
     const char *separator;
     uint64_t async_id;
+    sr_bytes padded, compact;
 } writer;
 
 static void put_microseconds(sr_output *out, const char *key, int64_t ns)
@@ -51,12 +53,33 @@ static void put_label_and_time(writer *self, uint32_t label, int64_t time_ns, bo
     put_microseconds(self->out, ",\"ts\":", time_ns - self->trace->start_ns);
 }
 
+/** A list or an object is written as one, if it is valid. */
+static void put_json(writer *self, sr_text text)
+{
+    static const char padding[SR_JSON_PADDING];
+    self->padded.count = 0;
+    if (sr_bytes_append(&self->padded, text.data, text.size) &&
+        sr_bytes_append(&self->padded, padding, sizeof padding)) {
+        sr_json json;
+        sr_json_start(&json, (sr_text){self->padded.items, text.size});
+        sr_json_item value = sr_json_value(&json);
+        if (value.data && sr_json_is_at_end(&json)) {
+            text = sr_json_compact(value, &self->compact);
+            sr_output_bytes(self->out, text.data, text.size);
+            return;
+        }
+    }
+    sr_json_put_string(self->out, text);
+}
+
 static void put_value(writer *self, sr_value_type type, sr_value value)
 {
     if (type == SR_VALUE_INT) {
         sr_output_int(self->out, value.integer);
     } else if (type == SR_VALUE_FLOAT) {
         sr_json_put_double(self->out, value.real);
+    } else if (type == SR_VALUE_JSON) {
+        put_json(self, sr_string_text(self->trace, value.string));
     } else {
         sr_json_put_string(self->out, sr_string_text(self->trace, value.string));
     }
@@ -108,21 +131,64 @@ static void write_async_span(writer *self, const sr_track *track, const sr_span 
     }
 }
 
-static void write_track(writer *self, const sr_track *track, int32_t tid)
+/** The sreel.* args let a reader undo the spare tids. */
+static void name_track(writer *self, const sr_track *track, int32_t tid)
 {
+    sr_output *out = self->out;
     char title[SR_MAX_TITLE];
     sr_track_title(self->trace, track, title);
     open_event(self, 'M', track->process, tid);
-    put_string_field(self, ",\"name\":\"thread_name\",\"args\":{\"name\":", sr_text_of(title));
-    sr_output_string(self->out, "}}");
+    put_string_field(self, ",\"name\":\"thread_name\",\"args\":{\"name\":",
+                     track->name ? sr_string_text(self->trace, track->name) : sr_text_of(title));
 
+    sr_output_format(out, ",\"sreel.track\":%" PRIu32 ",\"sreel.tid\":%" PRId64, track->base + 1,
+                     track->tid);
+    if (track->kind == SR_STREAM_TRACK)
+        sr_output_format(out, ",\"sreel.device\":%" PRIu32, track->device);
+    sr_output_string(out, track->name ? "" : ",\"sreel.unnamed\":1");
+    sr_output_string(out, track->lane ? ",\"sreel.lane\":1}}" : "}}");
+}
+
+static void write_span(writer *self, const sr_track *track, int32_t tid, const sr_span *span)
+{
+    bool is_open = sr_span_is_open_at_end(self->trace, span);
+    open_event(self, is_open ? 'B' : 'X', track->process, tid);
+    put_label_and_time(self, span->label, span->start_ns, false);
+    if (!is_open)
+        put_microseconds(self->out, ",\"dur\":", span->duration_ns);
+    put_args_and_close(self, span->args, span);
+}
+
+/** A viewer drops a flow's point that no span encloses, so such a point gets an empty one. */
+static void write_flow_points(writer *self, const sr_track *track, int32_t tid)
+{
+    size_t passed = 0;
+    int64_t covered_until = INT64_MIN;
+    SR_EACH (point, &track->flow_points) {
+        for (; track->kind != SR_ASYNC_TRACK && passed < track->spans.count &&
+               track->spans.items[passed].start_ns <= point->time_ns;
+             passed++)
+            covered_until = SR_MAX(covered_until, sr_span_end(&track->spans.items[passed]));
+        if (point->time_ns > covered_until) {
+            open_event(self, 'X', track->process, tid);
+            put_label_and_time(self, point->label, point->time_ns, false);
+            sr_output_string(self->out, ",\"dur\":0,\"args\":{\"" SR_KEY_ANCHOR "\":true}}");
+        }
+        open_event(self, "stf"[point->phase], track -> process, tid);
+        put_label_and_time(self, point->label, point->time_ns, true);
+        sr_output_format(self->out, ",\"id\":%" PRIu32 ",\"bp\":\"e\"}", point->flow);
+    }
+}
+
+static void write_track(writer *self, const sr_track *track, int32_t tid)
+{
+    if (track->kind != SR_ASYNC_TRACK || track->instants.count > 0 || track->flow_points.count > 0)
+        name_track(self, track, tid);
     SR_EACH (span, &track->spans) {
-        bool is_open = sr_span_is_open_at_end(self->trace, span);
-        open_event(self, is_open ? 'B' : 'X', track->process, tid);
-        put_label_and_time(self, span->label, span->start_ns, false);
-        if (!is_open)
-            put_microseconds(self->out, ",\"dur\":", span->duration_ns);
-        put_args_and_close(self, span->args, span);
+        if (track->kind == SR_ASYNC_TRACK)
+            write_async_span(self, track, span);
+        else
+            write_span(self, track, tid, span);
     }
     SR_EACH (instant, &track->instants) {
         open_event(self, 'i', track->process, tid);
@@ -130,11 +196,7 @@ static void write_track(writer *self, const sr_track *track, int32_t tid)
         sr_output_string(self->out, ",\"s\":\"t\"");
         put_args_and_close(self, instant->args, NULL);
     }
-    SR_EACH (point, &track->flow_points) {
-        open_event(self, "stf"[point->phase], track -> process, tid);
-        put_label_and_time(self, point->label, point->time_ns, true);
-        sr_output_format(self->out, ",\"id\":%" PRIu32 ",\"bp\":\"e\"}", point->flow);
-    }
+    write_flow_points(self, track, tid);
 }
 
 static void write_counter(writer *self, const sr_counter *counter)
@@ -142,6 +204,8 @@ static void write_counter(writer *self, const sr_counter *counter)
     SR_EACH (sample, &counter->samples) {
         open_event(self, 'C', counter->process, self->ids.pids[counter->process]);
         put_label_and_time(self, counter->label, sample->time_ns, false);
+        if (counter->is_queue) /* in args, viewers would draw it as a second series */
+            sr_output_format(self->out, ",\"sreel.capacity\":%" PRId64, counter->capacity);
         sr_output_string(self->out, ",\"args\":{\"value\":");
         put_value(self, sample->is_float ? SR_VALUE_FLOAT : SR_VALUE_INT, sample->value);
         sr_output_string(self->out, "}}");
@@ -155,22 +219,20 @@ bool sr_write_chrome(const sreel_trace *trace, sr_output *out)
     if (ok) {
         /* Viewers hold times in doubles, so they count from a base, given as PyTorch gives it. */
         sr_output_format(out,
-                         "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64
-                         ",\"traceEvents\":[",
+                         "{\"spanreel\":{\"unix_time\":%s},\"displayTimeUnit\":\"ns\","
+                         "\"baseTimeNanoseconds\":%" PRId64 ",\"traceEvents\":[",
+                         trace->processes.items[0].clock == SR_WALL_CLOCK ? "true" : "false",
                          trace->start_ns);
         for (uint32_t i = 0; i < trace->processes.count; i++)
             write_process(&self, i);
-        SR_EACH (track, &trace->tracks) {
-            if (track->kind != SR_ASYNC_TRACK)
-                write_track(&self, track, self.ids.tids[track - trace->tracks.items]);
-            else
-                SR_EACH (span, &track->spans)
-                    write_async_span(&self, track, span);
-        }
+        SR_EACH (track, &trace->tracks)
+            write_track(&self, track, self.ids.tids[track - trace->tracks.items]);
         SR_EACH (counter, &trace->counters)
             write_counter(&self, counter);
         sr_output_string(out, "\n]}\n");
     }
     sr_viewer_ids_release(&self.ids);
+    free(self.padded.items);
+    free(self.compact.items);
     return ok;
 }

@@ -104,9 +104,12 @@ sr_string sr_builder_string(sr_builder *builder, sr_text text)
         string = intern(builder, &builder->trace->strings, text.data, text.size);
     } else {
         string = intern_repaired(builder, text);
+        char where[40] = "";
+        if (builder->offset)
+            snprintf(where, sizeof where, ", at byte %" PRIu64, builder->offset);
         sr_builder_problem(builder, "invalid-utf8", 1, 0,
-                           "bytes that are not UTF-8 were replaced, in \"%.*s\"",
-                           (int)SR_MIN(text.size, 80), text.data);
+                           "bytes that are not UTF-8 were replaced, in \"%.*s\"%s",
+                           (int)SR_MIN(text.size, 80), text.data, where);
     }
     return string == SR_NONE ? 0 : string;
 }
@@ -181,7 +184,7 @@ uint32_t sr_builder_span(sr_builder *builder, uint32_t track, sr_span span)
 
 void sr_builder_edge(sr_builder *builder, sr_edge edge)
 {
-    edge.order = (uint32_t)builder->edges.count;
+
     (void)SR_BUILDER_PUSH(builder, &builder->edges, edge);
 }
 
@@ -215,21 +218,25 @@ sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t la
 void sr_builder_problem(sr_builder *builder, const char *kind, uint64_t count, uint64_t lost_events,
                         const char *format, ...)
 {
-    size_t known = sr_interner_count(&builder->problem_keys);
-    uint32_t found = intern(builder, &builder->problem_keys, kind, strlen(kind));
-    if (found == known) {
+    sreel_trace *trace = builder->trace;
+    uint32_t key = intern(builder, &builder->problem_keys, kind, strlen(kind));
+    if (key == SR_NONE)
+        return;
+    if (key == trace->problems.count)
+        sr_builder_check(builder, SR_PUSH(&trace->problems, (sr_problem){0}));
+    if (sr_builder_failed(builder))
+        return;
+    sr_problem *problem = &trace->problems.items[key];
+    if (!problem->kind) {
         /* Before any string is added, since the arguments may point into the trace's. */
         char message[1024];
         va_list args;
         va_start(args, format);
         vsnprintf(message, sizeof message, format, args);
         va_end(args);
-        sr_problem problem = {.kind = intern_repaired(builder, sr_text_of(kind))};
-        problem.message = intern_repaired(builder, sr_text_of(message));
-        sr_builder_check(builder, SR_PUSH(&builder->trace->problems, problem));
+        problem->kind = intern_repaired(builder, sr_text_of(kind));
+        problem->message = intern_repaired(builder, sr_text_of(message));
     }
-    if (!sr_builder_failed(builder)) {
-        builder->trace->problems.items[found].count += count;
-        builder->trace->problems.items[found].lost_events += lost_events;
-    }
+    problem->count += count;
+    problem->lost_events += lost_events;
 }

@@ -24,9 +24,9 @@ typedef struct sr_edge {
     int64_t time_ns;
     uint64_t group;  /* an end looks for its begin in its own group only */
     uint64_t offset; /* in the file, for a message; or 0 */
-    uint32_t order;  /* set by the builder, to settle ties */
-    uint32_t track;  /* the begin's is the span's */
-    uint32_t label;  /* an end that has no name closes any span */
+
+    uint32_t track; /* the begin's is the span's */
+    uint32_t label; /* an end that has no name closes any span */
     sr_args args;
     uint8_t role;
     bool is_end;
@@ -48,6 +48,7 @@ typedef struct sr_builder {
     uint64_t bytes, max_bytes; /* of memory for the trace */
     uint32_t input;            /* counts the inputs; ids of one mean nothing in another */
     SR_VEC(sr_string) input_names;
+    uint64_t offset; /* of what is being read, for a message; or 0 */
     size_t sources_read;
     int64_t boot_to_wall_ns; /* from a recording, if there is one; else 0 */
     uint64_t first_link, next_link;

@@ -105,6 +105,9 @@ static void arrange(sr_builder *builder, sr_extent *extents)
 
 sreel_status sr_builder_finish(sr_builder *builder, sreel_trace **trace, sreel_error *error)
 {
+    /* So that writers have somewhere to put the problems of a trace that has nothing else. */
+    if (!sr_builder_failed(builder) && builder->trace->processes.count == 0)
+        sr_builder_process(builder, 0, 0);
     if (!sr_builder_failed(builder)) {
         sr_extent *extents = calloc(builder->trace->processes.count + 1, sizeof *extents);
         if (sr_builder_check(builder, extents))

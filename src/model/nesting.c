@@ -1,5 +1,7 @@
 #include "model/nesting.h"
 
+#include "base/sort.h"
+
 #define MISFIT (SR_NONE - 1) /* in place of a parent */
 
 typedef struct lane {
@@ -9,15 +11,12 @@ typedef struct lane {
 
 typedef SR_VEC(lane) lane_heap; /* the lane that is free soonest comes first */
 
-/** Parents before their children. `parent` holds the order of arrival, which settles ties. */
-static int compare_spans(const void *left, const void *right)
+/** Parents before their children. */
+static inline bool precedes(const void *left, const void *right)
 {
     const sr_span *a = left;
     const sr_span *b = right;
-    if (a->start_ns != b->start_ns)
-        return SR_COMPARE(a->start_ns, b->start_ns);
-    return a->duration_ns != b->duration_ns ? SR_COMPARE(b->duration_ns, a->duration_ns)
-                                            : SR_COMPARE(a->parent, b->parent);
+    return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->duration_ns > b->duration_ns;
 }
 
 /** The span that `span` begins inside, given the one before it. */
@@ -151,9 +150,8 @@ void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent)
     bool is_async = builder->trace->tracks.items[track].kind == SR_ASYNC_TRACK;
     if (link_as_they_came(spans, extent) && !is_async)
         return;
-    for (size_t i = 0; i < spans->count; i++)
-        spans->items[i].parent = (uint32_t)i;
-    SR_SORT(spans, compare_spans);
+    sr_builder_check(builder,
+                     sr_sort_nearly_sorted(spans->items, spans->count, sizeof(sr_span), precedes));
     sr_spans misfits = {0};
     if (is_async) {
         /* One async span inside another is a coincidence, not a child. */

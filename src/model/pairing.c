@@ -1,5 +1,7 @@
 #include "model/args.h"
 
+#include "base/sort.h"
+
 #include <inttypes.h>
 
 typedef struct open_begin {
@@ -14,14 +16,11 @@ typedef struct pairing {
     uint32_t *innermost; /* by name: a place in the stack, plus one, so that no end has to search */
 } pairing;
 
-static int compare_edges(const void *left, const void *right)
+static inline bool precedes(const void *left, const void *right)
 {
     const sr_edge *a = left;
     const sr_edge *b = right;
-    if (a->group != b->group)
-        return SR_COMPARE(a->group, b->group);
-    return a->time_ns != b->time_ns ? SR_COMPARE(a->time_ns, b->time_ns)
-                                    : SR_COMPARE(a->order, b->order);
+    return a->group != b->group ? a->group < b->group : a->time_ns < b->time_ns;
 }
 
 static sr_string name_of(const pairing *self, const sr_edge *edge)
@@ -90,7 +89,8 @@ void sr_builder_pair_edges(sr_builder *builder, const char *where)
                         calloc(sr_interner_count(&builder->trace->strings), sizeof(uint32_t))};
     if (!sr_builder_check(builder, self.innermost))
         return;
-    SR_SORT(&builder->edges, compare_edges);
+    sr_builder_check(builder, sr_sort_nearly_sorted(builder->edges.items, builder->edges.count,
+                                                    sizeof(sr_edge), precedes));
     SR_EACH (edge, &builder->edges) {
         while (self.stack.count > 0 && SR_LAST(&self.stack).edge->group != edge->group)
             take_off_stack(&self, &SR_LAST(&self.stack));

@@ -25,6 +25,7 @@ typedef uint32_t sr_string;
 /* What a span's own fields travel as, in formats that have no place for them. */
 #define SR_KEY_ROLE "sreel.role"
 #define SR_KEY_UNFINISHED "sreel.unfinished"
+#define SR_KEY_ANCHOR "sreel.anchor" /* on an empty span that is there only to hold a flow */
 
 typedef enum sr_value_type {
     SR_VALUE_INT,

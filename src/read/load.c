@@ -149,10 +149,10 @@ static int add_folder(loader *self, const char *folder, int depth) /* NOLINT(mis
 static sreel_status fail_for_folder(const loader *self, const char *folder, sreel_error *error)
 {
     const sreel_trace *trace = self->builder.trace;
-    bool knows_why = trace->problems.count > 0;
+    const char *why =
+        trace->problems.count ? sr_string_text(trace, SR_LAST(&trace->problems).message).data : "";
     return sr_fail(error, SREEL_ERR_FORMAT, "the folder %.100s holds no trace that can be read%s%s",
-                   folder, knows_why ? ": " : "",
-                   knows_why ? sr_string_text(trace, trace->problems.items[0].message).data : "");
+                   folder, *why ? ": " : "", why);
 }
 
 static sreel_status add_path(loader *self, const char *path, sreel_error *error)

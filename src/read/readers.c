@@ -5,7 +5,6 @@
 #pragma weak sr_rocprof_json_reader
 #pragma weak sr_rocprof_csv_reader
 #pragma weak sr_ncu_reader
-#pragma weak sr_chrome_reader
 
 /* They read in this order, so where a tool wrote one run in several forms, the fullest is first. */
 const sr_reader *const sr_readers[] = {

@@ -41,6 +41,8 @@ typedef struct sr_json_item {
 typedef struct sr_json {
     sr_json_tokens tokens;
     const char *token; /* the next one; it reads as NUL at the end, or after a failure */
+    const char
+        *last_closed; /* the bracket of the last object or array that was walked to its end */
     sr_json_status status;
 } sr_json;
 
@@ -58,11 +60,16 @@ sr_json_item sr_json_next_key(sr_json *json);
 bool sr_json_first_element(sr_json *json);
 bool sr_json_next_element(sr_json *json);
 
+/** Takes the next token if it is `c`: for values that follow one another outside any array. */
+bool sr_json_take(sr_json *json, char c);
+
 /** The first character of the next value. */
 static inline char sr_json_peek(const sr_json *json)
 {
     return *json->token;
 }
+
+bool sr_json_is_at_end(const sr_json *json);
 
 /** With any escapes as they are: enough to compare a key, or to parse a number in quotes. */
 static inline sr_text sr_json_raw(sr_json_item item)
@@ -79,5 +86,15 @@ static inline bool sr_json_is_string(sr_json_item item)
 
 /** With escapes undone, in `scratch` if there are any. Empty if memory runs out. */
 sr_text sr_json_text(sr_json_item item, sr_bytes *scratch);
+
+/** As standard JSON with no white space, in `scratch`. */
+sr_text sr_json_compact(sr_json_item item, sr_bytes *scratch);
+
+bool sr_json_is_escape(const char *backslash);
+
+static inline bool sr_json_is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
 
 #endif

@@ -51,6 +51,9 @@ bool sr_json_stream_skip(sr_json_stream *stream);
 /** Lengthens the window. False at the end, or if it holds more than an event may. */
 bool sr_json_stream_extend(sr_json_stream *stream);
 
+/** Ends the stream at a value that is too deep, or, if it has SR_JSON_ENDED, too large. */
+void sr_json_stream_refuse(sr_json_stream *stream, sr_json_status why);
+
 /** Reads what the next extension will add. Other threads may be reading the window meanwhile. */
 void sr_json_stream_read_ahead(sr_json_stream *stream, size_t size);
 

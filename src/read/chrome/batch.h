@@ -1,0 +1,37 @@
+/**
+ * Parses a window of events on all cores. It is cut into pieces where events seem to meet. That is
+ * a guess, so a piece is used only if reading from the start arrives exactly at its first event.
+ */
+#ifndef SR_READ_CHROME_BATCH_H
+#define SR_READ_CHROME_BATCH_H
+
+#include "base/parallel.h"
+#include "read/chrome/event.h"
+#include "wire/json_stream.h"
+
+enum { SR_PIECES_PER_THREAD = 8 };
+
+typedef struct sr_piece {
+    sr_text text;
+    uint64_t offset;
+    SR_VEC(sr_chrome_event) events; /* up to the first thing that is not a sound event */
+} sr_piece;
+
+/** A zeroed one is empty. */
+typedef struct sr_batch {
+    sr_json_stream *stream;
+    unsigned width;
+    /* The pieces are valid while the stream's window ends here, in the file and in memory. */
+    uint64_t window_end;
+    const char *window;
+    size_t count, next;
+    sr_piece pieces[SR_MAX_THREADS * SR_PIECES_PER_THREAD];
+} sr_batch;
+
+/** The parsed events that start where the stream is, or NULL. May parse a new window to find out.
+ */
+const sr_piece *sr_batch_take(sr_batch *batch, sr_json_stream *stream);
+
+void sr_batch_release(sr_batch *batch);
+
+#endif

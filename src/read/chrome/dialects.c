@@ -1,0 +1,152 @@
+#include "read/chrome/importer.h"
+
+#include "read/roles.h"
+
+enum { ONNX_RUNTIME_EVENT_CAP = 1000000 };
+
+static const struct {
+    const char *category;
+    sr_category_kind kind;
+} categories[] = {
+    /* PyTorch, and then its spellings of 2021, of which ONNX Runtime shares "Kernel". */
+    {"cuda_runtime", SR_API_CATEGORY},
+    {"cuda_driver", SR_API_CATEGORY},
+    {"xpu_runtime", SR_API_CATEGORY},
+    {"kernel", SR_KERNEL_CATEGORY},
+    {"gpu_memset", SR_KERNEL_CATEGORY},
+    {"gpu_memcpy", SR_COPY_CATEGORY},
+    {"gpu_user_annotation", SR_DEVICE_NOTE_CATEGORY},
+    {"cuda_sync", SR_DEVICE_NOTE_CATEGORY},
+    {"Trace", SR_CAPTURE_CATEGORY},
+    {"Runtime", SR_API_CATEGORY},
+    {"Kernel", SR_KERNEL_CATEGORY},
+    {"Memset", SR_KERNEL_CATEGORY},
+    {"Memcpy", SR_COPY_CATEGORY},
+    /* ONNX Runtime. */
+    {"Session", SR_SESSION_CATEGORY},
+    {"Node", SR_NODE_CATEGORY},
+};
+
+static sreel_role role_of(sr_category_kind kind, sr_text name)
+{
+    switch (kind) {
+    case SR_API_CATEGORY:
+        return sr_api_role(name);
+    case SR_KERNEL_CATEGORY:
+        return sr_text_starts_with(name, SR_TEXT("Memcpy")) ? SREEL_ROLE_COPY
+                                                            : sr_kernel_role(name);
+    case SR_COPY_CATEGORY:
+        return SREEL_ROLE_COPY;
+    case SR_DEVICE_NOTE_CATEGORY:
+        return SREEL_ROLE_PSEUDO;
+    case SR_CAPTURE_CATEGORY:
+        return sr_text_starts_with(name, SR_TEXT("PyTorch Profiler")) ? SREEL_ROLE_PSEUDO
+                                                                      : SREEL_ROLE_NONE;
+    case SR_SESSION_CATEGORY:
+        return sr_text_equal(name, SR_TEXT("model_run")) ? SREEL_ROLE_STEP : SREEL_ROLE_NONE;
+    case SR_NODE_CATEGORY:
+        return sr_text_ends_with(name, SR_TEXT("_fence_before")) ||
+                       sr_text_ends_with(name, SR_TEXT("_fence_after"))
+                   ? SREEL_ROLE_PSEUDO
+                   : SREEL_ROLE_NONE;
+    case SR_PLAIN_CATEGORY:
+        break;
+    }
+    return sr_annotation_role(name);
+}
+
+static sr_meaning meaning_of(sr_importer *importer, uint32_t label)
+{
+    const sreel_trace *trace = importer->builder->trace;
+    while (importer->meanings.count <= label)
+        if (label == SR_NONE ||
+            !sr_builder_check(importer->builder, SR_PUSH(&importer->meanings, (sr_meaning){0})))
+            return (sr_meaning){0};
+    sr_meaning *meaning = &importer->meanings.items[label];
+    if (!meaning->is_known) {
+        for (size_t i = 0; i < SR_COUNTOF(categories); i++)
+            if (sr_text_equal(sr_label_category(trace, label), sr_text_of(categories[i].category)))
+                meaning->kind = (uint8_t)categories[i].kind;
+        meaning->role = (uint8_t)role_of(meaning->kind, sr_label_name(trace, label));
+        meaning->is_known = true;
+    }
+    return *meaning;
+}
+
+/** ONNX Runtime's device work has no pid or tid, and follows the node that it names. */
+static uint32_t place_onnx_work(sr_importer *importer, const sr_chrome_event *event, sr_row *row,
+                                sr_span *span)
+{
+    sr_builder *builder = importer->builder;
+    sr_track_key key = {.process = row->key.process, .kind = SR_STREAM_TRACK};
+    sr_import_number(event->stream, &key.tid);
+    if (importer->onnx_host.count > 0 && !sr_builder_failed(builder)) {
+        sr_track *host = &builder->trace->tracks.items[importer->onnx_host.track];
+        sr_span *node = &host->spans.items[importer->onnx_host.span];
+        sr_string parent =
+            sr_import_string(importer, sr_json_member(event->args, SR_TEXT("parent_name")));
+        key.process = host->process;
+        if (parent == builder->trace->labels.items[node->label].name) {
+            node->args = sr_builder_link(builder, node->args, 0, importer->onnx_host.count);
+            span->args = sr_builder_link(builder, span->args, 0, importer->onnx_host.count);
+        }
+    }
+    return sr_builder_track(builder, key);
+}
+
+/** PyTorch puts a device in place of the pid, and a stream in place of the tid. */
+static uint32_t stream_track(sr_importer *importer, const sr_chrome_event *event, sr_row *row)
+{
+    sr_builder *builder = importer->builder;
+    int64_t device;
+    bool names_device = sr_import_number(event->device, &device);
+    if (row->stream_track != SR_NONE &&
+        (!names_device || builder->trace->tracks.items[row->stream_track].device == device))
+        return row->stream_track;
+    sr_track_key key = row->key;
+    key.kind = SR_STREAM_TRACK;
+    key.device =
+        (uint16_t)(names_device ? device : sr_builder_edit_process(builder, key.process)->pid);
+    if (key.name)
+        sr_import_number(event->stream, &key.tid);
+    return row->stream_track = sr_builder_track(builder, key);
+}
+
+uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, sr_row *row,
+                           sr_span *span)
+{
+    if (importer->is_ours)
+        return sr_row_track(importer, row);
+    sr_meaning meaning = meaning_of(importer, span->label);
+    bool is_work = meaning.kind == SR_KERNEL_CATEGORY || meaning.kind == SR_COPY_CATEGORY;
+    bool is_total =
+        event->is_total && sr_text_starts_with(sr_json_raw(event->name), SR_TEXT("Total "));
+    if (span->role == SREEL_ROLE_NONE)
+        span->role = is_total ? SREEL_ROLE_PSEUDO : meaning.role;
+    span->yields = span->role == SREEL_ROLE_PSEUDO;
+    if (is_work && SR_JSON_IS(event->pid, "-1"))
+        return place_onnx_work(importer, event, row, span);
+
+    int64_t correlation;
+    if ((is_work || meaning.kind == SR_API_CATEGORY) &&
+        sr_import_number(event->correlation, &correlation))
+        span->args = sr_builder_link(importer->builder, span->args, 0, (uint64_t)correlation);
+    return is_work || meaning.kind == SR_DEVICE_NOTE_CATEGORY ? stream_track(importer, event, row)
+                                                              : sr_row_track(importer, row);
+}
+
+void sr_note_placed_span(sr_importer *importer, uint32_t track, uint32_t span)
+{
+    if (span == SR_NONE || importer->is_ours)
+        return;
+    uint8_t kind =
+        meaning_of(importer, importer->builder->trace->tracks.items[track].spans.items[span].label)
+            .kind;
+    if (kind != SR_SESSION_CATEGORY && kind != SR_NODE_CATEGORY)
+        return;
+    importer->onnx_host.track = track;
+    importer->onnx_host.span = span;
+    if (++importer->onnx_host.count == ONNX_RUNTIME_EVENT_CAP)
+        sr_import_problem(importer, "truncated",
+                          "ONNX Runtime's millionth event, after which it records none,");
+}

@@ -1,0 +1,120 @@
+#include "read/chrome/importer.h"
+
+#include "base/decimal.h"
+
+#include <ctype.h>
+
+sr_string sr_import_string(sr_importer *importer, sr_json_item item)
+{
+    return item.size ? sr_builder_string(importer->builder, sr_json_text(item, &importer->scratch))
+                     : 0;
+}
+
+bool sr_import_number(sr_json_item item, int64_t *number)
+{
+    sr_text text = sr_json_raw(item);
+    if (sr_parse_integer(text, number))
+        return true;
+    if (!sr_text_starts_with(text, SR_TEXT("0x")) || text.size > 18 ||
+        !isxdigit((unsigned char)text.data[2]))
+        return false;
+    char *end;
+    *number = (int64_t)strtoull(text.data, &end, 16);
+    return end == text.data + text.size;
+}
+
+static sr_row make_row(sr_importer *importer, const sr_chrome_event *event)
+{
+    sr_builder *builder = importer->builder;
+    sr_row row = {.track = SR_NONE, .stream_track = SR_NONE};
+    int64_t pid = 0;
+    sr_string process_name =
+        sr_import_number(event->pid, &pid) ? 0 : sr_import_string(importer, event->pid);
+    row.key.process = sr_builder_process(builder, process_name, pid);
+    sr_process *process = sr_builder_edit_process(builder, row.key.process);
+    process->name = process->name ? process->name : process_name;
+    if (!event->tid.data)
+        row.key.tid = pid;
+    else if (!sr_import_number(event->tid, &row.key.tid))
+        row.key.name = sr_import_string(importer, event->tid);
+    return row;
+}
+
+sr_row *sr_import_row(sr_importer *importer, const sr_chrome_event *event)
+{
+    sr_builder *builder = importer->builder;
+    sr_bytes *key = &importer->key;
+    key->count = 0;
+    if (!sr_builder_check(builder, SR_RESERVE(key, (size_t)event->pid.size + event->tid.size + 1)))
+        return NULL;
+    char *end = mempcpy(key->items, sr_json_raw(event->pid).data, event->pid.size);
+    *end++ = '"'; /* which no pid has unescaped */
+    end = mempcpy(end, sr_json_raw(event->tid).data, event->tid.size);
+    uint32_t index = sr_intern(&importer->row_keys, key->items, (size_t)(end - key->items));
+    if (index == importer->rows.count && sr_builder_charge(builder, (size_t)(end - key->items)))
+        (void)SR_BUILDER_PUSH(builder, &importer->rows, make_row(importer, event));
+    return sr_builder_check(builder, index < importer->rows.count) && !sr_builder_failed(builder)
+               ? &importer->rows.items[index]
+               : NULL;
+}
+
+uint32_t sr_row_track(sr_importer *importer, sr_row *row)
+{
+    if (row->track == SR_NONE)
+        row->track = sr_builder_track(importer->builder, row->key);
+    return row->track;
+}
+
+sr_arg sr_import_value(sr_importer *importer, sr_json_item value)
+{
+    sr_text text = sr_json_raw(value);
+    sr_arg arg = {.type = SR_VALUE_INT};
+    /* Our exports have to put these in quotes. */
+    bool is_number =
+        value.type == SR_JSON_NUMBER ||
+        (importer->is_ours && (SR_JSON_IS(value, "NaN") || SR_JSON_IS(value, "Infinity") ||
+                               SR_JSON_IS(value, "-Infinity")));
+    bool is_integer = is_number && sr_parse_integer(text, &arg.value.integer);
+    if (is_integer && (arg.value.integer >= 0 || text.data[0] == '-'))
+        return arg;
+    if (is_number && !is_integer && sr_parse_double(text, &arg.value.real))
+        return (sr_arg){.type = SR_VALUE_FLOAT, .value = arg.value};
+    if (sr_json_is_string(value))
+        return (sr_arg){.type = SR_VALUE_STRING, .value.string = sr_import_string(importer, value)};
+    /* An integer of 64 bits also stays text, and so keeps its digits. */
+    return (sr_arg){.type = SR_VALUE_JSON,
+                    .value.string = sr_builder_string(importer->builder,
+                                                      sr_json_compact(value, &importer->scratch))};
+}
+
+void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span *span)
+{
+    sr_builder *builder = importer->builder;
+    if (!event->args.data || (!builder->keeps_args && !event->has_own_args))
+        return;
+    sr_json json;
+    sr_json_start(&json, sr_json_raw(event->args));
+    for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {
+        sr_json_item value = sr_json_value(&json);
+        if (!builder->keeps_args && !sr_is_own_key(sr_json_raw(key)))
+            continue;
+        sr_arg arg = sr_import_value(importer, value);
+        arg.key = sr_import_string(importer, key);
+        sr_builder_restore_arg(builder, span, arg);
+    }
+}
+
+sr_json_item sr_json_member(sr_json_item object, sr_text wanted)
+{
+    sr_json json;
+    sr_json_item found = {0};
+    if (object.type != SR_JSON_OBJECT)
+        return found;
+    sr_json_start(&json, sr_json_raw(object));
+    for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {
+        sr_json_item value = sr_json_value(&json);
+        if (sr_text_equal(sr_json_raw(key), wanted))
+            found = value;
+    }
+    return found;
+}

@@ -1,0 +1,288 @@
+#include "read/chrome/importer.h"
+
+#include "base/decimal.h"
+
+#include <inttypes.h>
+
+/* A time this late, 2001, is no uptime. */
+#define EARLIEST_UNIX_NS 1000000000000000000
+
+/** An event, with what all phases need of it. */
+typedef struct placed {
+    const sr_chrome_event *event;
+    sr_row *row;
+    int64_t time_ns;
+    uint32_t label;
+} placed;
+
+void sr_import_problem(sr_importer *importer, const char *kind, const char *what)
+{
+    sr_builder_problem(importer->builder, kind, 1, 0, "%s has %s at byte %" PRIu64, importer->path,
+                       what, importer->offset);
+}
+
+static void import_metadata(sr_importer *importer, const sr_chrome_event *event, sr_row *row)
+{
+    sr_string name = sr_import_string(importer, sr_json_member(event->args, SR_TEXT("name")));
+    int64_t number;
+#define OWN_NUMBER(key)                                                                            \
+    (importer->is_ours && sr_import_number(sr_json_member(event->args, SR_TEXT(key)), &number))
+    if (SR_JSON_IS(event->name, "process_name")) {
+        sr_string host =
+            sr_import_string(importer, sr_json_member(event->args, SR_TEXT("sreel.host")));
+        sr_process *process = sr_builder_edit_process(importer->builder, row->key.process);
+        process->name = name;
+        process->host = host;
+        process->pid = OWN_NUMBER("sreel.pid") ? number : process->pid;
+        process->rank = OWN_NUMBER("sreel.rank") ? number : process->rank;
+    } else if (SR_JSON_IS(event->name, "thread_name")) {
+        /* Our exports give a lane, and a track whose tid is taken, a tid of their own. */
+        row->name = OWN_NUMBER("sreel.unnamed") ? 0 : name;
+        row->key.serial = OWN_NUMBER("sreel.track") ? (uint64_t)number : row->key.serial;
+        row->key.tid = OWN_NUMBER("sreel.tid") ? number : row->key.tid;
+        row->key.kind = OWN_NUMBER("sreel.device") ? SR_STREAM_TRACK : row->key.kind;
+        row->key.device = OWN_NUMBER("sreel.device") ? (uint16_t)number : row->key.device;
+        row->is_lane = OWN_NUMBER("sreel.lane");
+    }
+#undef OWN_NUMBER
+}
+
+/** A number for the id, with whatever else makes it unique. */
+static uint64_t intern_id(sr_importer *importer, const sr_text *parts, size_t count)
+{
+    sr_bytes *key = &importer->key;
+    key->count = 0;
+    for (size_t i = 0; i < count; i++)
+        sr_builder_check(importer->builder,
+                         sr_bytes_append(key, &parts[i].size, sizeof(uint32_t)) &&
+                             sr_bytes_append(key, parts[i].data, parts[i].size));
+    size_t known = sr_interner_count(&importer->ids);
+    uint32_t number = sr_builder_failed(importer->builder)
+                          ? SR_NONE
+                          : sr_intern(&importer->ids, key->items, key->count);
+    if (sr_builder_check(importer->builder, number != SR_NONE) && number == known)
+        sr_builder_charge(importer->builder, key->count + SR_INTERNER_OVERHEAD);
+    return (uint64_t)1 << 62 | number; /* above any track's index, and any plain id */
+}
+
+static sr_text id_text(sr_importer *importer, sr_json_item id)
+{
+    return id.type == SR_JSON_OBJECT ? sr_json_compact(id, &importer->scratch) : sr_json_raw(id);
+}
+
+/** Instants and flows go with the spans of their row. */
+static uint32_t point_track(sr_importer *importer, sr_row *row)
+{
+    return row->stream_track != SR_NONE ? row->stream_track : sr_row_track(importer, row);
+}
+
+static void import_flow_point(sr_importer *importer, placed at, sr_json_item id,
+                              sr_flow_phase phase)
+{
+    if (!importer->builder->keeps_args)
+        return; /* no statistic needs them, and PyTorch has two for each kernel */
+    int64_t number;
+    if (!sr_import_number(id, &number)) {
+        bool is_local = sr_json_member(id, SR_TEXT("local")).data;
+        sr_text parts[] = {id_text(importer, id),
+                           is_local ? sr_json_raw(at.event->pid) : SR_TEXT("")};
+        number = (int64_t)intern_id(importer, parts, SR_COUNTOF(parts));
+    }
+    sr_builder_flow_point(
+        importer->builder, point_track(importer, at.row),
+        (sr_flow_point){at.time_ns, (uint64_t)number, .label = at.label, .phase = phase});
+}
+
+/** The newer kind of flow, which a span itself carries. Only its id tells it from others. */
+static void import_bound_flow(sr_importer *importer, placed at)
+{
+    const sr_chrome_event *event = at.event;
+    if (!event->bind_id.data || (!event->flows_in && !event->flows_out))
+        return;
+    at.label = sr_builder_label(importer->builder,
+                                sr_builder_string(importer->builder, SR_TEXT("flow")), 0);
+    import_flow_point(importer, at, event->bind_id,
+                      !event->flows_in   ? SR_FLOW_BEGINS
+                      : event->flows_out ? SR_FLOW_STEPS
+                                         : SR_FLOW_ENDS);
+}
+
+static void import_whole_span(sr_importer *importer, placed at)
+{
+    const sr_chrome_event *event = at.event;
+    if (event->duration_ns < 0) {
+        sr_import_problem(importer, "bad-duration",
+                          "a span with a negative, missing or unreadable dur, which was left out,");
+        return;
+    }
+    if (importer->is_ours && event->duration_ns == 0 &&
+        sr_json_member(event->args, SR_TEXT(SR_KEY_ANCHOR)).data)
+        return;
+    sr_span span = {at.time_ns,
+                    sr_clamp_time((sr_int128)at.time_ns + event->duration_ns) - at.time_ns,
+                    .label = at.label};
+    sr_import_args(importer, event, &span);
+    uint32_t track = sr_interpret_span(importer, event, at.row, &span);
+    span.yields |= at.row->is_lane;
+    sr_note_placed_span(importer, track, sr_builder_span(importer->builder, track, span));
+    import_bound_flow(importer, at);
+}
+
+static void import_edge(sr_importer *importer, placed at, bool is_async, bool is_end)
+{
+    sr_builder *builder = importer->builder;
+    const sr_chrome_event *event = at.event;
+    sr_span span = {.label = at.label};
+    sr_import_args(importer, event, &span);
+    sr_edge edge = {at.time_ns, .offset = importer->offset, .track = SR_NONE, .label = at.label,
+                    .is_end = is_end};
+    if (is_async) {
+        sr_text parts[] = {sr_json_raw(event->pid), sr_json_raw(event->category),
+                           sr_json_raw(event->scope), id_text(importer, event->id)};
+        edge.group = intern_id(importer, parts, SR_COUNTOF(parts));
+        if (!is_end)
+            edge.track = sr_builder_async_track(builder, at.row->key.process, at.label);
+    } else {
+        edge.group = (uint64_t)(at.row - importer->rows.items);
+        if (!is_end)
+            edge.track = sr_interpret_span(importer, event, at.row, &span);
+        import_bound_flow(importer, at);
+    }
+    edge.args = span.args;
+    edge.role = span.role;
+    edge.is_unfinished = span.is_unfinished;
+    sr_builder_edge(builder, edge);
+}
+
+static void import_instant(sr_importer *importer, placed at)
+{
+    sr_span holder = {0};
+    sr_import_args(importer, at.event, &holder);
+    sr_builder_instant(importer->builder, point_track(importer, at.row),
+                       (sr_instant){at.time_ns, at.label, holder.args});
+}
+
+/** "name id key", less the parts that say nothing. */
+static uint32_t series_label(sr_importer *importer, placed at, sr_json_item key)
+{
+    sr_builder *builder = importer->builder;
+    sr_label label = builder->trace->labels.items[at.label];
+    bool is_plain =
+        SR_JSON_IS(key, "value") || sr_text_equal(sr_json_raw(key), sr_json_raw(at.event->name));
+    sr_json_item parts[] = {at.event->name, at.event->id, is_plain ? (sr_json_item){0} : key};
+    sr_bytes *name = &importer->key;
+    name->count = 0;
+    for (size_t i = 0; i < SR_COUNTOF(parts); i++) {
+        sr_text part = sr_json_text(parts[i], &importer->scratch);
+        sr_builder_check(builder, sr_bytes_append(name, " ", name->count && part.size) &&
+                                      sr_bytes_append(name, part.data, part.size));
+    }
+    return sr_builder_label(
+        builder, name->count ? sr_builder_string(builder, (sr_text){name->items, name->count}) : 0,
+        label.category);
+}
+
+static void import_counters(sr_importer *importer, placed at)
+{
+    sr_json json;
+    sr_json_start(&json, sr_json_raw(at.event->args));
+    for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {
+        sr_text text = sr_json_raw(sr_json_value(&json));
+        sr_sample sample = {.time_ns = at.time_ns};
+        sample.is_float = !sr_parse_integer(text, &sample.value.integer) ||
+                          (sample.value.integer < 0 && text.data[0] != '-');
+        if (sample.is_float && !sr_parse_double(text, &sample.value.real)) {
+            sr_import_problem(importer, "skipped-event", "a counter's value that is no number");
+            continue;
+        }
+        sr_counter *counter = sr_builder_sample(importer->builder, at.row->key.process,
+                                                series_label(importer, at, key), sample);
+        if (counter && importer->is_ours && sr_import_number(at.event->scope, &counter->capacity))
+            counter->is_queue = true;
+    }
+}
+
+static void import_timed(sr_importer *importer, placed at)
+{
+    char phase = at.event->phase;
+    if (phase == 'X')
+        import_whole_span(importer, at);
+    else if (strchr("BEbe", phase))
+        import_edge(importer, at, phase >= 'a', phase == 'E' || phase == 'e');
+    else if (strchr("stf", phase))
+        import_flow_point(importer, at, at.event->id,
+                          phase == 's'   ? SR_FLOW_BEGINS
+                          : phase == 't' ? SR_FLOW_STEPS
+                                         : SR_FLOW_ENDS);
+    else if (phase == 'C')
+        import_counters(importer, at);
+    else /* with them go samples, the old async events, and the life and snapshots of objects */
+        import_instant(importer, at);
+}
+
+void sr_import_event(sr_importer *importer, const sr_chrome_event *event)
+{
+    sr_builder *builder = importer->builder;
+    builder->offset = importer->offset;
+    if (!event->phase) {
+        if (event->has_keys)
+            sr_import_problem(importer, "skipped-event",
+                              "an object with no ph, which was left out,");
+        return;
+    }
+    if (!strchr("XBEbestfCMiIRnSTpFPNODVvc()=", event->phase)) {
+        sr_import_problem(importer, "skipped-event",
+                          "an event of an unknown phase, which was left out,");
+        return;
+    }
+    importer->event_count++;
+    sr_row *row = sr_import_row(importer, event);
+    if (!row)
+        return;
+    if (event->phase == 'M') {
+        import_metadata(importer, event, row);
+        return;
+    }
+    if (event->time_ns < -SR_MAX_TIME || event->time_ns > SR_MAX_TIME) {
+        sr_import_problem(
+            importer, "bad-time",
+            "an event whose ts is missing, or is no time in microseconds, which was left out,");
+        return;
+    }
+    if (event->time_ns >= EARLIEST_UNIX_NS && !importer->is_ours)
+        importer->clock = SR_WALL_CLOCK;
+    sr_string name = sr_import_string(importer, event->name);
+    uint32_t label = sr_builder_label(builder, name, sr_import_string(importer, event->category));
+    if (label != SR_NONE)
+        import_timed(importer, (placed){event, row, event->time_ns, label});
+}
+
+void sr_import_end_document(sr_importer *importer)
+{
+    sr_builder *builder = importer->builder;
+    builder->offset = 0;
+    sr_builder_pair_edges(builder, importer->path);
+    SR_EACH (row, &importer->rows) {
+        sr_builder_name_track(builder, row->track, row->name);
+        sr_builder_name_track(builder, row->stream_track, row->name);
+        sr_process *process = sr_builder_edit_process(builder, row->key.process);
+        process->offset_ns = importer->base_ns;
+        process->clock = importer->clock;
+        process->rank = importer->has_rank ? importer->rank : process->rank;
+        process->host = importer->host ? importer->host : process->host;
+    }
+    sr_importer fresh = {
+        .builder = builder, .path = importer->path, .event_count = importer->event_count};
+    sr_importer_release(importer);
+    *importer = fresh;
+}
+
+void sr_importer_release(sr_importer *importer)
+{
+    sr_interner_release(&importer->row_keys);
+    sr_interner_release(&importer->ids);
+    free(importer->rows.items);
+    free(importer->meanings.items);
+    free(importer->scratch.items);
+    free(importer->key.items);
+}

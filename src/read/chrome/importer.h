@@ -1,0 +1,96 @@
+/** Puts Chrome's events into the model. */
+#ifndef SR_READ_CHROME_IMPORTER_H
+#define SR_READ_CHROME_IMPORTER_H
+
+#include "model/args.h"
+#include "read/chrome/event.h"
+
+/** A pid and a tid, as written. It becomes a track, or two, once it has events. */
+typedef struct sr_row {
+    sr_track_key key;
+    uint32_t track, stream_track; /* SR_NONE until they are needed */
+    sr_string name;
+    bool is_lane;
+} sr_row;
+
+/** What a producer means by a category. */
+typedef enum sr_category_kind {
+    SR_PLAIN_CATEGORY,
+    SR_API_CATEGORY,
+    SR_KERNEL_CATEGORY,
+    SR_COPY_CATEGORY,
+    SR_DEVICE_NOTE_CATEGORY, /* drawn on a device's row, but not its work */
+    SR_CAPTURE_CATEGORY,
+    SR_SESSION_CATEGORY,
+    SR_NODE_CATEGORY,
+} sr_category_kind;
+
+/** What a label means. It is worked out once, as names are long and recur. */
+typedef struct sr_meaning {
+    uint8_t kind; /* an sr_category_kind */
+    uint8_t role;
+    bool is_known;
+} sr_meaning;
+
+/** Zeroed, with `builder` and `path` set, it is ready. */
+typedef struct sr_importer {
+    sr_builder *builder;
+    const char *path;
+    uint64_t offset; /* of the event */
+    uint64_t event_count;
+    /* Of the document. */
+    bool is_ours, has_base, has_rank;
+    sr_clock_kind clock;
+    int64_t base_ns, rank;
+    sr_string host;
+
+    sr_interner row_keys, ids;
+    SR_VEC(sr_row) rows;
+    SR_VEC(sr_meaning) meanings; /* by label */
+    sr_bytes scratch, key;
+    /* ONNX Runtime ties device work to the host event before it. */
+    struct {
+        uint32_t track, span;
+        uint64_t count;
+    } onnx_host;
+} sr_importer;
+
+void sr_import_event(sr_importer *importer, const sr_chrome_event *event);
+
+/** Pairs begins with ends, and gives the document's names, rank and clock to its processes. */
+void sr_import_end_document(sr_importer *importer);
+
+void sr_importer_release(sr_importer *importer);
+
+/** Reports the event, at its offset: "PATH has WHAT at byte N". */
+void sr_import_problem(sr_importer *importer, const char *kind, const char *what);
+
+/* fields.c: an event's fields, as the model's values. */
+
+sr_string sr_import_string(sr_importer *importer, sr_json_item item);
+
+/** NULL on failure; valid until the next call. */
+sr_row *sr_import_row(sr_importer *importer, const sr_chrome_event *event);
+uint32_t sr_row_track(sr_importer *importer, sr_row *row);
+
+/** Decimal or hexadecimal, in quotes or not. */
+bool sr_import_number(sr_json_item item, int64_t *number);
+
+/** The type of a value, and the value. */
+sr_arg sr_import_value(sr_importer *importer, sr_json_item value);
+
+void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span *span);
+
+/** `data` is NULL if the object has no such key. */
+sr_json_item sr_json_member(sr_json_item object, sr_text key);
+
+/* dialects.c: what PyTorch, ONNX Runtime and clang mean by their spans. */
+
+/** Gives the span its role and its link, and returns its track. */
+uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, sr_row *row,
+                           sr_span *span);
+
+/** Is told where the span went, unless it is only a begin. */
+void sr_note_placed_span(sr_importer *importer, uint32_t track, uint32_t span);
+
+#endif

@@ -1,0 +1,20 @@
+/** Salvages damaged events, by rules that know no producer. */
+#ifndef SR_READ_CHROME_REPAIR_H
+#define SR_READ_CHROME_REPAIR_H
+
+#include "read/chrome/event.h"
+
+/**
+ * Where the next event starts, after the first byte of `text`; or the end of `text`. That is a
+ * whole event, or something laid out as the start of `text` is, which may be damaged too.
+ */
+const char *sr_find_next_event(sr_text text);
+
+/**
+ * Rewrites the object that starts `text`, which must not reach the next event, with the stray
+ * quotes, backslashes and control characters in its string values escaped. The result is padded.
+ * @return The size of what it was made from; 0 if the object does not close.
+ */
+size_t sr_repair_event(sr_text text, sr_bytes *repaired);
+
+#endif
