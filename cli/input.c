@@ -1,5 +1,7 @@
 #include "input.h"
 
+#include "base/decimal.h"
+#include "progress.h"
 #include "read/load.h"
 #include "terminal.h"
 
@@ -53,14 +55,23 @@ sreel_trace *cli_load(cli_arguments paths, cli_window window)
         cli_say("--to must be later than --from");
         return NULL;
     }
+    int64_t max_mb = 0;
+    if (window.max_memory_mb && (!sr_parse_integer(sr_text_of(window.max_memory_mb), &max_mb) ||
+                                 max_mb < 1 || max_mb > UINT32_MAX)) {
+        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", window.max_memory_mb);
+        return NULL;
+    }
     if (paths.count == 0) {
         cli_say("name a trace to read: a recording's folder, or a file");
         return NULL;
     }
     sreel_trace *trace;
     sreel_error error;
-    if (sr_load((const char *const *)paths.items, paths.count, (sr_load_options){0}, &trace,
-                &error) != SREEL_OK) {
+    sr_load_options options = {window.skips_args, SR_MIB(max_mb), cli_progress_start()};
+    sreel_status status =
+        sr_load((const char *const *)paths.items, paths.count, options, &trace, &error);
+    cli_progress_end();
+    if (status != SREEL_OK) {
         cli_fail(&error);
         return NULL;
     }

@@ -8,11 +8,15 @@
 typedef struct cli_window {
     const char *from;
     const char *to;
+    const char *max_memory_mb;
+    bool skips_args;
 } cli_window;
 
 #define CLI_WINDOW_OPTIONS(window)                                                                 \
     {"from", 0, "TIME", "leave out what is before this time from the start, like 1.5s or 200ms",   \
      &(window).from},                                                                              \
+        {"max-memory-mb", 0, "N", "refuse a larger trace (default: 3/4 of the memory)",            \
+         &(window).max_memory_mb},                                                                 \
     {                                                                                              \
         "to", 0, "TIME", "leave out what is after this time", &(window).to                         \
     }

@@ -10,7 +10,7 @@ enum { DEFAULT_TOP = 30 };
 static const char *const grouping_names[] = {
     [SR_BY_NAME] = "name", [SR_BY_CATEGORY] = "category", [SR_BY_THREAD] = "thread"};
 
-static const char *by, *top, *json;
+static const char *by, *top, *exact, *json;
 static cli_window window;
 
 static const cli_option *options(void)
@@ -18,6 +18,7 @@ static const cli_option *options(void)
     static const cli_option table[] = {
         {"by", 0, "name|category|thread", "what a row is (default: name)", &by},
         {"top", 0, "N", "show the N largest rows; 0 shows all (default: 30)", &top},
+        {"exact", 0, NULL, "keep names as they are, and pseudo-spans too", &exact},
         CLI_WINDOW_OPTIONS(window),
         {"json", 0, NULL, "print JSON, with all rows unless --top is given", &json},
         {0},
@@ -114,7 +115,7 @@ static int print_json(view *self, size_t limit)
     sreel_error error;
     sreel_status status = SREEL_OK;
     if (self->grouping != SR_BY_NAME)
-        status = sr_summarize(self->trace, SR_BY_NAME, &by_name.summary, &error);
+        status = sr_summarize(self->trace, SR_BY_NAME, true, &by_name.summary, &error);
     if (status == SREEL_OK)
         status = sr_output_open_stdout(&out, &error);
     if (status == SREEL_OK) {
@@ -158,12 +159,14 @@ static int run(cli_arguments paths)
     size_t limit;
     if (!parse_grouping(&self.grouping) || !parse_limit(&limit))
         return CLI_BAD_INPUT;
+    window.skips_args = true;
     sreel_trace *trace = cli_load(paths, window);
     if (!trace)
         return CLI_BAD_INPUT;
     self.trace = trace;
     sreel_error error;
-    int status = sr_summarize(trace, self.grouping, &self.summary, &error) != SREEL_OK
+    bool is_exact = exact || (json && self.grouping == SR_BY_NAME);
+    int status = sr_summarize(trace, self.grouping, is_exact, &self.summary, &error) != SREEL_OK
                      ? cli_fail(&error)
                      : (json ? print_json : print_table)(&self, limit);
     sr_summary_release(&self.summary);

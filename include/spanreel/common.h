@@ -39,4 +39,17 @@ typedef enum sreel_role {
     SREEL_ROLE_PSEUDO = 10,       /**< drawn on a timeline, but not work */
 } sreel_role;
 
+typedef enum sreel_arg_type {
+    SREEL_ARG_INT = 0,
+    SREEL_ARG_FLOAT = 1,
+    SREEL_ARG_STRING = 2,
+    SREEL_ARG_JSON = 3, /**< only read: a list, an object, a boolean or null, as a string */
+} sreel_arg_type;
+
+typedef enum sreel_track_kind {
+    SREEL_TRACK_THREAD = 0, /**< a thread, or any other sequence of work on the host */
+    SREEL_TRACK_STREAM = 1, /**< a stream or queue of a device */
+    SREEL_TRACK_ASYNC = 2,  /**< only read: async spans */
+} sreel_track_kind;
+
 #endif

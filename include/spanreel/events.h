@@ -44,12 +44,6 @@ static inline sreel_site sreel_make_site(const char *name, const char *category)
     return site;
 }
 
-typedef enum sreel_arg_type {
-    SREEL_ARG_INT = 0,
-    SREEL_ARG_FLOAT = 1,
-    SREEL_ARG_STRING = 2,
-} sreel_arg_type;
-
 typedef struct sreel_arg {
     const char *key;
     sreel_arg_type type;
@@ -79,11 +73,6 @@ static inline sreel_arg sreel_string(const char *key, const char *value)
     arg.value.string = value;
     return arg;
 }
-
-typedef enum sreel_track_kind {
-    SREEL_TRACK_THREAD = 0, /**< a thread, or any other sequence of work on the host */
-    SREEL_TRACK_STREAM = 1, /**< a stream or queue of a device */
-} sreel_track_kind;
 
 /** Where sreel_span() puts a span. Like a site, it must not be changed after its first use. */
 typedef struct sreel_track {

@@ -1,5 +1,6 @@
 #include "analyze/summary.h"
 
+#include "analyze/fold.h"
 #include "analyze/select.h"
 #include "base/error.h"
 
@@ -17,6 +18,7 @@ typedef struct tally {
 typedef struct summarizer {
     const sreel_trace *trace;
     sr_grouping grouping;
+    bool is_exact;
     uint32_t *tally_of; /* by label; by thread, by track */
     SR_VEC(tally) tallies;
 } summarizer;
@@ -57,11 +59,13 @@ static bool assign_tallies(summarizer *self, sr_interner *titles)
     size_t count = self->grouping == SR_BY_THREAD ? trace->tracks.count : trace->labels.count;
     self->tally_of = calloc(count + 1, sizeof *self->tally_of);
     bool ok = self->tally_of;
-    for (uint32_t i = 0; ok && i < count; i++) {
-        self->tally_of[i] = intern_title(self, i, titles);
-        ok = self->tally_of[i] < self->tallies.count ||
-             (self->tally_of[i] != SR_NONE && SR_PUSH(&self->tallies, (tally){0}));
-    }
+    if (ok && self->grouping == SR_BY_NAME && !self->is_exact)
+        ok = sr_fold_names(trace, titles, self->tally_of);
+    else
+        for (uint32_t i = 0; ok && i < count; i++)
+            ok = (self->tally_of[i] = intern_title(self, i, titles)) != SR_NONE;
+    while (ok && self->tallies.count < sr_interner_count(titles))
+        ok = SR_PUSH(&self->tallies, (tally){0});
     return ok;
 }
 
@@ -69,6 +73,23 @@ static inline tally *tally_for(const summarizer *self, const sr_track *track, co
 {
     return &self->tallies
                 .items[self->tally_of[self->grouping == SR_BY_THREAD ? track->base : span->label]];
+}
+
+static inline bool is_left_out(const summarizer *self, const sr_span *span)
+{
+    return span->role == SREEL_ROLE_PSEUDO && !self->is_exact;
+}
+
+static inline const sr_span *counted_parent(const summarizer *self, const sr_track *track,
+                                            const sr_span *span)
+{
+    enum { DEEPEST_PSEUDO = 64 }; /* so that no file makes this quadratic */
+    for (int steps = 0; span->parent != SR_NONE && steps < DEEPEST_PSEUDO; steps++) {
+        span = &track->spans.items[span->parent];
+        if (!is_left_out(self, span))
+            return span->is_unfinished ? NULL : span;
+    }
+    return NULL;
 }
 
 static bool add_track(const summarizer *self, const sr_track *track, sr_summary *summary)
@@ -80,6 +101,8 @@ static bool add_track(const summarizer *self, const sr_track *track, sr_summary 
             unfinished++;
             continue;
         }
+        if (is_left_out(self, span))
+            continue;
         tally *own = tally_for(self, track, span);
         if (!SR_PUSH(&own->durations, span->duration_ns))
             return false;
@@ -90,9 +113,9 @@ static bool add_track(const summarizer *self, const sr_track *track, sr_summary 
             own->covered_until = sr_span_end(span);
             own->track = track;
         }
-        if (span->parent != SR_NONE && !track->spans.items[span->parent].is_unfinished)
-            tally_for(self, track, &track->spans.items[span->parent])->in_children_ns +=
-                span->duration_ns;
+        const sr_span *parent = counted_parent(self, track, span);
+        if (parent)
+            tally_for(self, track, parent)->in_children_ns += span->duration_ns;
     }
     summary->unfinished += unfinished;
     summary->spans += track->spans.count - unfinished;
@@ -134,10 +157,10 @@ static bool make_rows(const summarizer *self, sr_summary *summary)
     return ok;
 }
 
-sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_summary *summary,
-                          sreel_error *error)
+sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, bool is_exact,
+                          sr_summary *summary, sreel_error *error)
 {
-    summarizer self = {.trace = trace, .grouping = grouping};
+    summarizer self = {.trace = trace, .grouping = grouping, .is_exact = is_exact};
     *summary = (sr_summary){0};
     bool ok = assign_tallies(&self, &summary->titles);
     SR_EACH (track, &trace->tracks)

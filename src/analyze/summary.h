@@ -25,8 +25,9 @@ typedef struct sr_summary {
     int64_t traced_ns; /* the time in any span, summed over tracks */
 } sr_summary;
 
-sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, sr_summary *summary,
-                          sreel_error *error);
+/** Unless `is_exact`, names are folded, and pseudo-spans are in no row. */
+sreel_status sr_summarize(const sreel_trace *trace, sr_grouping grouping, bool is_exact,
+                          sr_summary *summary, sreel_error *error);
 
 /** Call it whether or not sr_summarize() failed. */
 void sr_summary_release(sr_summary *summary);

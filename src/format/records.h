@@ -114,8 +114,6 @@ typedef struct sr_label_body {
     uint64_t role;
 } sr_label_body;
 
-enum { SR_TRACK_BODY_ASYNC = 2 }; /* the kind after those of sreel_track_kind */
-
 typedef struct sr_track_body {
     sr_body body;
     int64_t pid; /* 0: the recording process */

@@ -19,7 +19,7 @@ void sr_builder_fail_limit(sr_builder *builder)
 {
     if (!sr_builder_failed(builder))
         sr_fail(&builder->failure, SREEL_ERR_LIMIT,
-                "the trace needs more than the memory limit of %" PRIu64 " MiB",
+                "the trace needs more than the memory limit of %" PRIu64 " MiB (max-memory-mb)",
                 builder->max_bytes >> 20);
 }
 

@@ -81,7 +81,7 @@ def test_the_analysis_library(prefix):
         int main(void)
         {
             sreel_trace *trace;
-            int failed = sreel_trace_load((const char *[]){"run.sreel"}, 1, &trace, NULL) ||
+            int failed = sreel_trace_load((const char *[]){"run.sreel"}, 1, NULL, &trace, NULL) ||
                          sreel_trace_save(trace, "packed.sreel", NULL);
             sreel_trace_free(trace);
             return failed;

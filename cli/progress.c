@@ -1,0 +1,46 @@
+#include "progress.h"
+
+#include "terminal.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum { QUIET_MS = 500, REFRESH_MS = 100, LONGEST_NAME = 40 };
+
+static const char wipe_line[] = "\r\033[K";
+static int64_t next_ms;
+static bool is_shown;
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void show(const char *path, uint64_t done, uint64_t size)
+{
+    if (now_ms() < next_ms)
+        return;
+    next_ms = now_ms() + REFRESH_MS;
+    is_shown = true;
+    fprintf(stderr, "%sreading ", wipe_line);
+    cli_put_text(stderr, sr_text_within(basename(path), LONGEST_NAME));
+    fprintf(stderr, ": %s", cli_size(done).text);
+    if (size >= done && size > 0)
+        fprintf(stderr, " of %s (%.0f%%)", cli_size(size).text,
+                100.0 * (double)done / (double)size);
+}
+
+sr_progress_function *cli_progress_start(void)
+{
+    next_ms = now_ms() + QUIET_MS;
+    return isatty(STDERR_FILENO) ? show : NULL;
+}
+
+void cli_progress_end(void)
+{
+    if (is_shown)
+        fputs(wipe_line, stderr);
+    is_shown = false;
+}
