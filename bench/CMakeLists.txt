@@ -41,3 +41,12 @@ if(lttng_FOUND)
   target_include_directories(span-lttng PRIVATE programs)
   target_link_libraries(span-lttng PRIVATE harness PkgConfig::lttng)
 endif()
+
+find_package(simdjson QUIET)
+if(simdjson_FOUND)
+  add_executable(total-simdjson EXCLUDE_FROM_ALL programs/total_simdjson.cpp)
+  target_compile_features(total-simdjson PRIVATE cxx_std_17)
+  # On-Demand chooses its instructions when it is compiled.
+  target_compile_options(total-simdjson PRIVATE -march=native)
+  target_link_libraries(total-simdjson PRIVATE simdjson::simdjson)
+endif()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.suites import idle, size, span, start, summary
+from bench.suites import idle, json_reader, size, span, start, summary
 from bench.table import Row
 from bench.workspace import Workspace
 
@@ -12,4 +12,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "size": size.measure,
     "start": start.measure,
     "summary": summary.measure,
+    "json": json_reader.measure,
 }

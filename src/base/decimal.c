@@ -38,8 +38,30 @@ static bool parse_exponent(const char *at, const char *end, int64_t *exponent)
     return true;
 }
 
+/** What nearly all times are: short enough not to overflow, with no sign, exponent or rounding. */
+static inline bool parse_plain(sr_text text, int power, int64_t *value)
+{
+    enum { MOST_DIGITS = 19 };
+    uint64_t number = 0;
+    size_t i = 0;
+    for (; i < text.size && is_digit(text.data[i]); i++)
+        number = number * 10 + (uint64_t)(text.data[i] - '0');
+    if (i == 0 || power < 0 || i + (size_t)power > MOST_DIGITS ||
+        (i < text.size && text.data[i++] != '.'))
+        return false;
+    for (; power > 0; power--)
+        number = number * 10 +
+                 (i < text.size && is_digit(text.data[i]) ? (uint64_t)(text.data[i++] - '0') : 0);
+    if (i < text.size || number > INT64_MAX)
+        return false;
+    *value = (int64_t)number;
+    return true;
+}
+
 bool sr_parse_scaled(sr_text text, int power, int64_t *value)
 {
+    if (parse_plain(text, power, value))
+        return true;
     if (text.size == 0)
         return false;
     const char *end = text.data + text.size;

@@ -2,16 +2,7 @@
 
 #include "base/macros.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
-
-typedef struct work {
-    void (*task)(void *context, size_t index);
-    void *context;
-    size_t count;
-    _Atomic size_t next;
-} work;
 
 unsigned sr_parallel_width(void)
 {
@@ -20,24 +11,32 @@ unsigned sr_parallel_width(void)
     return (unsigned)SR_MIN(count, SR_MAX_THREADS);
 }
 
-static void *do_work(void *argument)
+bool sr_tasks_help(sr_tasks *tasks)
 {
-    work *shared = argument;
-    for (size_t index; (index = atomic_fetch_add(&shared->next, 1)) < shared->count;)
-        shared->task(shared->context, index);
+    size_t index = atomic_fetch_add(&tasks->next, 1);
+    if (index < tasks->count)
+        tasks->run(tasks->context, index);
+    return index < tasks->count;
+}
+
+static void *help_to_the_end(void *tasks)
+{
+    while (sr_tasks_help(tasks))
+        continue;
     return NULL;
 }
 
-void sr_run_parallel(unsigned width, size_t count, void (*task)(void *context, size_t index),
-                     void *context)
+void sr_tasks_start(sr_tasks *tasks, unsigned helpers)
 {
-    work shared = {task, context, count, 0};
-    pthread_t threads[SR_MAX_THREADS];
-    size_t started = 0;
-    while (started + 1 < SR_MIN(width, count) &&
-           pthread_create(&threads[started], NULL, do_work, &shared) == 0)
-        started++;
-    do_work(&shared);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    atomic_store(&tasks->next, 0);
+    while (tasks->thread_count < helpers &&
+           pthread_create(&tasks->threads[tasks->thread_count], NULL, help_to_the_end, tasks) == 0)
+        tasks->thread_count++;
+}
+
+void sr_tasks_finish(sr_tasks *tasks)
+{
+    help_to_the_end(tasks);
+    while (tasks->thread_count > 0)
+        pthread_join(tasks->threads[--tasks->thread_count], NULL);
 }

@@ -45,7 +45,7 @@ sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_func
         sr_fail(&own, status, "%.380s has nothing that can be read: %s", input->path,
                 input->damage);
     else if (input->damage)
-        sr_builder_problem(builder, "truncated", 1, 0, "in %s, %s; what came before was read",
+        sr_builder_problem(builder, "broken-stream", 1, 0, "in %s, %s; what came before was read",
                            input->path, input->damage);
     sr_input_close(input);
 

@@ -8,6 +8,7 @@
 #ifndef SR_WIRE_JSON_H
 #define SR_WIRE_JSON_H
 
+#include "base/macros.h"
 #include "base/vec.h"
 #include "wire/json_scan.h"
 
@@ -77,7 +78,12 @@ static inline sr_text sr_json_raw(sr_json_item item)
     return (sr_text){item.data ? item.data : "", item.size};
 }
 
-#define SR_JSON_IS(item, literal) sr_text_equal(sr_json_raw(item), SR_TEXT(literal))
+static SR_ALWAYS_INLINE bool sr_json_equals(sr_json_item item, sr_text text)
+{
+    return item.size == text.size && memcmp(sr_json_raw(item).data, text.data, text.size) == 0;
+}
+
+#define SR_JSON_IS(item, literal) sr_json_equals(item, SR_TEXT(literal))
 
 static inline bool sr_json_is_string(sr_json_item item)
 {

@@ -5,9 +5,12 @@
 
 #include <inttypes.h>
 
-/* What is left of the window moves into the room before the new bytes, which so are never copied.
+/*
+ * What is left of the window moves into the room before the new bytes, which so are never copied.
+ * The odd half page keeps them from starting just past a page's start, as malloc's blocks do: on
+ * AMD's Zen 3 the kernel copies to there three times slower.
  */
-enum { HEADROOM = 256 << 10, SMALLEST_READ = 1 << 20 };
+enum { HEADROOM = (258 << 10) - 16, SMALLEST_READ = 1 << 20 };
 
 void sr_json_stream_read_ahead(sr_json_stream *stream, size_t size)
 {

@@ -82,3 +82,13 @@ def only_file(pattern):
 def needs_shared(path):
     """Marks a test that reads the material beside the project, which users do not have."""
     return pytest.mark.skipif(not (SHARED / path).exists(), reason=f"needs ../shared/{path}")
+
+
+def span(name, ts, dur, **fields):
+    """One of Chrome's complete events."""
+    return {"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur, **fields}
+
+
+def write_json(document, name="trace.json", **options):
+    Path(name).write_text(json.dumps(document, **options))
+    return name

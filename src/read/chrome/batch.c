@@ -39,6 +39,8 @@ static void parse_piece(sr_piece *piece)
         sr_json_take(&json, ',');
     }
     piece->events = events;
+    piece->is_all_events = json.status == SR_JSON_OK && sr_json_is_at_end(&json);
+    atomic_store(&piece->is_parsed, true);
 }
 
 static void run_task(void *context, size_t index)
@@ -51,9 +53,9 @@ static void run_task(void *context, size_t index)
         parse_piece(&batch->pieces[index - 1]);
 }
 
-static void parse_window(sr_batch *batch)
+static void parse_window(sr_batch *batch, sr_json_stream *stream)
 {
-    const sr_json_stream *stream = batch->stream;
+    batch->stream = stream;
     if (!batch->width)
         batch->width = sr_parallel_width();
     batch->window_end = stream->end_offset;
@@ -66,29 +68,36 @@ static void parse_window(sr_batch *batch)
             end = find_seam(from += PIECE_SIZE, stream->end);
         end = end ? end : stream->end;
         sr_piece *piece = &batch->pieces[batch->count++];
+        atomic_store(&piece->is_parsed, false);
         piece->text = (sr_text){start, (size_t)(end - start)};
         piece->offset = stream->end_offset - (uint64_t)(stream->end - start);
     }
-    sr_run_parallel(stream->has_ended && batch->count == 1 ? 1 : batch->width, batch->count + 1,
-                    run_task, batch);
+    batch->tasks.run = run_task;
+    batch->tasks.context = batch;
+    batch->tasks.count = batch->count + 1;
+    sr_tasks_start(&batch->tasks, stream->has_ended && batch->count == 1 ? 0 : batch->width - 1);
 }
 
 const sr_piece *sr_batch_take(sr_batch *batch, sr_json_stream *stream)
 {
     uint64_t offset = sr_json_stream_offset(stream);
-    batch->stream = stream;
     if (batch->window_end != stream->end_offset || batch->window != stream->end)
-        parse_window(batch);
+        parse_window(batch, stream);
     while (batch->next < batch->count && batch->pieces[batch->next].offset < offset)
         batch->next++;
-    if (batch->next == batch->count || batch->pieces[batch->next].offset != offset)
-        return NULL;
-    const sr_piece *piece = &batch->pieces[batch->next++];
-    return piece->events.count > 0 ? piece : NULL;
+    bool is_there = batch->next < batch->count && batch->pieces[batch->next].offset == offset;
+    const sr_piece *piece = is_there ? &batch->pieces[batch->next++] : NULL;
+    while (piece && !atomic_load(&piece->is_parsed) && sr_tasks_help(&batch->tasks))
+        continue;
+    if (!piece || !atomic_load(&piece->is_parsed) || !piece->is_all_events ||
+        batch->next == batch->count)
+        sr_tasks_finish(&batch->tasks);
+    return piece && piece->events.count > 0 ? piece : NULL;
 }
 
 void sr_batch_release(sr_batch *batch)
 {
+    sr_tasks_finish(&batch->tasks);
     for (size_t i = 0; i < SR_COUNTOF(batch->pieces); i++)
         free(batch->pieces[i].events.items);
 }

@@ -15,6 +15,8 @@ typedef struct sr_piece {
     sr_text text;
     uint64_t offset;
     SR_VEC(sr_chrome_event) events; /* up to the first thing that is not a sound event */
+    bool is_all_events;
+    atomic_bool is_parsed;
 } sr_piece;
 
 /** A zeroed one is empty. */
@@ -25,10 +27,14 @@ typedef struct sr_batch {
     uint64_t window_end;
     const char *window;
     size_t count, next;
+    sr_tasks tasks;
     sr_piece pieces[SR_MAX_THREADS * SR_PIECES_PER_THREAD];
 } sr_batch;
 
-/** The parsed events that start where the stream is, or NULL. May parse a new window to find out.
+/**
+ * The parsed events that start where the stream is, or NULL. Later pieces are parsed, and the next
+ * window is read, while the caller imports these. That goes on only if more events follow them in
+ * the window, in which case the caller must come back before it does anything else to the stream.
  */
 const sr_piece *sr_batch_take(sr_batch *batch, sr_json_stream *stream);
 

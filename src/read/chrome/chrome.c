@@ -46,6 +46,21 @@ static void import_in_window(reader *self, const sr_chrome_event *event)
     self->stream.at = event->end;
 }
 
+static void import_piece(reader *self, const sr_piece *piece)
+{
+    enum { AHEAD = 6 }; /* another core may have parsed them, and have their text in its cache */
+    const sr_chrome_event *events = piece->events.items;
+    for (size_t i = 0; i < piece->events.count; i++) {
+        const sr_chrome_event *later = &events[SR_MIN(i + AHEAD, piece->events.count - 1)];
+        for (size_t at = 0; at < sizeof *later; at += 64)
+            __builtin_prefetch((const char *)(later + AHEAD) + at);
+        __builtin_prefetch(later->category.data);
+        __builtin_prefetch(later->name.data);
+        __builtin_prefetch(later->pid.data);
+        import_in_window(self, &events[i]);
+    }
+}
+
 /** Parses what is next as an event, without taking it. */
 static sr_parsed look_at_event(reader *self, sr_json *json, sr_chrome_event *event)
 {
@@ -141,12 +156,12 @@ static void read_events(reader *self)
             continue;
         const sr_piece *piece = *stream->at == '{' ? sr_batch_take(&self->batch, stream) : NULL;
         if (piece) {
-            SR_EACH (event, &piece->events)
-                import_in_window(self, event);
+            import_piece(self, piece);
         } else if (!read_one_event(self)) {
             return;
         }
     }
+    sr_tasks_finish(&self->batch.tasks); /* in case the builder has failed in mid-window */
 }
 
 /** Whether the object that is next is an event, rather than a document. */

@@ -1,7 +1,7 @@
 #include "read/chrome/event.h"
 
 #include "base/decimal.h"
-#include "base/macros.h"
+#include "wire/json_cursor.h"
 
 enum { MICROSECOND_DIGITS = 3 };
 
@@ -23,11 +23,12 @@ static int64_t time_of(sr_json_item value)
     return sr_parse_scaled(sr_json_raw(value), MICROSECOND_DIGITS, &ns) ? ns : SR_NO_TIME;
 }
 
-static void parse_args(sr_json *json, sr_chrome_event *event)
+static SR_ALWAYS_INLINE void parse_args(sr_cursor *at, sr_chrome_event *event)
 {
-    const char *start = json->token;
-    for (sr_json_item key = sr_json_first_key(json); key.data; key = sr_json_next_key(json)) {
-        sr_json_item value = sr_json_value(json);
+    const char *start = at->token;
+    sr_json_item key;
+    for (char lead = '{'; (key = sr_cursor_key(at, lead)).data; lead = ',') {
+        sr_json_item value = sr_cursor_value(at);
         if (SR_JSON_IS(key, "correlation"))
             event->correlation = value;
         else if (SR_JSON_IS(key, "device"))
@@ -39,12 +40,12 @@ static void parse_args(sr_json *json, sr_chrome_event *event)
         else if (sr_text_starts_with(sr_json_raw(key), SR_TEXT("sreel.")))
             event->has_own_args = true;
     }
-    if (json->status == SR_JSON_OK)
+    if (at->json->status == SR_JSON_OK)
         event->args =
-            (sr_json_item){start, (uint32_t)(json->last_closed + 1 - start), SR_JSON_OBJECT};
+            (sr_json_item){start, (uint32_t)(at->json->last_closed + 1 - start), SR_JSON_OBJECT};
 }
 
-static void set_field(sr_chrome_event *event, sr_json_item key, sr_json_item value)
+static SR_ALWAYS_INLINE void set_field(sr_chrome_event *event, sr_json_item key, sr_json_item value)
 {
     if (SR_JSON_IS(key, "ph"))
         event->phase = (char)(value.size == 1 ? value.data[0] : '?');
@@ -78,15 +79,18 @@ sr_parsed sr_chrome_parse_event(sr_json *json, sr_chrome_event *event)
 {
     *event =
         (sr_chrome_event){.start = json->token, .time_ns = SR_NO_TIME, .duration_ns = SR_NO_TIME};
-    for (sr_json_item key = sr_json_first_key(json); key.data; key = sr_json_next_key(json)) {
+    sr_cursor at = sr_cursor_of(json);
+    sr_json_item key;
+    for (char lead = '{'; (key = sr_cursor_key(&at, lead)).data; lead = ',') {
         event->has_keys = true;
-        if (SR_JSON_IS(key, "args") && sr_json_peek(json) == '{')
-            parse_args(json, event);
+        if (SR_JSON_IS(key, "args") && *at.token == '{')
+            parse_args(&at, event);
         else if (SR_JSON_IS(key, "traceEvents"))
             return SR_PARSED_DOCUMENT;
         else
-            set_field(event, key, sr_json_value(json));
+            set_field(event, key, sr_cursor_value(&at));
     }
+    sr_cursor_store(&at);
     if (json->status != SR_JSON_OK)
         return SR_PARSED_NOTHING;
     event->end = json->last_closed + 1;

@@ -40,9 +40,21 @@ static sr_row make_row(sr_importer *importer, const sr_chrome_event *event)
     return row;
 }
 
+static bool is_last_row(const sr_importer *importer, const sr_chrome_event *event)
+{
+    if (importer->last_row >= importer->rows.count)
+        return false;
+    sr_text key = sr_interned(&importer->row_keys, importer->last_row);
+    return key.size == (size_t)event->pid.size + event->tid.size + 1 &&
+           key.data[event->pid.size] == '"' && sr_text_starts_with(key, sr_json_raw(event->pid)) &&
+           sr_text_ends_with(key, sr_json_raw(event->tid));
+}
+
 sr_row *sr_import_row(sr_importer *importer, const sr_chrome_event *event)
 {
     sr_builder *builder = importer->builder;
+    if (is_last_row(importer, event))
+        return &importer->rows.items[importer->last_row];
     sr_bytes *key = &importer->key;
     key->count = 0;
     if (!sr_builder_check(builder, SR_RESERVE(key, (size_t)event->pid.size + event->tid.size + 1)))
@@ -50,12 +62,28 @@ sr_row *sr_import_row(sr_importer *importer, const sr_chrome_event *event)
     char *end = mempcpy(key->items, sr_json_raw(event->pid).data, event->pid.size);
     *end++ = '"'; /* which no pid has unescaped */
     end = mempcpy(end, sr_json_raw(event->tid).data, event->tid.size);
-    uint32_t index = sr_intern(&importer->row_keys, key->items, (size_t)(end - key->items));
+    uint32_t index = importer->last_row =
+        sr_intern(&importer->row_keys, key->items, (size_t)(end - key->items));
     if (index == importer->rows.count && sr_builder_charge(builder, (size_t)(end - key->items)))
         (void)SR_BUILDER_PUSH(builder, &importer->rows, make_row(importer, event));
     return sr_builder_check(builder, index < importer->rows.count) && !sr_builder_failed(builder)
                ? &importer->rows.items[index]
                : NULL;
+}
+
+/** A name seldom has two categories, so one lookup usually does. */
+uint32_t sr_import_label(sr_importer *importer, const sr_chrome_event *event)
+{
+    sr_builder *builder = importer->builder;
+    sr_string name = sr_import_string(importer, event->name);
+    while (importer->last_labels.count <= name)
+        if (!sr_builder_check(builder, SR_PUSH(&importer->last_labels, SR_NONE)))
+            return SR_NONE;
+    uint32_t *label = &importer->last_labels.items[name];
+    if (*label == SR_NONE || event->category.type == SR_JSON_ESCAPED_STRING ||
+        !sr_text_equal(sr_label_category(builder->trace, *label), sr_json_raw(event->category)))
+        *label = sr_builder_label(builder, name, sr_import_string(importer, event->category));
+    return *label;
 }
 
 uint32_t sr_row_track(sr_importer *importer, sr_row *row)

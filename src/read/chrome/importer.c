@@ -230,7 +230,7 @@ void sr_import_event(sr_importer *importer, const sr_chrome_event *event)
                               "an object with no ph, which was left out,");
         return;
     }
-    if (!strchr("XBEbestfCMiIRnSTpFPNODVvc()=", event->phase)) {
+    if (event->phase != 'X' && !strchr("XBEbestfCMiIRnSTpFPNODVvc()=", event->phase)) {
         sr_import_problem(importer, "skipped-event",
                           "an event of an unknown phase, which was left out,");
         return;
@@ -251,9 +251,8 @@ void sr_import_event(sr_importer *importer, const sr_chrome_event *event)
     }
     if (event->time_ns >= EARLIEST_UNIX_NS && !importer->is_ours)
         importer->clock = SR_WALL_CLOCK;
-    sr_string name = sr_import_string(importer, event->name);
-    uint32_t label = sr_builder_label(builder, name, sr_import_string(importer, event->category));
-    if (label != SR_NONE)
+    uint32_t label = sr_import_label(importer, event);
+    if (!sr_builder_failed(builder))
         import_timed(importer, (placed){event, row, event->time_ns, label});
 }
 
@@ -271,8 +270,13 @@ void sr_import_end_document(sr_importer *importer)
         process->rank = importer->has_rank ? importer->rank : process->rank;
         process->host = importer->host ? importer->host : process->host;
     }
-    sr_importer fresh = {
-        .builder = builder, .path = importer->path, .event_count = importer->event_count};
+    sr_importer fresh = {.builder = builder,
+                         .path = importer->path,
+                         .event_count = importer->event_count,
+                         .last_labels = importer->last_labels,
+                         .meanings = importer->meanings};
+    importer->last_labels.items = NULL;
+    importer->meanings.items = NULL;
     sr_importer_release(importer);
     *importer = fresh;
 }
@@ -282,6 +286,7 @@ void sr_importer_release(sr_importer *importer)
     sr_interner_release(&importer->row_keys);
     sr_interner_release(&importer->ids);
     free(importer->rows.items);
+    free(importer->last_labels.items);
     free(importer->meanings.items);
     free(importer->scratch.items);
     free(importer->key.items);

@@ -46,7 +46,9 @@ typedef struct sr_importer {
 
     sr_interner row_keys, ids;
     SR_VEC(sr_row) rows;
-    SR_VEC(sr_meaning) meanings; /* by label */
+    uint32_t last_row;
+    SR_VEC(uint32_t) last_labels; /* by name */
+    SR_VEC(sr_meaning) meanings;  /* by label */
     sr_bytes scratch, key;
     /* ONNX Runtime ties device work to the host event before it. */
     struct {
@@ -68,6 +70,8 @@ void sr_import_problem(sr_importer *importer, const char *kind, const char *what
 /* fields.c: an event's fields, as the model's values. */
 
 sr_string sr_import_string(sr_importer *importer, sr_json_item item);
+
+uint32_t sr_import_label(sr_importer *importer, const sr_chrome_event *event);
 
 /** NULL on failure; valid until the next call. */
 sr_row *sr_import_row(sr_importer *importer, const sr_chrome_event *event);
