@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,8 +46,9 @@ sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_func
         sr_fail(&own, status, "%.380s has nothing that can be read: %s", input->path,
                 input->damage);
     else if (input->damage)
-        sr_builder_problem(builder, "broken-stream", 1, 0, "in %s, %s; what came before was read",
-                           input->path, input->damage);
+        sr_builder_problem(builder, "broken-stream", 1, 0,
+                           "in %s, %s, by byte %" PRIu64 "; what came before was read", input->path,
+                           input->damage, input->file_offset);
     sr_input_close(input);
 
     if (sr_builder_failed(builder))

@@ -12,8 +12,8 @@ static bool has(sr_text name, const char *part)
 sreel_role sr_kernel_role(sr_text name)
 {
     for (size_t i = 0; i + 4 <= name.size; i++)
-        if (strncasecmp(name.data + i, "nccl", 4) == 0 ||
-            strncasecmp(name.data + i, "rccl", 4) == 0)
+        if ((name.data[i + 3] | 0x20) == 'l' && (strncasecmp(name.data + i, "nccl", 4) == 0 ||
+                                                 strncasecmp(name.data + i, "rccl", 4) == 0))
             return SREEL_ROLE_COMMUNICATION;
     return SREEL_ROLE_KERNEL;
 }

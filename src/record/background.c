@@ -49,14 +49,12 @@ bool sr_background_start(sr_recording *recording)
     if (atomic_exchange(&recording->has_background, true))
         return true;
     /* It inherits this mask, and so never takes a signal that was meant for the program. */
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sr_block_signals(&before);
     pthread_t thread;
     sr_recording_retain(recording);
     bool started = pthread_create(&thread, NULL, run, recording) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sr_restore_signals(&before);
     if (started) {
         pthread_detach(thread);
     } else {

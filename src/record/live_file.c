@@ -1,5 +1,7 @@
 #include "record/live_file.h"
 
+#include "record/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -62,7 +64,11 @@ static int grow_locked(sr_live_file *live, size_t size, uint32_t type, size_t re
                        sr_region **first)
 {
     char *start = NULL;
+    /* A handler that forked before the mapping was listed would leave its child writing to it. */
+    sigset_t before;
+    sr_block_signals(&before);
     int code = map_more(live, size, &start);
+    sr_restore_signals(&before);
     if (code) {
         sr_live_note_failure(live, code);
         return code;

@@ -59,9 +59,13 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
     if (generation != SR_OFF && generation == sr_generation()) {
         recording = atomic_load(&recorder.recording);
         if (!recording && !recorder.failure) {
+            /* A handler that forked halfway would leave two processes making the same files. */
+            sigset_t before;
+            sr_block_signals(&before);
             recorder.failure =
                 sr_recording_open(&recorder.config, &recorder.facts, recorder.clock, &recording);
             atomic_store(&recorder.recording, recording);
+            sr_restore_signals(&before);
         }
         sr_live_header *parents = atomic_load(&recorder.parents_header);
         if (recording)

@@ -42,6 +42,18 @@ bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms)
     return true;
 }
 
+void sr_block_signals(sigset_t *before)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, before);
+}
+
+void sr_restore_signals(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
 sr_shield sr_shield_raise(void)
 {
     sr_shield shield = {.saved_errno = errno};

@@ -2,6 +2,7 @@
 #ifndef SR_RECORD_SYSTEM_H
 #define SR_RECORD_SYSTEM_H
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,6 +18,10 @@ void sr_bell_ring(sr_bell *bell);
 
 /** Sleeps until the bell's count is not `seen`. False if the time ran out first. */
 bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms);
+
+/** Blocks every signal, and keeps the mask that was in `before`. */
+void sr_block_signals(sigset_t *before);
+void sr_restore_signals(const sigset_t *before);
 
 /** Keeps a call into the recorder from changing errno, or being cancelled with a lock held. */
 typedef struct sr_shield {

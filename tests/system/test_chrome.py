@@ -196,3 +196,9 @@ def test_the_memory_limit_is_named():
     write_json([span("a", i, 1) for i in range(50000)])
     said = sreel("summary", "trace.json", "--max-memory-mb", 1, status=2).stderr
     assert "memory limit of 1 MiB" in said
+
+
+def test_whole_numbers_written_as_floats_are_still_ids():
+    trace = [span("outer", 0, 9), span("inner", 1, 2, pid=1.0, tid=1.0)]
+    result = summary(write_json({"baseTimeNanoseconds": 1.75e18, "traceEvents": trace}))
+    assert (result["origin_ns"], result["by_name"]["outer"]["self_ns"]) == ("175" + "0" * 16, 7000)

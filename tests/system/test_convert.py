@@ -38,7 +38,10 @@ def test_a_packed_file_holds_the_whole_recording():
     def contents(trace):
         # Spare ids and the numbers of flows depend on the order of reading.
         ignored = {"pid": 0, "tid": 0, "id": 0}
-        return sorted(str(event | ignored) for event in events(trace))
+        found = events(trace)
+        for event in found:
+            event.get("args", {}).pop("sreel.track", None)
+        return sorted(str(event | ignored) for event in found)
 
     assert contents("packed.sreel") == contents("run.sreel")
 

@@ -15,6 +15,11 @@ bool sr_import_number(sr_json_item item, int64_t *number)
     sr_text text = sr_json_raw(item);
     if (sr_parse_integer(text, number))
         return true;
+    /* A tool that holds all numbers as floats writes 7.0, or 1.75e18. */
+    bool is_whole_float = sr_text_ends_with(text, SR_TEXT(".0")) ||
+                          (item.type == SR_JSON_NUMBER && memchr(text.data, 'e', text.size));
+    if (is_whole_float && sr_parse_scaled(text, 0, number))
+        return true;
     if (!sr_text_starts_with(text, SR_TEXT("0x")) || text.size > 18 ||
         !isxdigit((unsigned char)text.data[2]))
         return false;
