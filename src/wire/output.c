@@ -75,17 +75,22 @@ void sr_output_int(sr_output *out, int64_t value)
     sr_output_uint(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-void sr_output_double(sr_output *out, double value)
+sr_text sr_format_double(char text[SR_MAX_DOUBLE_TEXT], double value)
 {
-    char text[32];
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
+        snprintf(text, SR_MAX_DOUBLE_TEXT, "%.*g", digits, value);
         if (strtod(text, NULL) == value)
             break;
     }
-    sr_output_string(out, text);
     if (!strpbrk(text, ".e"))
-        sr_output_string(out, ".0");
+        stpcpy(text + strlen(text), ".0");
+    return sr_text_of(text);
+}
+
+void sr_output_double(sr_output *out, double value)
+{
+    char text[SR_MAX_DOUBLE_TEXT];
+    sr_output_string(out, sr_format_double(text, value).data);
 }
 
 void sr_output_format(sr_output *out, const char *format, ...)

@@ -48,7 +48,10 @@ static inline void sr_output_string(sr_output *out, const char *string)
 void sr_output_uint(sr_output *out, uint64_t value);
 void sr_output_int(sr_output *out, int64_t value);
 
+enum { SR_MAX_DOUBLE_TEXT = 32 };
+
 /** The fewest digits that read back as `value`, with a point or exponent. It must be finite. */
+sr_text sr_format_double(char text[SR_MAX_DOUBLE_TEXT], double value);
 void sr_output_double(sr_output *out, double value);
 
 /** For short text: what is past 255 bytes is cut. */
