@@ -15,6 +15,12 @@ typedef struct cli_option {
     const char **value;
 } cli_option;
 
+#define CLI_RAW_OPTION(raw)                                                                        \
+    {                                                                                              \
+        "raw", 0, NULL, "keep CSV exact, even text that a spreadsheet would run as a formula",     \
+            &(raw)                                                                                 \
+    }
+
 typedef struct cli_arguments {
     char **items; /* ends with NULL */
     size_t count;
@@ -30,7 +36,7 @@ typedef struct cli_command {
     int (*run)(cli_arguments operands);
 } cli_command;
 
-extern const cli_command cli_record, cli_summary, cli_convert;
+extern const cli_command cli_record, cli_summary, cli_query, cli_convert;
 
 /** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
 int cli_run(const cli_command *command, cli_arguments arguments);

@@ -4,14 +4,16 @@
 
 #include <sys/stat.h>
 
-static const char *output;
+static const char *output, *raw;
 static cli_window window;
 
 static const cli_option *options(void)
 {
     static const cli_option table[] = {
-        {"output", 'o', "OUT", "the file to write: .pftrace, .json, .json.gz or .sreel", &output},
+        {"output", 'o', "OUT",
+         "the file to write: .pftrace, .json, .json.gz, .sqlite, .csv or .sreel", &output},
         CLI_WINDOW_OPTIONS(window),
+        CLI_RAW_OPTION(raw),
         {0},
     };
     return table;
@@ -42,7 +44,7 @@ static int run(cli_arguments paths)
     sreel_trace *trace = cli_load(paths, window);
     if (!trace)
         return CLI_BAD_INPUT;
-    sreel_status status = sr_export(trace, output, &error);
+    sreel_status status = (raw ? sr_export_raw : sr_export)(trace, output, &error);
     sr_trace_free(trace);
     if (status != SREEL_OK)
         return cli_fail(&error);

@@ -47,7 +47,8 @@ if(SREEL_ANALYSIS)
   add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
   add_folder(read sr_model sr_format sr_wire m)
   add_folder(analyze sr_model -l:libstdc++.so.6) # to demangle; by its soname, it needs no g++
-  add_folder(export sr_analyze sr_format sr_wire)
+  add_folder(sql sr_model sr_wire)
+  add_folder(export sr_analyze sr_format sr_sql)
 
   add_folder(api sr_read sr_export)
   add_library(sr_analysis ALIAS sr_api)

@@ -4,17 +4,22 @@
 
 #include <errno.h>
 
+typedef bool write_function(const sreel_trace *trace, sr_output *out);
+
 typedef struct format {
     const char *suffix;
-    bool (*write)(const sreel_trace *trace, sr_output *out);
+    write_function *write;
+    write_function *write_raw; /* where that differs */
     bool gzip;
 } format;
 
 static const format formats[] = {
-    {".pftrace", sr_write_perfetto, false},
-    {".json", sr_write_chrome, false},
-    {".json.gz", sr_write_chrome, true},
-    {".sreel", sr_write_packed, false},
+    {".pftrace", .write = sr_write_perfetto},
+    {".json", .write = sr_write_chrome},
+    {".json.gz", .write = sr_write_chrome, .gzip = true},
+    {".sqlite", .write = sr_write_sqlite},
+    {".csv", .write = sr_write_csv, .write_raw = sr_write_raw_csv},
+    {".sreel", .write = sr_write_packed},
 };
 
 static const format *find_format(const char *path, sreel_error *error)
@@ -39,7 +44,8 @@ sreel_status sr_export_check_suffix(const char *path, sreel_error *error)
     return find_format(path, error) ? SREEL_OK : SREEL_ERR_ARGUMENT;
 }
 
-sreel_status sr_export(const sreel_trace *trace, const char *path, sreel_error *error)
+static sreel_status write_file(const sreel_trace *trace, const char *path, bool raw,
+                               sreel_error *error)
 {
     const format *chosen = find_format(path, error);
     if (!chosen)
@@ -48,7 +54,18 @@ sreel_status sr_export(const sreel_trace *trace, const char *path, sreel_error *
     sreel_status status = sr_output_open(&out, path, chosen->gzip, error);
     if (status != SREEL_OK)
         return status;
-    if (!chosen->write(trace, &out))
+    write_function *write = raw && chosen->write_raw ? chosen->write_raw : chosen->write;
+    if (!write(trace, &out))
         sr_output_fail(&out, ENOMEM);
     return sr_output_close(&out, error);
+}
+
+sreel_status sr_export(const sreel_trace *trace, const char *path, sreel_error *error)
+{
+    return write_file(trace, path, false, error);
+}
+
+sreel_status sr_export_raw(const sreel_trace *trace, const char *path, sreel_error *error)
+{
+    return write_file(trace, path, true, error);
 }

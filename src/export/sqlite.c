@@ -1,0 +1,49 @@
+/** The tables that queries see, as a database of their own. */
+#include "export/export.h"
+#include "sql/query.h"
+#include "sql/virtual_table.h"
+
+#include <errno.h>
+
+static void append_copy(sqlite3_str *sql, const sr_table *table)
+{
+    const char *name = table->name;
+    sqlite3_str_appendf(sql, "CREATE TABLE copy.%s", name);
+    sr_append_columns(sql, table);
+    sqlite3_str_appendf(sql, "; INSERT INTO copy.%s SELECT * FROM main.%s;", name, name);
+    /* Partial, since most spans have no launch, and many no parent. */
+    for (const sr_column *column = table->columns; column->name; column++)
+        if (column->lookup == SR_FEW_ROWS || column->lookup == SR_MANY_ROWS)
+            sqlite3_str_appendf(sql, "CREATE INDEX copy.%s_by_%s ON %s(%s) WHERE %s IS NOT NULL;",
+                                name, column->name, name, column->name, column->name);
+}
+
+static char *make_script(const char *path)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    /* "./" keeps a name from being read as a URI. A file that fails is removed: no journal. */
+    sqlite3_str_appendf(sql,
+                        "ATTACH '%s%q' AS copy; PRAGMA copy.journal_mode = OFF;"
+                        "PRAGMA copy.synchronous = OFF; BEGIN;",
+                        path[0] == '/' ? "" : "./", path);
+    for (const sr_table *const *table = sr_tables; *table; table++)
+        append_copy(sql, *table);
+    sqlite3_str_appendall(sql, "CREATE INDEX copy.spans_by_name ON spans(name);"
+                               "ANALYZE copy; COMMIT");
+    return sqlite3_str_finish(sql);
+}
+
+/** SQLite seeks, so it writes the output's file itself, which is empty, and so a database. */
+bool sr_write_sqlite(const sreel_trace *trace, sr_output *out)
+{
+    sr_query query;
+    char *script = make_script(out->temporary_path);
+    int status = sr_query_open(&query, trace) && script
+                     ? sqlite3_exec(query.db, script, NULL, NULL, NULL)
+                     : SQLITE_NOMEM;
+    if (status != SQLITE_OK && status != SQLITE_NOMEM)
+        sr_output_fail(out, status == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(query.db));
+    sqlite3_free(script);
+    sr_query_close(&query);
+    return status != SQLITE_NOMEM;
+}

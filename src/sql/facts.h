@@ -1,0 +1,31 @@
+/** What the tables show of a trace, and the model does not store. */
+#ifndef SR_SQL_FACTS_H
+#define SR_SQL_FACTS_H
+
+#include "model/trace.h"
+
+typedef struct sr_span_facts {
+    int64_t self_ns;
+    uint32_t depth;
+    uint32_t launch; /* a span's id, or SR_NONE */
+} sr_span_facts;
+
+typedef struct sr_track_facts {
+    uint32_t first_span; /* ids count through the tracks in turn */
+    uint32_t title;
+} sr_track_facts;
+
+typedef struct sr_facts {
+    const sreel_trace *trace;
+    sr_string link_key;     /* SR_NONE if nothing is linked */
+    sr_span_facts *spans;   /* by id */
+    sr_track_facts *tracks; /* as the trace's */
+    sr_interner titles;
+} sr_facts;
+
+/** False when memory runs out. Release them either way. */
+bool sr_facts_gather(sr_facts *facts, const sreel_trace *trace);
+
+void sr_facts_release(sr_facts *facts);
+
+#endif
