@@ -6,6 +6,7 @@ enum {
     SR_MAX_EVENT_MIB = 64,  /* a JSON event, a protobuf packet, a CSV row */
     SR_MAX_STRING_MIB = 16, /* a name, a key or a value */
     SR_MAX_NESTING = 1024,
+    SR_DATABASE_BASE_SECONDS = 3, /* of CPU time to read a database, and one more for each MiB */
 };
 
 #endif

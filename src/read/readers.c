@@ -1,7 +1,6 @@
 #include "read/reader.h"
 
 #pragma weak sr_perfetto_reader
-#pragma weak sr_sqlite_reader
 #pragma weak sr_rocprof_json_reader
 #pragma weak sr_rocprof_csv_reader
 #pragma weak sr_ncu_reader
