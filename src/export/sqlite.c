@@ -41,8 +41,11 @@ bool sr_write_sqlite(const sreel_trace *trace, sr_output *out)
     int status = sr_query_open(&query, trace) && script
                      ? sqlite3_exec(query.db, script, NULL, NULL, NULL)
                      : SQLITE_NOMEM;
-    if (status != SQLITE_OK && status != SQLITE_NOMEM)
-        sr_output_fail(out, status == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(query.db));
+    if (status != SQLITE_OK && status != SQLITE_NOMEM) {
+        int code = 0;
+        sqlite3_file_control(query.db, "copy", SQLITE_FCNTL_LAST_ERRNO, &code);
+        sr_output_fail(out, status == SQLITE_FULL ? ENOSPC : code);
+    }
     sqlite3_free(script);
     sr_query_close(&query);
     return status != SQLITE_NOMEM;

@@ -146,12 +146,16 @@ sreel_status sr_database_open(sr_database *database, sr_builder *builder, sr_inp
 bool sr_database_has(sr_database *database, const char *table)
 {
     sqlite3_stmt *search = NULL;
-    sqlite3_prepare_v2(database->db, "SELECT 1 FROM sqlite_master WHERE name = ?", -1, &search,
-                       NULL);
-    bool has = search && sqlite3_bind_text(search, 1, table, -1, SQLITE_STATIC) == SQLITE_OK &&
-               sqlite3_step(search) == SQLITE_ROW;
+    int status = sqlite3_prepare_v2(database->db, "SELECT 1 FROM sqlite_master WHERE name = ?", -1,
+                                    &search, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_bind_text(search, 1, table, -1, SQLITE_STATIC);
+        status = sqlite3_step(search);
+    }
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        sr_database_note_error(database, "the list of tables");
     sqlite3_finalize(search);
-    return has;
+    return status == SQLITE_ROW;
 }
 
 void sr_database_note_error(sr_database *database, const char *table)

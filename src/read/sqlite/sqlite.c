@@ -3,11 +3,18 @@
 #include "read/reader.h"
 #include "read/sqlite/schemas.h"
 
+/** SQLite's write-ahead log and its index are read with their database, and not by themselves. */
+static bool is_companion(const char *path)
+{
+    return sr_text_ends_with(sr_text_of(path), SR_TEXT("-wal")) ||
+           sr_text_ends_with(sr_text_of(path), SR_TEXT("-shm"));
+}
+
 static sr_score probe(const char *path, sr_text head)
 {
-    (void)path;
-    return sr_text_starts_with(head, SR_TEXT("SQLite format 3\0")) ? SR_MINE_BY_CONTENT
-                                                                   : SR_NOT_MINE;
+    if (sr_text_starts_with(head, SR_TEXT("SQLite format 3\0")))
+        return SR_MINE_BY_CONTENT;
+    return is_companion(path) ? SR_MINE_BY_NAME : SR_NOT_MINE;
 }
 
 /** rocprofv3 may write one run as PREFIX_results.db, PREFIX_results.json and PREFIX_*.csv. */
@@ -46,6 +53,9 @@ static sreel_status read_schema(sr_database *database, const sr_source *source, 
 
 static sreel_status read_one(sr_builder *builder, sr_input *input, void *source, sreel_error *error)
 {
+    if (is_companion(input->path))
+        return sr_fail(error, SREEL_ERR_FORMAT, "%.400s is part of a database: name that instead",
+                       input->path);
     sr_database database;
     sreel_status status = sr_database_open(&database, builder, input, error);
     if (status == SREEL_OK)
@@ -59,6 +69,8 @@ static sreel_status read_all(sr_builder *builder, sr_sources sources, sreel_erro
     sreel_status status = SREEL_OK;
     for (size_t i = 0; i < sources.count && status == SREEL_OK; i++) {
         sr_source *source = &sources.items[i];
+        if (is_companion(source->path) && (!source->was_named || sources.count > 1))
+            continue;
         sr_builder_begin_input(builder, source->path);
         status = sr_read_source(builder, source, read_one, source, error);
     }
