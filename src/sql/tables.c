@@ -1,6 +1,6 @@
 #include "sql/tables.h"
 
-static const sr_cell null = {SR_NULL_CELL};
+static const sr_cell null = {.type = SR_NULL_CELL};
 
 static sr_cell integer(int64_t value)
 {
