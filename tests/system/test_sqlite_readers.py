@@ -93,6 +93,12 @@ def test_nvtx_ranges_have_their_domain_category_and_kind():
     assert query(path, "SELECT name, time_ns FROM instants") == [("here", 4)]
 
 
+def test_a_range_of_the_default_domain_keeps_its_thread_where_two_cross():
+    ranges = [nvtx("library", 0, 20, domainId=1), nvtx("own", 10, 30)]
+    sql = "SELECT s.name, lane FROM spans s JOIN tracks t ON t.id = track_id"
+    assert query(make_database("in.db", NVTX_EVENTS=ranges), sql) == [("own", 0), ("library", 1)]
+
+
 def test_nvtx_ranges_that_never_ended_are_unfinished():
     boot = 5_000_000_000_000
     path = make_database(

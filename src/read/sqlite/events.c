@@ -42,6 +42,8 @@ void sr_add_marker(sr_builder *builder, sr_db_event event, sr_marker_kind kind, 
     sr_arg in_domain = {sr_builder_string(builder, SR_TEXT(SR_KEY_DOMAIN)), SR_VALUE_STRING,
                         .value.string = domain};
     event.span.args = sr_builder_arg(builder, event.span.args, in_domain);
+    /* Each domain has its own stack, so ranges may cross; the program's own keep their place. */
+    event.span.yields = domain != 0;
     event.correlation = 0; /* it encloses launches, but is none */
     uint32_t label = sr_builder_label(builder, event.name, event.category);
     uint32_t track = kind == SR_START_END_RANGE
