@@ -18,7 +18,7 @@ static void advance(sr_text *in, size_t taken, sr_room *out, size_t made)
 static void *open_gzip(void)
 {
     z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && inflateInit2(stream, MAX_WBITS + 16) == Z_OK)
+    if (stream && inflateInit2(stream, MAX_WBITS + 32) == Z_OK) /* either wrapper */
         return stream;
     free(stream);
     return NULL;
@@ -92,10 +92,10 @@ static void close_utf16(void *state)
     iconv_close(state);
 }
 
-static const sr_codec gzip = {"the gzip stream is cut short", "the gzip stream is damaged",
-                              open_gzip, decode_gzip, close_gzip};
-static const sr_codec zstd = {"the zstd stream is cut short", "the zstd stream is damaged",
-                              open_zstd, decode_zstd, close_zstd};
+const sr_codec sr_gzip_codec = {"the gzip stream is cut short", "the gzip stream is damaged",
+                                open_gzip, decode_gzip, close_gzip};
+const sr_codec sr_zstd_codec = {"the zstd stream is cut short", "the zstd stream is damaged",
+                                open_zstd, decode_zstd, close_zstd};
 /* What PowerShell's > writes, and Excel's "Unicode text". */
 static const sr_codec utf16 = {"the UTF-16 text is cut short", "the UTF-16 text is damaged",
                                open_utf16, decode_utf16, close_utf16};
@@ -106,9 +106,11 @@ const sr_codec *sr_find_codec(sr_text head)
         const char *magic;
         const sr_codec *codec;
     } known[] = {
-        {"\x1F\x8B", &gzip},         {"\x28\xB5\x2F\xFD", &zstd},
-        {"\x50\x2A\x4D\x18", &zstd}, /* the skippable frame that pzstd starts with */
-        {"\xFF\xFE", &utf16},        {"\xFE\xFF", &utf16},
+        {"\x1F\x8B", &sr_gzip_codec},
+        {"\x28\xB5\x2F\xFD", &sr_zstd_codec},
+        {"\x50\x2A\x4D\x18", &sr_zstd_codec}, /* the skippable frame that pzstd starts with */
+        {"\xFF\xFE", &utf16},
+        {"\xFE\xFF", &utf16},
     };
     for (size_t i = 0; i < SR_COUNTOF(known); i++)
         if (sr_text_starts_with(head, sr_text_of(known[i].magic)))

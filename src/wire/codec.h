@@ -24,6 +24,9 @@ typedef struct sr_codec {
     void (*close)(void *state);
 } sr_codec;
 
+/** The first also reads the same stream in zlib's wrapper. */
+extern const sr_codec sr_gzip_codec, sr_zstd_codec;
+
 enum { SR_CODEC_HEAD = 4 };
 
 /** The codec for bytes that start with `head`, or NULL. */
