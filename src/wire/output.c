@@ -35,10 +35,15 @@ void sr_output_fail(sr_output *out, int code)
         out->failure = code ? code : EIO;
 }
 
+static bool store(sr_output *out, const void *data, size_t size)
+{
+    return out->memory ? sr_bytes_append(out->memory, data, size)
+                       : gzfwrite(data, 1, size, out->file) == size;
+}
+
 void sr_output_spill(sr_output *out, const void *data, size_t size)
 {
-    if (!out->failure && (gzfwrite(out->buffer, 1, out->used, out->file) != out->used ||
-                          gzfwrite(data, 1, size, out->file) != size))
+    if (!out->failure && !(store(out, out->buffer, out->used) && store(out, data, size)))
         sr_output_fail(out, errno);
     out->used = 0;
 }

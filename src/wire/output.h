@@ -4,13 +4,15 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "base/vec.h"
 
 #include <spanreel/common.h>
 
 #include <zlib.h>
 
 typedef struct sr_output {
-    gzFile file; /* zlib writes plain files too */
+    gzFile file;      /* zlib writes plain files too */
+    sr_bytes *memory; /* takes what is spilt, in place of a file. Such an output is not closed */
     const char *path;
     char *temporary_path;
     int failure; /* an errno */
