@@ -12,6 +12,34 @@ typedef enum sr_wire_type {
     SR_WIRE_FIXED32 = 5,
 } sr_wire_type;
 
+enum { SR_MAX_VARINT = 10 }; /* bytes */
+
+/** Why a walk over a message stopped early. */
+typedef enum sr_proto_fault {
+    SR_PROTO_SOUND,
+    SR_PROTO_CUT, /* the bytes end inside a field */
+    SR_PROTO_INVALID,
+} sr_proto_fault;
+
+/** A field being read, and the place of the next. Nothing is copied. */
+typedef struct sr_proto_field {
+    uint32_t number;
+    sr_wire_type type;
+    uint64_t value; /* a number's bits, or the length that was stated for `bytes` */
+    sr_text bytes;  /* empty for a number; for a field that is cut, what there is of it */
+    sr_text rest;
+    sr_proto_fault *fault; /* set at a fault, and never cleared, so many walks can share one */
+} sr_proto_field;
+
+/** Steps to the next field. False at the end, or at a fault. */
+bool sr_proto_next(sr_proto_field *field);
+
+#define SR_EACH_FIELD(field, message, fault_out)                                                   \
+    for (sr_proto_field field = {.rest = (message), .fault = (fault_out)}; sr_proto_next(&field);)
+
+/** Takes the next `value` of a repeated field, whose numbers may be packed. It uses `field` up. */
+bool sr_proto_next_number(sr_proto_field *field, sr_wire_type packed_as);
+
 /** A message being written. A zeroed one is empty; free `bytes.items`. */
 typedef struct sr_proto_out {
     sr_bytes bytes;

@@ -1,7 +1,5 @@
 #include "wire/proto.h"
 
-enum { MAX_VARINT = 10 };
-
 static size_t encode(char *at, uint64_t value)
 {
     size_t size = 0;
@@ -19,7 +17,7 @@ static bool reserve(sr_proto_out *out, size_t size)
 
 static void put_number(sr_proto_out *out, uint64_t value)
 {
-    if (reserve(out, MAX_VARINT))
+    if (reserve(out, SR_MAX_VARINT))
         out->bytes.count += encode(out->bytes.items + out->bytes.count, value);
 }
 
@@ -62,9 +60,9 @@ size_t sr_proto_open(sr_proto_out *out, uint32_t field)
 
 void sr_proto_close(sr_proto_out *out, size_t opened)
 {
-    if (!reserve(out, MAX_VARINT))
+    if (!reserve(out, SR_MAX_VARINT))
         return;
-    char length[MAX_VARINT];
+    char length[SR_MAX_VARINT];
     char *body = out->bytes.items + opened;
     size_t body_size = out->bytes.count - opened;
     size_t extra = encode(length, body_size) - 1;
