@@ -13,7 +13,7 @@ typedef struct writer {
     int64_t shift_ns;     /* Perfetto has no negative times */
     uint8_t *interned_in; /* by string: a bit for each table that has it */
     sr_proto_out packet;
-    size_t packet_start, body_start;
+    size_t packet_start, body_start; /* the second is 0 while no body is open */
 } writer;
 
 /* Any distinct numbers would do. */
@@ -45,27 +45,43 @@ static void open_body(writer *self, uint32_t field)
     self->body_start = sr_proto_open(&self->packet, field);
 }
 
+static void close_body(writer *self)
+{
+    if (self->body_start)
+        sr_proto_close(&self->packet, self->body_start);
+    self->body_start = 0;
+}
+
 static void close_packet(writer *self)
 {
-    sr_proto_close(&self->packet, self->body_start);
+    close_body(self);
     sr_proto_close(&self->packet, self->packet_start);
     if (!self->packet.out_of_memory)
         sr_output_bytes(self->out, self->packet.bytes.items, self->packet.bytes.count);
     self->packet.bytes.count = 0;
 }
 
-/** Says that the trace's clock is the wall clock, so that it can be merged with others. */
+static void put_clock_reading(writer *self, uint64_t clock)
+{
+    size_t reading = sr_proto_open(&self->packet, PF_SNAPSHOT_CLOCK);
+    sr_proto_put_varint(&self->packet, PF_CLOCK_ID, clock);
+    sr_proto_put_varint(&self->packet, PF_CLOCK_TIMESTAMP,
+                        (uint64_t)(self->trace->start_ns + self->shift_ns));
+    sr_proto_close(&self->packet, reading);
+}
+
+/** Events are on Perfetto's default clock. This says what that really is, where we know. */
 static void write_clocks(writer *self)
 {
-    static const uint64_t clocks[] = {PF_REALTIME, PF_BOOTTIME};
+    sr_clock_kind clock =
+        self->trace->processes.count ? self->trace->processes.items[0].clock : SR_UNKNOWN_CLOCK;
     open_packet(self, PF_STATE_CLEARED);
-    open_body(self, PF_PACKET_CLOCK_SNAPSHOT);
-    for (size_t i = 0; i < SR_COUNTOF(clocks); i++) {
-        size_t clock = sr_proto_open(&self->packet, PF_SNAPSHOT_CLOCK);
-        sr_proto_put_varint(&self->packet, PF_CLOCK_ID, clocks[i]);
-        sr_proto_put_varint(&self->packet, PF_CLOCK_TIMESTAMP,
-                            (uint64_t)(self->trace->start_ns + self->shift_ns));
-        sr_proto_close(&self->packet, clock);
+    sr_proto_put_varint(&self->packet, PF_OWN_SHIFT, (uint64_t)self->shift_ns);
+    if (clock != SR_UNKNOWN_CLOCK) {
+        open_body(self, PF_PACKET_CLOCK_SNAPSHOT);
+        put_clock_reading(self, PF_BOOTTIME);
+        if (clock == SR_WALL_CLOCK)
+            put_clock_reading(self, PF_REALTIME);
     }
     close_packet(self);
 }
@@ -80,12 +96,18 @@ static void open_descriptor(writer *self, uint64_t uuid)
 static void describe_process(writer *self, uint32_t index)
 {
     sr_proto_out *packet = &self->packet;
+    const sr_process *process = &self->trace->processes.items[index];
     open_descriptor(self, process_uuid(index));
-    size_t process = sr_proto_open(packet, PF_TRACK_PROCESS);
+    size_t shown = sr_proto_open(packet, PF_TRACK_PROCESS);
     sr_proto_put_varint(packet, PF_PROCESS_PID, (uint64_t)self->ids.pids[index]);
-    sr_proto_put_text(packet, PF_PROCESS_NAME,
-                      sr_string_text(self->trace, self->trace->processes.items[index].name));
-    sr_proto_close(packet, process);
+    sr_proto_put_text(packet, PF_PROCESS_NAME, sr_string_text(self->trace, process->name));
+    sr_proto_close(packet, shown);
+
+    size_t identity = sr_proto_open(packet, PF_OWN_IDENTITY);
+    sr_proto_put_varint(packet, PF_IDENTITY_NUMBER, (uint64_t)process->pid);
+    sr_proto_put_text(packet, PF_IDENTITY_HOST, sr_string_text(self->trace, process->host));
+    sr_proto_put_varint(packet, PF_IDENTITY_RANK, (uint64_t)process->rank);
+    sr_proto_close(packet, identity);
     close_packet(self);
 }
 
@@ -96,6 +118,10 @@ static void describe_track(writer *self, const sr_track *track)
     char title[SR_MAX_TITLE];
     sr_track_title(self->trace, track, title);
     open_descriptor(self, track_uuid(self, track));
+    sr_proto_put_varint(packet, PF_TRACK_PARENT_UUID,
+                        track->kind == SR_THREAD_TRACK && track != base
+                            ? track_uuid(self, base)
+                            : process_uuid(track->process));
     if (track->kind == SR_THREAD_TRACK && track == base) {
         size_t thread = sr_proto_open(packet, PF_TRACK_THREAD);
         sr_proto_put_varint(packet, PF_THREAD_PID, (uint64_t)self->ids.pids[track->process]);
@@ -104,11 +130,16 @@ static void describe_track(writer *self, const sr_track *track)
         sr_proto_close(packet, thread);
     } else {
         /* Perfetto draws siblings of one name as the lanes of one row. */
-        sr_proto_put_varint(packet, PF_TRACK_PARENT_UUID,
-                            track->kind == SR_THREAD_TRACK ? track_uuid(self, base)
-                                                           : process_uuid(track->process));
         sr_proto_put_text(packet, PF_TRACK_NAME, sr_text_of(title));
     }
+
+    size_t identity = sr_proto_open(packet, PF_OWN_IDENTITY);
+    sr_proto_put_varint(packet, PF_IDENTITY_NUMBER, (uint64_t)track->tid);
+    sr_proto_put_text(packet, PF_IDENTITY_NAME, sr_string_text(self->trace, track->name));
+    sr_proto_put_varint(packet, PF_IDENTITY_KIND, track->kind);
+    sr_proto_put_varint(packet, PF_IDENTITY_DEVICE, track->device);
+    sr_proto_put_varint(packet, PF_IDENTITY_BASE_UUID, track_uuid(self, base));
+    sr_proto_close(packet, identity);
     close_packet(self);
 }
 
@@ -127,11 +158,11 @@ static void intern(writer *self, uint32_t table, sr_string string)
     close_packet(self);
 }
 
-static void open_event(writer *self, uint64_t type, uint64_t uuid, int64_t time_ns)
+static void open_event(writer *self, uint32_t field, uint64_t type, uint64_t uuid, int64_t time_ns)
 {
     open_packet(self, PF_NEEDS_STATE);
     sr_proto_put_varint(&self->packet, PF_PACKET_TIMESTAMP, (uint64_t)(time_ns + self->shift_ns));
-    open_body(self, PF_PACKET_TRACK_EVENT);
+    open_body(self, field);
     sr_proto_put_varint(&self->packet, PF_EVENT_TYPE, type);
     sr_proto_put_varint(&self->packet, PF_EVENT_TRACK_UUID, uuid);
 }
@@ -161,7 +192,7 @@ static void open_named_event(writer *self, uint64_t type, uint64_t uuid, sr_inst
     SR_EACH_ARG (arg, self->trace, event.args)
         intern(self, PF_INTERNED_ANNOTATION_NAMES, arg->key);
 
-    open_event(self, type, uuid, event.time_ns);
+    open_event(self, PF_PACKET_TRACK_EVENT, type, uuid, event.time_ns);
     sr_proto_put_varint(&self->packet, PF_EVENT_NAME_IID, (uint64_t)label.name + 1);
     if (label.category)
         sr_proto_put_varint(&self->packet, PF_EVENT_CATEGORY_IIDS, (uint64_t)label.category + 1);
@@ -188,17 +219,32 @@ static void open_slice(writer *self, uint64_t uuid, const sr_span *span)
     }
 }
 
+/**
+ * The innermost span that Perfetto should show as endless, with all around it; or SR_NONE. An end
+ * closes the innermost slice, so nothing inside a finished span can go without one.
+ */
+static uint32_t find_endless(const sreel_trace *trace, const sr_spans *spans)
+{
+    uint32_t endless = (uint32_t)spans->count - 1;
+    for (uint32_t at = endless; at != SR_NONE; at = spans->items[at].parent)
+        if (!sr_span_is_open_at_end(trace, &spans->items[at]))
+            endless = spans->items[at].parent;
+    return endless;
+}
+
 static void write_slices(writer *self, const sr_track *track)
 {
     uint64_t uuid = track_uuid(self, track);
     const sr_span *spans = track->spans.items;
+    uint32_t endless = find_endless(self->trace, &track->spans);
+    uint32_t end_field = PF_PACKET_TRACK_EVENT;
     uint32_t open = SR_NONE;
     for (size_t i = 0; i <= track->spans.count; i++) {
         uint32_t parent = i < track->spans.count ? spans[i].parent : SR_NONE;
         for (; open != parent; open = spans[open].parent) {
-            if (i == track->spans.count && sr_span_is_open_at_end(self->trace, &spans[open]))
-                return; /* with no end, Perfetto says that it did not end */
-            open_event(self, PF_SLICE_END, uuid, sr_span_end(&spans[open]));
+            if (open == endless)
+                end_field = PF_OWN_HIDDEN_EVENT;
+            open_event(self, end_field, PF_SLICE_END, uuid, sr_span_end(&spans[open]));
             close_packet(self);
         }
         if (i < track->spans.count) {
@@ -220,6 +266,8 @@ static void write_flow_point(writer *self, uint64_t uuid, const sr_flow_point *p
                          point->phase == SR_FLOW_ENDS ? PF_EVENT_TERMINATING_FLOW_IDS
                                                       : PF_EVENT_FLOW_IDS,
                          point->flow);
+    close_body(self);
+    sr_proto_put_varint(&self->packet, PF_OWN_FLOW_PHASE, point->phase);
     close_packet(self);
 }
 
@@ -235,16 +283,32 @@ static void write_track(writer *self, const sr_track *track)
         write_flow_point(self, track_uuid(self, track), point);
 }
 
-static void write_counter(writer *self, const sr_counter *counter)
+static void describe_counter(writer *self, const sr_counter *counter)
 {
     sr_proto_out *packet = &self->packet;
     open_descriptor(self, counter_uuid(self, counter));
     sr_proto_put_varint(packet, PF_TRACK_PARENT_UUID, process_uuid(counter->process));
     sr_proto_put_text(packet, PF_TRACK_NAME, sr_label_name(self->trace, counter->label));
-    sr_proto_put_text(packet, PF_TRACK_COUNTER, SR_TEXT(""));
+    size_t shown = sr_proto_open(packet, PF_TRACK_COUNTER);
+    sr_text category = sr_label_category(self->trace, counter->label);
+    if (category.size > 0)
+        sr_proto_put_text(packet, PF_COUNTER_CATEGORY, category);
+    sr_proto_close(packet, shown);
+
+    size_t identity = sr_proto_open(packet, PF_OWN_IDENTITY);
+    if (counter->is_queue)
+        sr_proto_put_varint(packet, PF_IDENTITY_QUEUE_CAPACITY, (uint64_t)counter->capacity);
+    sr_proto_close(packet, identity);
     close_packet(self);
+}
+
+static void write_counter(writer *self, const sr_counter *counter)
+{
+    sr_proto_out *packet = &self->packet;
+    describe_counter(self, counter);
     SR_EACH (sample, &counter->samples) {
-        open_event(self, PF_COUNTER, counter_uuid(self, counter), sample->time_ns);
+        open_event(self, PF_PACKET_TRACK_EVENT, PF_COUNTER, counter_uuid(self, counter),
+                   sample->time_ns);
         if (sample->is_float)
             sr_proto_put_fixed64(packet, PF_EVENT_DOUBLE_COUNTER_VALUE,
                                  (uint64_t)sample->value.integer);
