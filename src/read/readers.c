@@ -1,6 +1,5 @@
 #include "read/reader.h"
 
-#pragma weak sr_perfetto_reader
 #pragma weak sr_sqlite_reader
 #pragma weak sr_rocprof_json_reader
 #pragma weak sr_rocprof_csv_reader

@@ -1,0 +1,273 @@
+/** With all descriptors and snapshots in, gives the builder the tracks and their marks. */
+#include "read/perfetto/decoder.h"
+#include "read/roles.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    MAX_ANCESTORS = 64, /* a damaged file may have a cycle */
+    MIN_EDGE_BATCH = 1 << 16,
+};
+
+static int64_t time_of(sr_pf_decoder *decoder, sr_pf_time time)
+{
+    int64_t ns;
+    if (!sr_pf_convert_time(&decoder->clocks, time, &ns))
+        sr_builder_problem(decoder->builder, "unrelated-clocks", 1, 0,
+                           "nothing in %s relates its clock %" PRIu32 " to its clock %" PRIu32
+                           ", so their times were taken as they are, and may not line up",
+                           decoder->path, time.clock, decoder->clocks.main);
+    return ns;
+}
+
+/** Our own exports know a process by its track, since pids may repeat. */
+static uint32_t find_process(sr_pf_decoder *decoder, const sr_pf_track *track)
+{
+    sr_builder *builder = decoder->builder;
+    for (int i = 0; i < MAX_ANCESTORS && !track->is_process && (track->is_own || !track->is_thread);
+         i++) {
+        const sr_pf_track *parent = sr_pf_parent(&decoder->tracks, track);
+        if (!parent)
+            break;
+        track = parent;
+    }
+    bool is_own = track->is_own && track->is_process;
+    uint32_t index =
+        is_own ? sr_builder_process(builder, (uint64_t)(track - decoder->tracks.all.items) + 1,
+                                    track->identity.number)
+               : sr_builder_process(builder, 0, track->pid);
+    sr_process *process = sr_builder_edit_process(builder, index);
+    process->clock = decoder->clocks.kind;
+    if (track->is_process && track->name)
+        process->name = track->name;
+    if (is_own) {
+        process->host = track->identity.host;
+        process->rank = track->identity.rank;
+    }
+    return index;
+}
+
+static uint32_t find_track(sr_pf_decoder *decoder, const sr_pf_track *track)
+{
+    sr_track_key key = {.process = track->model_process, .kind = SR_THREAD_TRACK};
+    sr_string name = track->name;
+    if (track->is_process || track->is_counter)
+        return SR_NONE;
+    if (track->is_own) {
+        key.kind = track->identity.kind;
+        key.tid = track->identity.number;
+        key.device = track->identity.device;
+        key.serial = track->identity.base_uuid;
+        name = track->identity.name;
+    } else if (track->is_thread) {
+        key.tid = track->tid;
+    } else if (name) {
+        /* Its slices nest as a thread's do, which an async track would forget. */
+        key.serial = (uint64_t)(track - decoder->tracks.all.items) + 1;
+    } else {
+        return SR_NONE;
+    }
+    uint32_t index = sr_builder_track(decoder->builder, key);
+    sr_builder_name_track(decoder->builder, index, name);
+    return index;
+}
+
+static uint32_t track_for(sr_builder *builder, const sr_pf_track *track, uint32_t label)
+{
+    return track->model_track != SR_NONE
+               ? track->model_track
+               : sr_builder_async_track(builder, track->model_process, label);
+}
+
+/** Any name may be in a trace, and only a GPU runtime's "Launch" is a launch. */
+static bool is_gpu_call(sr_text name)
+{
+    static const char *const prefixes[] = {"cuda", "cu", "hip", "rocDec"};
+    for (size_t i = 0; i < SR_COUNTOF(prefixes); i++) {
+        sr_text prefix = sr_text_of(prefixes[i]);
+        if (sr_text_starts_with(name, prefix) && isupper((unsigned char)name.data[prefix.size]))
+            return true;
+    }
+    return false;
+}
+
+static uint8_t role_of(const sr_builder *builder, const sr_pf_track *track, const sr_pf_mark *mark)
+{
+    if (mark->role != SREEL_ROLE_NONE || track->is_own)
+        return mark->role;
+    sr_text name = sr_label_name(builder->trace, mark->label);
+    return (uint8_t)(is_gpu_call(name) ? sr_api_role(name) : sr_annotation_role(name));
+}
+
+static void deliver_slice(sr_pf_decoder *decoder, const sr_pf_track *track, const sr_pf_mark *mark,
+                          int64_t ns)
+{
+    sr_builder *builder = decoder->builder;
+    bool is_end = mark->kind == SR_PF_END;
+    uint32_t place = is_end ? SR_NONE : track_for(builder, track, mark->label);
+    if (mark->kind == SR_PF_INSTANT) {
+        sr_builder_instant(builder, place, (sr_instant){ns, mark->label, mark->args});
+    } else if (mark->kind == SR_PF_COMPLETE) {
+        sr_span span = {0};
+        sr_span_open(&span, ns, mark->label, role_of(builder, track, mark));
+        span.args = mark->args;
+        if (mark->duration_ns >= 0)
+            sr_span_finish(&span, sr_clamp_time((sr_int128)ns + mark->duration_ns));
+        sr_builder_span(builder, place, span);
+    } else {
+        sr_builder_edge(builder, (sr_edge){.time_ns = ns,
+                                           .group = (uint64_t)(track - decoder->tracks.all.items),
+                                           .offset = mark->offset,
+                                           .track = place,
+                                           .label = mark->label,
+                                           .args = mark->args,
+                                           .role = role_of(builder, track, mark),
+                                           .is_end = is_end,
+                                           .is_unfinished = mark->is_unfinished});
+    }
+}
+
+/** The model knows a counter by its name, so that takes in the thread or track that it is under. */
+static uint32_t counter_label(sr_pf_decoder *decoder, const sr_pf_track *track)
+{
+    sr_builder *builder = decoder->builder;
+    const sr_pf_track *parent = sr_pf_parent(&decoder->tracks, track);
+    sr_string name = track->name;
+    char text[64];
+    if (!name && !track->is_own) {
+        snprintf(text, sizeof text, "counter %td", track - decoder->tracks.all.items);
+        name = sr_builder_string(builder, sr_text_of(text));
+    }
+    if (parent && parent->is_thread) {
+        snprintf(text, sizeof text, "thread %" PRId64, parent->tid);
+        name = sr_pf_join(builder, sr_builder_string(builder, sr_text_of(text)), name);
+    } else if (parent && !parent->is_process && parent->name) {
+        name = sr_pf_join(builder, parent->name, name);
+    }
+    return sr_builder_label(builder, name, track->category);
+}
+
+/** What a track's samples carry from one to the next. */
+typedef struct series {
+    uint32_t label, generation;
+    sr_sample last;
+} series;
+
+static double real_of(sr_sample sample)
+{
+    return sample.is_float ? sample.value.real : (double)sample.value.integer;
+}
+
+static void deliver_sample(sr_pf_decoder *decoder, const sr_pf_track *track, const sr_pf_mark *mark,
+                           int64_t ns, series *state)
+{
+    if (state->label == SR_NONE)
+        state->label = counter_label(decoder, track);
+    sr_sample sample = {ns, mark->value, mark->kind == SR_PF_FLOAT_SAMPLE};
+    bool adds = track->is_incremental && mark->generation == state->generation;
+    if (adds || track->multiplier) {
+        sr_sample base = adds ? state->last : (sr_sample){0};
+        int64_t multiplier = track->multiplier ? track->multiplier : 1;
+        if (sample.is_float || base.is_float)
+            sample = (sr_sample){
+                ns, {.real = real_of(base) + real_of(sample) * (double)multiplier}, true};
+        else
+            sample.value.integer =
+                sr_saturate(base.value.integer + (sr_int128)sample.value.integer * multiplier);
+    }
+    state->generation = mark->generation;
+    state->last = sample;
+    sr_counter *counter =
+        sr_builder_sample(decoder->builder, track->model_process, state->label, sample);
+    if (counter) {
+        counter->is_queue = track->identity.is_queue;
+        counter->capacity = track->identity.capacity;
+    }
+}
+
+static void deliver_track(sr_pf_decoder *decoder, sr_pf_track *track)
+{
+    sr_builder *builder = decoder->builder;
+    track->model_process = track->model_track = SR_NONE;
+    /* Chrome describes a track for every flow, and puts nothing on it. */
+    if (track->marks.count == 0 && !track->has_flow_points && !track->is_process &&
+        !track->is_thread && !track->is_own)
+        return;
+    track->model_process = find_process(decoder, track);
+    track->model_track = find_track(decoder, track);
+
+    series state = {.label = SR_NONE};
+    builder->bytes -= track->marks.count * sizeof(sr_pf_mark);
+    for (size_t i = 0; i < track->marks.count && !sr_builder_failed(builder); i++) {
+        const sr_pf_mark *mark = &track->marks.items[i];
+        int64_t ns = time_of(decoder, (sr_pf_time){mark->ns, mark->clock});
+        if (mark->kind == SR_PF_INT_SAMPLE || mark->kind == SR_PF_FLOAT_SAMPLE)
+            deliver_sample(decoder, track, mark, ns, &state);
+        else
+            deliver_slice(decoder, track, mark, ns);
+    }
+    free(track->marks.items);
+    track->marks.items = NULL;
+}
+
+static int compare_flows(const sr_pf_flow_point *a, const sr_pf_flow_point *b)
+{
+    return a->scope != b->scope ? SR_COMPARE(a->scope, b->scope) : SR_COMPARE(a->id, b->id);
+}
+
+static int compare_flow_points(const void *left, const void *right)
+{
+    const sr_pf_flow_point *a = left;
+    const sr_pf_flow_point *b = right;
+    int order = compare_flows(a, b);
+    if (order == 0)
+        order = SR_COMPARE(a->time.ns, b->time.ns);
+    if (order == 0) /* the order of the file says nothing across sequences */
+        order = SR_COMPARE(a->phase, b->phase);
+    return order ? order : SR_COMPARE(a->order, b->order);
+}
+
+/** A flow that rides on slices has no name or begin of its own: it takes its first slice's. */
+static void deliver_flows(sr_pf_decoder *decoder)
+{
+    sr_builder *builder = decoder->builder;
+    SR_EACH (point, &decoder->flow_points)
+        point->time.ns = time_of(decoder, point->time);
+    SR_SORT(&decoder->flow_points, compare_flow_points);
+    const sr_pf_flow_point *before = NULL;
+    SR_EACH (point, &decoder->flow_points) {
+        uint32_t place = track_for(builder, &decoder->tracks.all.items[point->track], point->label);
+        if (point->scope == SR_NONE && point->phase != SR_FLOW_BEGINS) {
+            if (before && compare_flows(before, point) == 0 && before->phase != SR_FLOW_ENDS)
+                point->label = before->label;
+            else if (point->phase == SR_FLOW_STEPS)
+                point->phase = SR_FLOW_BEGINS;
+        }
+        sr_builder_flow_point(builder, place,
+                              (sr_flow_point){.time_ns = point->time.ns,
+                                              .id = point->id,
+                                              .label = point->label,
+                                              .phase = point->phase});
+        before = point;
+    }
+    builder->bytes -= decoder->flow_points.count * sizeof(sr_pf_flow_point);
+}
+
+void sr_pf_deliver(sr_pf_decoder *decoder)
+{
+    sr_builder *builder = decoder->builder;
+    sr_pf_relate_clocks(&decoder->clocks, builder);
+    SR_EACH (track, &decoder->tracks.all) {
+        if (sr_builder_failed(builder))
+            return;
+        deliver_track(decoder, track);
+        /* Edges are larger than marks, so few should wait; but each pairing visits every name. */
+        if (builder->edges.count >= MIN_EDGE_BATCH + sr_interner_count(&builder->trace->strings))
+            sr_builder_pair_edges(builder, decoder->path);
+    }
+    sr_builder_pair_edges(builder, decoder->path);
+    if (!sr_builder_failed(builder))
+        deliver_flows(decoder);
+}
