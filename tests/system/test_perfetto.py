@@ -1,6 +1,5 @@
 """Perfetto's protobuf, as its SDK and Chrome write it. Field numbers are perfetto_trace.proto's."""
 
-import json
 import random
 import struct
 import zlib
@@ -216,6 +215,7 @@ def test_annotations_keep_their_types():
     args = [
         {"key_iid": 1, "string_iid": 1},
         {"key": "int", "int": -5},
+        {"key": "uint", "uint": 2**64 - 1},
         {"key": "real", "real": 0.5},
         {"key": "pointer", "pointer": 255},
         {"key": "bool", "bool": 1},
@@ -237,16 +237,14 @@ def test_annotations_keep_their_types():
         thread() + packet(time=0, event=begin, interned=tables),
         event(5, END, arg={"key": "at end", "int": 1}),
     )
-    nested = {key: found["args"].pop(key) for key in ("bool", "json", "new", "old")}
     assert found["cat"] == "x,y,z"
     assert found["args"] == {
         "codec": "h264",
         "int": -5,
+        "uint": 2**64 - 1,
         "real": 0.5,
         "pointer": "0xff",
         "at end": 1,
-    }
-    assert {key: json.loads(v) if isinstance(v, str) else v for key, v in nested.items()} == {
         "bool": True,
         "json": [1],
         "new": {'"': [2**63, None]},
@@ -266,7 +264,7 @@ def test_counters_add_up_until_a_clearing():
         packet(track={"uuid": 3, "name": "depth", "counter": {}}),
     )
     assert [(item["name"], item["args"]["value"]) for item in found] == [
-        *[("thread 11.thread_time", value) for value in (5000, 7000, 9000)],
+        *[("thread 11 thread_time", value) for value in (5000, 7000, 9000)],
         *[("depth", value) for value in (2**60 + 1, 0.25)],
     ]
 
@@ -309,8 +307,9 @@ def test_legacy_events():
     assert problems(result) == {"unsupported": 1, "unmatched-end": 1, "unfinished": 1}
     found = shown("MXC", *packets)
     assert only(found, name="delta")["tid"] == 11
-    assert only(found, name="moved")["tid"] == only(found, args={"name": "helper"})["tid"] == 12
-    assert only(found, name="heap.used", pid=10)["args"] == {"value": 3}
+    assert only(found, name="moved")["tid"] == 12
+    assert only(found, name="thread_name", tid=12)["args"]["name"] == "helper"
+    assert only(found, name="heap used", pid=10)["args"] == {"value": 3}
 
 
 def test_roles_come_from_names():

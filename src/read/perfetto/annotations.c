@@ -180,9 +180,11 @@ bool sr_pf_read_annotation(sr_pf_decoder *decoder, sr_text message, bool needed,
 
     char pointer[POINTER_SIZE];
     *arg = (sr_arg){.key = sr_builder_string(builder, name), .type = SR_VALUE_STRING};
+    /* One that is too large for an integer arg keeps its digits, as JSON. */
+    if (from.value.number == PF_ANNOTATION_UINT && from.value.value <= INT64_MAX)
+        from.value.number = PF_ANNOTATION_INT;
     switch (from.value.number) {
     case PF_ANNOTATION_INT:
-    case PF_ANNOTATION_UINT:
     case PF_ANNOTATION_DOUBLE:
         arg->type = from.value.number == PF_ANNOTATION_DOUBLE ? SR_VALUE_FLOAT : SR_VALUE_INT;
         arg->value.integer = (int64_t)from.value.value;

@@ -25,6 +25,7 @@ static scale_key key_of(uint64_t sequence, uint32_t clock)
     return (scale_key){is_private(clock) ? sequence : 0, clock};
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the walk writes to it */
 static clock_entry read_entry(sr_text message, sr_proto_fault *fault)
 {
     clock_entry entry = {.unit_ns = 1};

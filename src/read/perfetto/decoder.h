@@ -58,7 +58,6 @@ typedef struct sr_pf_decoder {
     sr_builder *builder;
     const char *path;
     /* Of the packet in hand. */
-    uint64_t offset;
     sr_pf_sequence *sequence;
     sr_proto_fault fault;
 

@@ -163,7 +163,7 @@ void sr_pf_add_slice(sr_pf_decoder *decoder, const sr_pf_event *event, sr_pf_mar
             sr_builder_restore_arg(builder, &span, arg);
     }
     if (mark.kind != SR_PF_COMPLETE)
-        mark.offset = decoder->offset;
+        mark.offset = builder->offset;
     mark.label = sr_builder_label(builder, event->name, event->category);
     mark.args = span.args;
     mark.role = span.role;

@@ -131,11 +131,11 @@ static uint64_t skip_damage(reader *self, sr_proto_fault fault, const sr_pf_pack
         sr_builder_problem(decoder->builder, "damaged", 1, 0,
                            "%s is damaged at byte %" PRIu64 "; %" PRIu64 " bytes were skipped, so "
                            "spans around that place may be mispaired, and later times early",
-                           decoder->path, decoder->offset, skipped);
+                           decoder->path, decoder->builder->offset, skipped);
     else
         sr_builder_problem(decoder->builder, "truncated", !self->input->damage, 0,
                            "%s is cut short, inside the packet at byte %" PRIu64, decoder->path,
-                           decoder->offset);
+                           decoder->builder->offset);
     return skipped;
 }
 
@@ -147,7 +147,7 @@ static void read_packets(reader *self)
         sr_proto_fault fault = peek_packet(self, &packet);
         if (fault) {
             if (!sr_builder_failed(decoder->builder))
-                decoder->offset += skip_damage(self, fault, &packet);
+                decoder->builder->offset += skip_damage(self, fault, &packet);
             continue;
         }
         if (!packet.compressed.data) {
@@ -157,7 +157,7 @@ static void read_packets(reader *self)
             sr_pf_note(decoder, "damaged", 0, "damaged compressed packets were skipped");
         }
         sr_input_skip(self->input, packet.size);
-        decoder->offset += packet.size;
+        decoder->builder->offset += packet.size;
     }
 }
 
@@ -168,7 +168,9 @@ static sreel_status read_perfetto(sr_builder *builder, sr_input *input, void *co
     reader self = {.decoder = {.builder = builder, .path = input->path}, .input = input};
     sr_pf_decoder *decoder = &self.decoder;
     decoder->json.memory = &decoder->json_text;
+    builder->offset = 0;
     read_packets(&self);
+    builder->offset = 0;
     free(self.inflated.items);
     free(decoder->categories.items);
     free(decoder->json_text.items);

@@ -7,13 +7,13 @@
 void sr_pf_note(sr_pf_decoder *decoder, const char *kind, uint64_t lost_events, const char *what)
 {
     sr_builder_problem(decoder->builder, kind, 1, lost_events, "%s, at byte %" PRIu64 " of %s",
-                       what, decoder->offset, decoder->path);
+                       what, decoder->builder->offset, decoder->path);
 }
 
 void sr_pf_fail_limit(sr_pf_decoder *decoder, const char *what, int limit, const char *unit)
 {
     if (!sr_builder_failed(decoder->builder))
         sr_fail(&decoder->builder->failure, SREEL_ERR_LIMIT,
-                "%s at byte %" PRIu64 " is over the limit of %d %s", what, decoder->offset, limit,
-                unit);
+                "%s at byte %" PRIu64 " is over the limit of %d %s", what, decoder->builder->offset,
+                limit, unit);
 }

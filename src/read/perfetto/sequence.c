@@ -188,5 +188,5 @@ void sr_pf_read_packet(sr_pf_decoder *decoder, const sr_pf_packet *packet)
         sr_builder_problem(decoder->builder, "unsupported", 1, 0,
                            "only track events are read, so %s were skipped, at byte %" PRIu64
                            " of %s",
-                           packet->other_data, decoder->offset, decoder->path);
+                           packet->other_data, decoder->builder->offset, decoder->path);
 }

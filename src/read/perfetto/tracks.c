@@ -27,7 +27,7 @@ const sr_pf_track *sr_pf_parent(const sr_pf_tracks *tracks, const sr_pf_track *t
 sr_string sr_pf_join(sr_builder *builder, sr_string outer, sr_string inner)
 {
     char name[2 * SR_MAX_TITLE];
-    snprintf(name, sizeof name, "%.*s.%s", SR_MAX_TITLE, sr_string_text(builder->trace, outer).data,
+    snprintf(name, sizeof name, "%.*s %s", SR_MAX_TITLE, sr_string_text(builder->trace, outer).data,
              sr_string_text(builder->trace, inner).data);
     return sr_builder_string(builder, sr_text_of(name));
 }

@@ -93,7 +93,7 @@ sr_pf_track *sr_pf_track_of(sr_pf_tracks *tracks, sr_builder *builder, sr_pf_tra
 /** NULL if it has none. */
 const sr_pf_track *sr_pf_parent(const sr_pf_tracks *tracks, const sr_pf_track *track);
 
-/** "outer.inner", for a counter whose own name would not tell it from others. */
+/** Both names, for a counter whose own name would not tell it from others. */
 sr_string sr_pf_join(sr_builder *builder, sr_string outer, sr_string inner);
 
 void sr_pf_release_tracks(sr_pf_tracks *tracks);
