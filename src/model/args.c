@@ -2,6 +2,12 @@
 
 enum { LINK_SCOPE_SHIFT = 40 };
 
+static void note_left_out(sr_builder *builder, size_t count)
+{
+    sr_builder_problem(builder, "too-many-args", count, 0,
+                       "args past an event's first %d were left out", SR_MAX_ARGS);
+}
+
 sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
 {
     __typeof__(builder->trace->args) *all = &builder->trace->args;
@@ -15,8 +21,7 @@ sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
         }
     }
     if (count == SR_MAX_ARGS) {
-        sr_builder_problem(builder, "too-many-args", 1, 0,
-                           "args past an event's first %d were left out", SR_MAX_ARGS);
+        note_left_out(builder, 1);
         return args;
     }
     bool moves = args + count != all->count; /* a list grows only at the tail */
@@ -33,6 +38,23 @@ sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
     arg.is_last = true;
     all->items[all->count++] = arg;
     return args;
+}
+
+sr_args sr_builder_distinct_args(sr_builder *builder, const sr_arg *args, size_t count)
+{
+    __typeof__(builder->trace->args) *all = &builder->trace->args;
+    if (count > SR_MAX_ARGS) {
+        note_left_out(builder, count - SR_MAX_ARGS);
+        count = SR_MAX_ARGS;
+    }
+    if (count == 0 || !sr_builder_charge(builder, count * sizeof *args) ||
+        !sr_builder_check(builder, all->count + count < SR_NONE && SR_RESERVE(all, count)))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        all->items[all->count++] = args[i];
+        SR_LAST(all).is_last = i + 1 == count;
+    }
+    return (sr_args)(all->count - count);
 }
 
 static sr_args add(sr_builder *builder, sr_args args, sr_text key, sr_value_type type,

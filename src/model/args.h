@@ -7,6 +7,9 @@
 /** Adds an arg to `args`, or replaces the one with its key. */
 sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
 
+/** Makes a list of args whose keys are known to differ, without looking for each in the rest. */
+sr_args sr_builder_distinct_args(sr_builder *builder, const sr_arg *args, size_t count);
+
 /* These three do nothing if the builder keeps no args, and the key is not our own. */
 sr_args sr_builder_int_arg(sr_builder *builder, sr_args args, sr_text key, int64_t value);
 sr_args sr_builder_float_arg(sr_builder *builder, sr_args args, sr_text key, double value);
