@@ -22,6 +22,12 @@ typedef uint32_t sr_string;
     "sreel.link" /* equal on a host span and on the device work that it launched                   \
                   */
 #define SR_KEY_DOMAIN "sreel.domain" /* of an NVTX or ROCTx range; "" is the default domain */
+/*
+ * The NVTX ranges around a launch, where an input has them only as names: "sreel.push_pop.1" is the
+ * outermost, and "sreel.push_pop.1.domain" is its domain.
+ */
+#define SR_KEY_PUSH_POP "sreel.push_pop"
+#define SR_KEY_START_END "sreel.start_end"
 /* What a span's own fields travel as, in formats that have no place for them. */
 #define SR_KEY_ROLE "sreel.role"
 #define SR_KEY_UNFINISHED "sreel.unfinished"
