@@ -7,6 +7,7 @@ enum {
     SR_MAX_STRING_MIB = 16, /* a name, a key or a value */
     SR_MAX_NESTING = 1024,
     SR_DATABASE_BASE_SECONDS = 3, /* of CPU time to read a database, and one more for each MiB */
+    SR_MAX_COLUMNS = 1 << 20,     /* of a CSV row */
 };
 
 #endif
