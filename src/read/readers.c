@@ -1,9 +1,5 @@
 #include "read/reader.h"
 
-#pragma weak sr_rocprof_json_reader
-#pragma weak sr_rocprof_csv_reader
-#pragma weak sr_ncu_reader
-
 /* They read in this order, so where a tool wrote one run in several forms, the fullest is first. */
 const sr_reader *const sr_readers[] = {
     &sr_native_reader,      &sr_sqlite_reader,   &sr_rocprof_json_reader,
