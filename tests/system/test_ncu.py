@@ -165,6 +165,7 @@ def test_other_numbers_tell_what_a_mark_means(separator, values, total_ns, doubt
     [
         (text_of(with_durations("2", "1,500"), delimiter=";"), '"1,500" at line 3 may have'),
         (text_of([row[1:] for row in DETAILS]), 'has no column "ID": export it with: ncu'),
+        (text_of([row[:4] + row[5:] for row in RAW]), 'has no column "Kernel Name"'),
         ("==PROF== Connected\n==ERROR== ERR_NVGPUCTRPERM\n", "table: ==ERROR== ERR_NVGPUCTRPERM"),
         ("==PROF== Connected\n  Duration  us  5\n", "run ncu with --csv"),
         ("ID,1\nprice,3\n", 'no row is called "Function Name"'),

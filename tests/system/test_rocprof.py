@@ -344,6 +344,12 @@ def test_json_has_what_csv_lacks():
     assert only(everything, name="MEMORY_COPY_DEVICE_TO_HOST")["args"]["bytes"] == 512
 
 
+def test_json_that_a_script_wrote_again_reads_the_same():
+    text = "// run 2\n" + json.dumps(json.loads(json_text(), parse_int=lambda n: f"<{n}.0>"))
+    edited = write("edited.json", text.replace('"<', "").replace('>"', ""))
+    assert spans(edited) == spans(write("results.json", json_text()))
+
+
 def test_cut_json_gives_the_records_before_the_cut():
     text = json_text()
     last = text.rindex('{"size"')

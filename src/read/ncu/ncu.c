@@ -87,10 +87,15 @@ static bool is_transposed_header(const sr_table *table)
     return true;
 }
 
+static bool is_raw_header(const sr_table *table)
+{
+    return sr_table_has(table, SR_NCU_ID) &&
+           (has_name_column(table) || sr_table_has(table, SR_NCU_DURATION_METRIC));
+}
+
 static bool is_header(const sr_table *table)
 {
-    return is_details_header(table) || is_transposed_header(table) ||
-           (sr_table_has(table, SR_NCU_ID) && has_name_column(table));
+    return is_details_header(table) || is_transposed_header(table) || is_raw_header(table);
 }
 
 static const sr_schema schema = {fields, SR_NCU_FIELD_COUNT, is_header, .log_prefix = "=="};
@@ -238,10 +243,12 @@ static void begin_table(reader *self)
     static const sr_ncu_field needed[] = {SR_NCU_ID, SR_NCU_KERNEL_NAME, SR_NCU_METRIC_NAME,
                                           SR_NCU_METRIC_UNIT, SR_NCU_METRIC_VALUE};
     sr_table *table = &self->launches.table;
-    self->layout = is_details_header(table) ? DETAILS : has_name_column(table) ? RAW : TRANSPOSED;
+    self->layout = is_details_header(table) ? DETAILS : is_raw_header(table) ? RAW : TRANSPOSED;
     for (size_t i = 0; i < SR_COUNTOF(needed) && self->layout == DETAILS; i++)
         if (!sr_table_require(table, needed[i], HOW_TO_EXPORT))
             return;
+    if (self->layout == RAW && !has_name_column(table))
+        sr_table_require(table, SR_NCU_KERNEL_NAME, HOW_TO_EXPORT);
     if (self->layout == TRANSPOSED)
         add_launch_columns(self);
     else

@@ -169,6 +169,9 @@ static sreel_status read_file(sr_builder *builder, sr_input *input, void *contex
     (void)context;
     reader self = {.stream = {.input = input}, .run = {.builder = builder}};
     sr_json_stream *stream = &self.stream;
+    /* The probe has seen the brace; a comment or a code fence may come before it. */
+    for (int c; (c = sr_json_stream_peek(stream)) >= 0 && c != '{';)
+        stream->at++;
     bool is_whole = sr_json_stream_take(stream, '{') && sr_json_stream_key(stream).data &&
                     sr_json_stream_take(stream, '[') && read_processes(&self);
     sr_rocprof_finish(&self.run);

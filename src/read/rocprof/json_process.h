@@ -52,6 +52,9 @@ static inline int64_t sr_rocprof_operation_id(int64_t domain, int64_t operation)
 uint32_t sr_rocprof_look_up(const sr_rocprof_json_process *process, sr_rocprof_table table,
                             int64_t id);
 
+/** False unless the value is a number. Ids may take all 64 bits; a script may have written 12.0. */
+bool sr_rocprof_integer(sr_json_item value, int64_t *integer);
+
 /** The trace's string for a value's text. */
 sr_string sr_rocprof_string(sr_rocprof_json_process *process, sr_json_item value);
 

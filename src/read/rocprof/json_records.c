@@ -171,10 +171,7 @@ void sr_rocprof_end_process(sr_rocprof_json_process *process)
 static int64_t integer_or(sr_json_item item, int64_t absent)
 {
     int64_t value;
-    return item.data && (sr_parse_integer(sr_json_raw(item), &value) ||
-                         sr_parse_scaled(sr_json_raw(item), 0, &value))
-               ? value
-               : absent;
+    return sr_rocprof_integer(item, &value) ? value : absent;
 }
 
 /** A call's arguments are all text: {"type": "int", "name": "pic_idx", "value": "3"}. */

@@ -3,6 +3,12 @@
 #include "read/rocprof/json_process.h"
 #include "wire/json_pick.h"
 
+bool sr_rocprof_integer(sr_json_item value, int64_t *integer)
+{
+    return sr_parse_integer(sr_json_raw(value), integer) ||
+           sr_parse_scaled(sr_json_raw(value), 0, integer);
+}
+
 sr_string sr_rocprof_string(sr_rocprof_json_process *process, sr_json_item value)
 {
     return value.data
@@ -37,8 +43,8 @@ static bool take_entry(sr_rocprof_json_process *process, sr_json_item entry, sr_
     sr_json_pick(entry, paths, paths[FALLBACK].key ? PART_COUNT : FALLBACK, found);
     sr_json_item value = found[VALUE].size > 0 ? found[VALUE] : found[FALLBACK];
     int64_t id, number = 0;
-    if (!sr_parse_integer(sr_json_raw(found[ID]), &id) ||
-        (table == SR_ROCPROF_AGENTS && !sr_parse_integer(sr_json_raw(value), &number)))
+    if (!sr_rocprof_integer(found[ID], &id) ||
+        (table == SR_ROCPROF_AGENTS && !sr_rocprof_integer(value, &number)))
         return false;
     define(process, table, id,
            table == SR_ROCPROF_AGENTS ? (uint32_t)number : sr_rocprof_string(process, value));
@@ -113,5 +119,5 @@ bool sr_rocprof_take_metadata(sr_rocprof_json_process *process, sr_json_item val
         process->run->builder, sr_rocprof_process(process->run, process->origin, 0, 0));
     described->name = program_name(process, found[COMMAND]);
     described->host = sr_rocprof_string(process, found[HOST]);
-    return sr_parse_integer(sr_json_raw(found[PID]), &described->pid);
+    return sr_rocprof_integer(found[PID], &described->pid);
 }
