@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-const char sr_no_token[1];
+const char sr_no_token[SR_JSON_PADDING];
 
 sr_json_item sr_json_fail(sr_json *json, const char *token, sr_json_status status)
 {

@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "wire/json.h"
 
-extern SR_HIDDEN const char sr_no_token[1];
+extern SR_HIDDEN const char sr_no_token[SR_JSON_PADDING];
 
 /* The rare cases, out of line. */
 sr_json_item sr_json_fail(sr_json *json, const char *token, sr_json_status status);
