@@ -67,8 +67,8 @@ def beside_peers(workspace: Workspace, trace: Path, spans: int, ours: Cost) -> I
         yield Figure("simdjson On-Demand", fast.seconds, "s", note=f"{fast.megabytes:,.0f} MB")
     except BenchError as error:
         yield Skipped("simdjson On-Demand", str(error).splitlines()[0])
-    yield Figure("spanreel", ours.seconds, "s", time, time and TIME_LIMIT)
-    yield Figure("Its peak memory", ours.megabytes, "MB", memory, memory and MEMORY_LIMIT)
+    yield Figure("spanreel", ours.seconds, "s", time, TIME_LIMIT if time else None)
+    yield Figure("Its peak memory", ours.megabytes, "MB", memory, MEMORY_LIMIT if memory else None)
 
 
 def measure(workspace: Workspace) -> Iterator[Row]:

@@ -61,7 +61,7 @@ static size_t id_size(sr_text name, size_t at, bool any_number)
 static uint32_t intern_without_ids(sr_interner *names, sr_text name, bool any_number, sr_bytes *out)
 {
     out->count = 0;
-    if (!SR_RESERVE(out, name.size + 1))
+    if (!SR_RESERVE(out, name.size + 1) || !out->items)
         return SR_NONE;
     for (size_t at = 0, size; at < name.size; at += size) {
         if ((size = id_clause_size(name, at)))

@@ -109,10 +109,10 @@ void sr_builder_restore_arg(sr_builder *builder, sr_span *span, sr_arg arg)
         return;
     }
     if (arg.type == SR_VALUE_STRING && sr_text_equal(key, SR_TEXT(SR_KEY_ROLE)))
-        for (uint8_t role = 0; role < SR_ROLE_COUNT; role++)
+        for (unsigned role = 0; role < SR_ROLE_COUNT; role++)
             if (sr_text_equal(sr_string_text(builder->trace, arg.value.string),
                               sr_text_of(sr_role_name(role)))) {
-                span->role = role;
+                span->role = (uint8_t)role;
                 return;
             }
     if (builder->keeps_args || sr_is_own_key(key))

@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_READERS = 16, MAX_FOLDER_DEPTH = 4 };
+enum { MAX_FOLDER_DEPTH = 4 };
 
 typedef struct loader {
     sr_builder builder;
     sr_progress_function *progress;
-    SR_VEC(sr_source) sources[MAX_READERS];
+    SR_VEC(sr_source) sources[SR_MAX_READERS];
     sr_interner files; /* by device and inode, so that one named twice is read once */
     size_t found;
 } loader;
@@ -72,8 +72,8 @@ static sreel_status choose_reader(sr_source *source, size_t *chosen, sreel_error
         return status;
     sr_text head = sr_input_peek(input, SR_PROBE_SIZE);
     sr_score best = SR_NOT_MINE;
-    for (size_t i = 0; i < 8; i++) {
-        sr_score score = sr_readers[i] ? sr_readers[i]->probe(source->path, head) : 0;
+    for (size_t i = 0; sr_readers[i]; i++) {
+        sr_score score = sr_readers[i]->probe(source->path, head);
         if (score > best) {
             best = score;
             *chosen = i;
@@ -200,7 +200,7 @@ sreel_status sr_load(const char *const *paths, size_t path_count, sr_load_option
     sreel_status status = sr_builder_failed(&self.builder) ? sr_fail_memory(error) : SREEL_OK;
     for (size_t i = 0; i < path_count && status == SREEL_OK; i++)
         status = add_path(&self, paths[i], error);
-    for (size_t i = 0; i < MAX_READERS; i++) {
+    for (size_t i = 0; sr_readers[i]; i++) {
         sr_sources sources = {self.sources[i].items, self.sources[i].count};
         if (status == SREEL_OK && sources.count > 0)
             status = run_reader(&self.builder, sr_readers[i], sources, error);

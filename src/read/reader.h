@@ -40,8 +40,10 @@ typedef struct sr_reader {
     sreel_status (*read_all)(sr_builder *builder, sr_sources sources, sreel_error *error);
 } sr_reader;
 
+enum { SR_MAX_READERS = 16 };
+
 /** Ends with NULL. */
-extern const sr_reader *const sr_readers[];
+extern const sr_reader *const sr_readers[SR_MAX_READERS];
 
 extern const sr_reader sr_native_reader, sr_perfetto_reader, sr_sqlite_reader,
     sr_rocprof_json_reader, sr_rocprof_csv_reader, sr_ncu_reader, sr_chrome_reader,

@@ -32,6 +32,13 @@ void sr_json_pick(sr_json_item object, const sr_json_path *paths, size_t count, 
     pick_within(&json, SR_TEXT(""), paths, count, found);
 }
 
+sr_json_item sr_json_member(sr_json_item object, const char *key)
+{
+    sr_json_item found = {0};
+    sr_json_pick(object, &(sr_json_path){"", key}, 1, &found);
+    return found;
+}
+
 bool sr_json_enter_array(sr_json *json, sr_json_item array)
 {
     if (array.type != SR_JSON_ARRAY)

@@ -13,6 +13,9 @@ typedef struct sr_json_path {
 void sr_json_pick(sr_json_item object, const sr_json_path *paths, size_t count,
                   sr_json_item *found);
 
+/** One member at the top. `data` is NULL if there is none. */
+sr_json_item sr_json_member(sr_json_item object, const char *key);
+
 /** Starts on the elements of `array`, as sr_json_first_element() does. False if it is not one. */
 bool sr_json_enter_array(sr_json *json, sr_json_item array);
 

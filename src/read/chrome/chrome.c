@@ -184,13 +184,13 @@ static void read_member(reader *self, sr_json_item key)
         if (importer->base_ns > 0 && !importer->is_ours)
             importer->clock = SR_WALL_CLOCK;
     } else if (SR_JSON_IS(key, "distributedInfo")) {
-        importer->has_rank = sr_import_number(
-            sr_json_member(sr_json_stream_value(stream), SR_TEXT("rank")), &importer->rank);
+        importer->has_rank =
+            sr_import_number(sr_json_member(sr_json_stream_value(stream), "rank"), &importer->rank);
     } else if (SR_JSON_IS(key, "host_name")) {
         importer->host = sr_import_string(importer, sr_json_stream_value(stream));
     } else if (SR_JSON_IS(key, "spanreel")) {
         importer->is_ours = true;
-        if (SR_JSON_IS(sr_json_member(sr_json_stream_value(stream), SR_TEXT("unix_time")), "true"))
+        if (SR_JSON_IS(sr_json_member(sr_json_stream_value(stream), "unix_time"), "true"))
             importer->clock = SR_WALL_CLOCK;
     } else if (!sr_json_stream_skip(stream)) {
         sr_import_problem(importer, "truncated",

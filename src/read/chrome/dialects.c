@@ -83,8 +83,7 @@ static uint32_t place_onnx_work(sr_importer *importer, const sr_chrome_event *ev
     if (importer->onnx_host.count > 0 && !sr_builder_failed(builder)) {
         sr_track *host = &builder->trace->tracks.items[importer->onnx_host.track];
         sr_span *node = &host->spans.items[importer->onnx_host.span];
-        sr_string parent =
-            sr_import_string(importer, sr_json_member(event->args, SR_TEXT("parent_name")));
+        sr_string parent = sr_import_string(importer, sr_json_member(event->args, "parent_name"));
         key.process = host->process;
         if (parent == builder->trace->labels.items[node->label].name) {
             node->args = sr_builder_link(builder, node->args, 0, importer->onnx_host.count);

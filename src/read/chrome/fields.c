@@ -136,18 +136,3 @@ void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span
         sr_builder_restore_arg(builder, span, arg);
     }
 }
-
-sr_json_item sr_json_member(sr_json_item object, sr_text wanted)
-{
-    sr_json json;
-    sr_json_item found = {0};
-    if (object.type != SR_JSON_OBJECT)
-        return found;
-    sr_json_start(&json, sr_json_raw(object));
-    for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {
-        sr_json_item value = sr_json_value(&json);
-        if (sr_text_equal(sr_json_raw(key), wanted))
-            found = value;
-    }
-    return found;
-}

@@ -23,13 +23,12 @@ void sr_import_problem(sr_importer *importer, const char *kind, const char *what
 
 static void import_metadata(sr_importer *importer, const sr_chrome_event *event, sr_row *row)
 {
-    sr_string name = sr_import_string(importer, sr_json_member(event->args, SR_TEXT("name")));
+    sr_string name = sr_import_string(importer, sr_json_member(event->args, "name"));
     int64_t number;
 #define OWN_NUMBER(key)                                                                            \
-    (importer->is_ours && sr_import_number(sr_json_member(event->args, SR_TEXT(key)), &number))
+    (importer->is_ours && sr_import_number(sr_json_member(event->args, key), &number))
     if (SR_JSON_IS(event->name, "process_name")) {
-        sr_string host =
-            sr_import_string(importer, sr_json_member(event->args, SR_TEXT("sreel.host")));
+        sr_string host = sr_import_string(importer, sr_json_member(event->args, "sreel.host"));
         sr_process *process = sr_builder_edit_process(importer->builder, row->key.process);
         process->name = name;
         process->host = host;
@@ -83,7 +82,7 @@ static void import_flow_point(sr_importer *importer, placed at, sr_json_item id,
         return; /* no statistic needs them, and PyTorch has two for each kernel */
     int64_t number;
     if (!sr_import_number(id, &number)) {
-        bool is_local = sr_json_member(id, SR_TEXT("local")).data;
+        bool is_local = sr_json_member(id, "local").data;
         sr_text parts[] = {id_text(importer, id),
                            is_local ? sr_json_raw(at.event->pid) : SR_TEXT("")};
         number = (int64_t)intern_id(importer, parts, SR_COUNTOF(parts));
@@ -116,7 +115,7 @@ static void import_whole_span(sr_importer *importer, placed at)
         return;
     }
     if (importer->is_ours && event->duration_ns == 0 &&
-        sr_json_member(event->args, SR_TEXT(SR_KEY_ANCHOR)).data)
+        sr_json_member(event->args, SR_KEY_ANCHOR).data)
         return;
     sr_span span = {at.time_ns,
                     sr_clamp_time((sr_int128)at.time_ns + event->duration_ns) - at.time_ns,

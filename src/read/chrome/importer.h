@@ -4,6 +4,7 @@
 
 #include "model/args.h"
 #include "read/chrome/event.h"
+#include "wire/json_pick.h"
 
 /** A pid and a tid, as written. It becomes a track, or two, once it has events. */
 typedef struct sr_row {
@@ -84,9 +85,6 @@ bool sr_import_number(sr_json_item item, int64_t *number);
 sr_arg sr_import_value(sr_importer *importer, sr_json_item value);
 
 void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span *span);
-
-/** `data` is NULL if the object has no such key. */
-sr_json_item sr_json_member(sr_json_item object, sr_text key);
 
 /* dialects.c: what PyTorch, ONNX Runtime and clang mean by their spans. */
 

@@ -89,11 +89,11 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
 {
     sr_builder *builder = decoder->builder;
     sr_timeline *timeline = &decoder->timeline;
-    if (!sr_builder_check(builder, SR_RESERVE(&timeline->pairs, (size_t)(end - first) + 1)))
+    bool ok = SR_PUSH(&timeline->pairs, first->header.first_clock);
+    for (const sr_part *part = first; ok && part < end; part++)
+        ok = SR_PUSH(&timeline->pairs, part->header.clock);
+    if (!sr_builder_check(builder, ok))
         return;
-    timeline->pairs.items[timeline->pairs.count++] = first->header.first_clock;
-    for (const sr_part *part = first; part < end; part++)
-        timeline->pairs.items[timeline->pairs.count++] = part->header.clock;
     sr_timeline_prepare(timeline);
 
     decoder->identity = first->header.identity;

@@ -1,7 +1,7 @@
 #include "read/perfetto/clocks.h"
 
 #include "format/perfetto.h"
-#include "read/perfetto/map.h"
+#include "model/map.h"
 
 enum { MAX_HOPS = 4 }; /* snapshots between a clock and the main one */
 
@@ -75,7 +75,7 @@ void sr_pf_read_snapshot(sr_pf_clocks *clocks, sr_builder *builder, uint64_t seq
             continue;
         clock_entry entry = read_entry(field.bytes, fault);
         scale_key key = key_of(sequence, entry.id);
-        sr_pf_scale *scale = SR_PF_ITEM(builder, &clocks->scale_keys, key, &clocks->scales);
+        sr_pf_scale *scale = SR_MAP_ITEM(builder, &clocks->scale_keys, key, &clocks->scales);
         if (scale)
             *scale = scale_of(entry, shared);
     }
@@ -87,7 +87,7 @@ bool sr_pf_read_timestamp(sr_pf_clocks *clocks, uint64_t sequence, uint32_t cloc
     clocks->is_stated = clocks->is_stated || clock;
     *time = (sr_pf_time){(int64_t)timestamp, clock ? clock : PF_BOOTTIME};
     scale_key key = key_of(sequence, time->clock);
-    sr_pf_scale *scale = SR_PF_FIND(&clocks->scale_keys, key, &clocks->scales);
+    sr_pf_scale *scale = SR_MAP_FIND(&clocks->scale_keys, key, &clocks->scales);
     if (!scale)
         return !is_private(clock);
     *time = (sr_pf_time){sr_saturate((sr_int128)time->ns * scale->unit_ns + scale->origin.ns),

@@ -1,6 +1,6 @@
 /** Applies each packet to the state of its sequence, and passes on what it carries. */
+#include "model/map.h"
 #include "read/perfetto/decoder.h"
-#include "read/perfetto/map.h"
 
 #include <inttypes.h>
 
@@ -47,7 +47,7 @@ static void read_entry(sr_pf_decoder *decoder, uint32_t table, sr_text message)
             text = field.bytes;
 
     uint64_t charged_before = builder->bytes;
-    sr_pf_entry *entry = SR_PF_ITEM(builder, &sequence->entry_keys, key, &sequence->entries);
+    sr_pf_entry *entry = SR_MAP_ITEM(builder, &sequence->entry_keys, key, &sequence->entries);
     size_t start = sequence->texts.count;
     if (entry && sr_builder_charge(builder, text.size) &&
         sr_builder_check(builder, sr_bytes_append(&sequence->texts, text.data, text.size)))
@@ -67,7 +67,7 @@ static sr_pf_entry *find_entry(sr_pf_decoder *decoder, uint32_t table, uint64_t 
 {
     entry_key key = {table, iid};
     sr_pf_entry *entry =
-        SR_PF_FIND(&decoder->sequence->entry_keys, key, &decoder->sequence->entries);
+        SR_MAP_FIND(&decoder->sequence->entry_keys, key, &decoder->sequence->entries);
     if (!entry)
         sr_pf_note(decoder, "name-lost", 0, "an event uses a name that the file lacks");
     return entry;
@@ -129,8 +129,8 @@ static bool enter_sequence(sr_pf_decoder *decoder, const sr_pf_packet *packet)
 {
     size_t known = decoder->sequences.count;
     if (!decoder->sequence || decoder->sequence->id != packet->sequence_id)
-        decoder->sequence = SR_PF_ITEM(decoder->builder, &decoder->sequence_keys,
-                                       packet->sequence_id, &decoder->sequences);
+        decoder->sequence = SR_MAP_ITEM(decoder->builder, &decoder->sequence_keys,
+                                        packet->sequence_id, &decoder->sequences);
     if (!decoder->sequence)
         return false;
     decoder->sequence->id = packet->sequence_id;

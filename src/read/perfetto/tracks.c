@@ -1,12 +1,12 @@
 #include "read/perfetto/tracks.h"
 
-#include "read/perfetto/map.h"
+#include "model/map.h"
 
 #include <stdio.h>
 
 sr_pf_track *sr_pf_track_of(sr_pf_tracks *tracks, sr_builder *builder, sr_pf_track_key key)
 {
-    sr_pf_track *track = SR_PF_ITEM(builder, &tracks->keys, key, &tracks->all);
+    sr_pf_track *track = SR_MAP_ITEM(builder, &tracks->keys, key, &tracks->all);
     if (track && key.kind != SR_PF_BY_UUID) {
         track->is_process = key.kind == SR_PF_BY_PID;
         track->is_thread = key.kind == SR_PF_BY_TID;
@@ -21,7 +21,7 @@ const sr_pf_track *sr_pf_parent(const sr_pf_tracks *tracks, const sr_pf_track *t
 {
     if (track->parent.kind == SR_PF_BY_UUID && track->parent.id == 0)
         return NULL;
-    return SR_PF_FIND(&tracks->keys, track->parent, &tracks->all);
+    return SR_MAP_FIND(&tracks->keys, track->parent, &tracks->all);
 }
 
 sr_string sr_pf_join(sr_builder *builder, sr_string outer, sr_string inner)

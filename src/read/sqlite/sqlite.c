@@ -1,6 +1,7 @@
 /** Tells the tools' databases apart, by the tables that they have. */
 #include "base/error.h"
 #include "read/reader.h"
+#include "read/rocprof/run.h"
 #include "read/sqlite/schemas.h"
 
 /** SQLite's write-ahead log and its index are read with their database, and not by themselves. */
@@ -22,9 +23,7 @@ static bool should_read_run(sr_builder *builder, const sr_source *source)
 {
     const char *suffix = strstr(basename(source->path), "_results.db");
     return !suffix ||
-           sr_builder_claim_run(builder,
-                                (sr_text){source->path, (size_t)(suffix - source->path)}) ||
-           source->was_named;
+           sr_rocprof_claim(builder, sr_rocprof_prefix(source->path, suffix), source->was_named);
 }
 
 static sreel_status read_schema(sr_database *database, const sr_source *source, sreel_error *error)
