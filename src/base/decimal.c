@@ -38,12 +38,26 @@ static bool parse_exponent(const char *at, const char *end, int64_t *exponent)
     return true;
 }
 
+/** Reads eight digits at once: pairs, then fours, then all. False if any is not a digit. */
+static inline bool parse_eight(const char *at, uint64_t *value)
+{
+    uint64_t digits;
+    memcpy(&digits, at, sizeof digits);
+    digits ^= 0x3030303030303030;
+    if (((digits + 0x7676767676767676) | digits) & 0x8080808080808080)
+        return false;
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    *value = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
+    return true;
+}
+
 /** What nearly all times are: short enough not to overflow, with no sign, exponent or rounding. */
 static inline bool parse_plain(sr_text text, int power, int64_t *value)
 {
     enum { MOST_DIGITS = 19 };
     uint64_t number = 0;
-    size_t i = 0;
+    size_t i = text.size >= 8 && parse_eight(text.data, &number) ? 8 : 0;
     for (; i < text.size && is_digit(text.data[i]); i++)
         number = number * 10 + (uint64_t)(text.data[i] - '0');
     if (i == 0 || power < 0 || i + (size_t)power > MOST_DIGITS ||

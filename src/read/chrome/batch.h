@@ -9,7 +9,7 @@
 #include "read/chrome/event.h"
 #include "wire/json_stream.h"
 
-enum { SR_PIECES_PER_THREAD = 8 };
+enum { SR_PIECES_PER_THREAD = 12 };
 
 typedef struct sr_piece {
     sr_text text;

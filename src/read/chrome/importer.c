@@ -78,8 +78,7 @@ static uint32_t point_track(sr_importer *importer, sr_row *row)
 static void import_flow_point(sr_importer *importer, placed at, sr_json_item id,
                               sr_flow_phase phase)
 {
-    if (!importer->builder->keeps_args)
-        return; /* no statistic needs them, and PyTorch has two for each kernel */
+
     int64_t number;
     if (!sr_import_number(id, &number)) {
         bool is_local = sr_json_member(id, "local").data;
@@ -96,7 +95,8 @@ static void import_flow_point(sr_importer *importer, placed at, sr_json_item id,
 static void import_bound_flow(sr_importer *importer, placed at)
 {
     const sr_chrome_event *event = at.event;
-    if (!event->bind_id.data || (!event->flows_in && !event->flows_out))
+    if (!event->bind_id.data || !importer->builder->keeps_args ||
+        (!event->flows_in && !event->flows_out))
         return;
     at.label = sr_builder_label(importer->builder,
                                 sr_builder_string(importer->builder, SR_TEXT("flow")), 0);
@@ -235,6 +235,9 @@ void sr_import_event(sr_importer *importer, const sr_chrome_event *event)
         return;
     }
     importer->event_count++;
+    /* No statistic needs flows, and PyTorch has two for each kernel. */
+    if (!builder->keeps_args && (event->phase == 's' || event->phase == 't' || event->phase == 'f'))
+        return;
     sr_row *row = sr_import_row(importer, event);
     if (!row)
         return;
