@@ -112,6 +112,10 @@ const sr_codec *sr_find_codec(sr_text head)
         {"\xFF\xFE", &utf16},
         {"\xFE\xFF", &utf16},
     };
+    /* With no BOM, iconv reads little-endian, which is what Windows writes. */
+    if (head.size >= SR_CODEC_HEAD && (head.data[0] | 0x20) == '{' && head.data[1] == 0 &&
+        head.data[2] != 0 && head.data[3] == 0)
+        return &utf16;
     for (size_t i = 0; i < SR_COUNTOF(known); i++)
         if (sr_text_starts_with(head, sr_text_of(known[i].magic)))
             return known[i].codec;

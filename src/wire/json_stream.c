@@ -152,6 +152,8 @@ bool sr_json_stream_skip(sr_json_stream *stream)
         for (const char *at = stream->at; at < stream->end; at++) {
             char c = *at;
             bool was_inside = in_string || depth > 0;
+            if (in_string && c == '\n')
+                return !move_to(stream, at);
             if (in_string)
                 in_string = c != '"' || is_escaped;
             else if (depth == 0 && (c == ',' || (c | 0x20) == '}'))

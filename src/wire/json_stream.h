@@ -45,7 +45,8 @@ sr_json_item sr_json_stream_value(sr_json_stream *stream);
  */
 sr_json_item sr_json_stream_key(sr_json_stream *stream);
 
-/** Passes over the next value, of any size, with little checking. False if the file ends in it. */
+/** Passes over the next value, of any size, with little checking. False if the file, or a line
+ * inside a string, ends in it. */
 bool sr_json_stream_skip(sr_json_stream *stream);
 
 /** Lengthens the window. False at the end, or if it holds more than an event may. */

@@ -202,3 +202,68 @@ def test_whole_numbers_written_as_floats_are_still_ids():
     trace = [span("outer", 0, 9), span("inner", 1, 2, pid=1.0, tid=1.0)]
     result = summary(write_json({"baseTimeNanoseconds": 1.75e18, "traceEvents": trace}))
     assert (result["origin_ns"], result["by_name"]["outer"]["self_ns"]) == ("175" + "0" * 16, 7000)
+
+
+def lines(count, **fields):
+    return [json.dumps({"name": "op"} | span("op", i, 1, **fields)) for i in range(count)]
+
+
+@pytest.mark.parametrize("name", ["C:\\dir", "n" * (3 << 20)], ids=["damaged", "long"])
+def test_the_first_of_json_lines_is_an_event_whatever_comes_before_its_phase(name):
+    Path("trace.json").write_text("\n".join(lines(5)).replace("op", name, 2))
+    assert counts(summary("trace.json")) == {name: 2, "op": 3}
+
+
+@pytest.mark.parametrize("count", [5, 40000])
+@pytest.mark.parametrize(
+    "header", ['"a":{"dir":"C:\\logs\\"},', '"a":[{"n":"27" GPU"}],', '"a":{"b":{},', '"a":"x,']
+)
+def test_a_damaged_header_costs_no_event_and_not_the_clock(header, count):
+    rest = f'"baseTimeNanoseconds":7,"traceEvents":[{",".join(lines(count))}]'
+    Path("trace.json").write_text("{" + header + rest + "}")
+    result = summary("trace.json")
+    assert (result["spans"], result["origin_ns"]) == (count, "7")
+    assert set(problems(result)) == {"damaged"}
+
+
+@pytest.mark.parametrize("count, every", [(20, 11), (60000, 40000), (60000, 50)])
+@pytest.mark.parametrize("cut", ['"stack":[', '"args":{"dims":['])
+def test_an_event_cut_inside_a_list_swallows_no_others(count, every, cut):
+    texts = [line + "," for line in lines(count)]
+    for i in range(every, count, every):
+        texts[i] = '{"name":"cut","ph":"X","ts":0,"dur":1,' + cut
+    Path("trace.json").write_text('{"traceEvents":[\n' + "\n".join(texts)[:-1] + "\n]}")
+    result = summary("trace.json")
+    cuts = (count - 1) // every
+    assert (counts(result), problems(result)) == ({"op": count - cuts}, {"damaged": cuts})
+
+
+def test_a_damaged_last_event_does_not_cost_the_keys_after_it():
+    Path("trace.json").write_text(
+        f'{{"traceEvents":[{lines(1)[0]},{{"ph":?}}],"baseTimeNanoseconds":7}}'
+    )
+    assert summary("trace.json")["origin_ns"] == "7"
+
+
+def test_joined_documents_keep_their_own_clocks_and_links():
+    now_us = 1_750_000_000_000_000
+    call = {"cat": "cuda_runtime", "args": {"correlation": 7}}
+    old = {"traceEvents": [span("a", now_us, 1, **call)]}
+    new = {"baseTimeNanoseconds": now_us * 1000, "traceEvents": [span("a", 5, 1, **call)]}
+    Path("trace.json").write_text("".join(map(json.dumps, [old, old, new])))
+    assert summary("trace.json")["duration_ns"] == 6000
+    assert len({own(event, "link") for event in events("trace.json") if event["ph"] == "X"}) == 3
+
+
+def test_correlation_ids_that_two_processes_share_are_reported():
+    calls = [
+        span("a", 0, 1, pid=pid, cat="cuda_runtime", args={"correlation": 7}) for pid in (1, 2)
+    ]
+    assert problems(summary(write_json(calls))) == {"ambiguous-link": 1}
+
+
+def test_flows_of_two_categories_stay_apart():
+    points = [(0, "s", "a"), (1, "s", "b"), (2, "f", "a"), (3, "f", "b")]
+    write_json([{"ph": ph, "name": "n", "cat": cat, "id": 1, "ts": ts} for ts, ph, cat in points])
+    ids = [event["id"] for event in events("trace.json") if "bp" in event]
+    assert ids[0] == ids[2] != ids[1] == ids[3]

@@ -37,8 +37,8 @@ def test_counters_instants_flows_and_thread_names():
     values = [(event["name"], event["args"]["value"]) for event in found if event["ph"] == "C"]
     assert values == [("frames", 2**53 + 1), ("load", 0.25), ("load", "NaN"), ("packets", 3)]
     assert only(found, ph="i")["args"] == {"why": "because"}
-    main = only(found, name="thread_name", args={"name": "main"})["tid"]
-    helper = only(found, name="thread_name", args={"name": "helper"})["tid"]
+    tids = {e["args"]["name"]: e["tid"] for e in found if e["name"] == "thread_name"}
+    main, helper = tids["main"], tids["helper"]
     assert only(found, ph="s", tid=main)["id"] == only(found, ph="f", tid=helper)["id"]
 
 

@@ -36,6 +36,7 @@ WRAPPINGS = {
     "gzip": lambda: gzip.compress(TEXT.encode()),
     "gzip twice, padded": lambda: gzip.compress(gzip.compress(TEXT.encode())) + bytes(500),
     "zstd frames": lambda: zstd(TEXT.encode()[:999]) + zstd(TEXT.encode()[999:]),
+    "utf-16 with no BOM": lambda: TEXT.encode("utf-16-le"),
     "utf-16": lambda: TEXT.encode("utf-16"),
     "utf-16 big-endian, gzipped": lambda: gzip.compress(("\ufeff" + TEXT).encode("utf-16-be")),
 }

@@ -86,12 +86,16 @@ const sr_piece *sr_batch_take(sr_batch *batch, sr_json_stream *stream)
     while (batch->next < batch->count && batch->pieces[batch->next].offset < offset)
         batch->next++;
     bool is_there = batch->next < batch->count && batch->pieces[batch->next].offset == offset;
-    const sr_piece *piece = is_there ? &batch->pieces[batch->next++] : NULL;
+    sr_piece *piece = is_there ? &batch->pieces[batch->next++] : NULL;
     while (piece && !atomic_load(&piece->is_parsed) && sr_tasks_help(&batch->tasks))
         continue;
     if (!piece || !atomic_load(&piece->is_parsed) || !piece->is_all_events ||
         batch->next == batch->count)
         sr_tasks_finish(&batch->tasks);
+    /* An event that ends the file may have swallowed others, so the caller looks at that one
+     * itself. */
+    if (piece && batch->next == batch->count && piece->is_all_events && piece->events.count > 0)
+        piece->events.count--;
     return piece && piece->events.count > 0 ? piece : NULL;
 }
 

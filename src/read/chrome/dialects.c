@@ -111,6 +111,22 @@ static uint32_t stream_track(sr_importer *importer, const sr_chrome_event *event
     return row->stream_track = sr_builder_track(builder, key);
 }
 
+/** Each process counts for itself, but device work does not say whose it is. */
+static void note_correlation(sr_importer *importer, uint32_t process, int64_t correlation)
+{
+    __typeof__(*importer->correlations) *seen = importer->correlations;
+    if (!seen[0].is_set)
+        importer->first_caller = process;
+    size_t own = process != importer->first_caller;
+    if (seen[!own].is_set && correlation >= seen[!own].least && correlation <= seen[!own].most)
+        sr_import_problem(importer, "ambiguous-link",
+                          "calls of several processes with the same correlation ids, so kernels "
+                          "may be tied to the wrong launch (give each rank's own file instead),");
+    seen[own].least = seen[own].is_set ? SR_MIN(seen[own].least, correlation) : correlation;
+    seen[own].most = seen[own].is_set ? SR_MAX(seen[own].most, correlation) : correlation;
+    seen[own].is_set = true;
+}
+
 uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, sr_row *row,
                            sr_span *span)
 {
@@ -128,8 +144,12 @@ uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, 
 
     int64_t correlation;
     if ((is_work || meaning.kind == SR_API_CATEGORY) &&
-        sr_import_number(event->correlation, &correlation))
-        span->args = sr_builder_link(importer->builder, span->args, 0, (uint64_t)correlation);
+        sr_import_number(event->correlation, &correlation)) {
+        span->args = sr_builder_link(importer->builder, span->args, importer->document,
+                                     (uint64_t)correlation);
+        if (!is_work)
+            note_correlation(importer, row->key.process, correlation);
+    }
     return is_work || meaning.kind == SR_DEVICE_NOTE_CATEGORY ? stream_track(importer, event, row)
                                                               : sr_row_track(importer, row);
 }

@@ -55,6 +55,8 @@ static SR_ALWAYS_INLINE void set_field(sr_chrome_event *event, sr_json_item key,
         event->duration_ns = time_of(value);
     else if (value.type == SR_JSON_LITERAL && SR_JSON_IS(value, "null"))
         return;
+    else if (SR_JSON_IS(key, "args"))
+        event->args = value;
     else if (SR_JSON_IS(key, "name"))
         event->name = value;
     else if (SR_JSON_IS(key, "cat"))

@@ -125,6 +125,12 @@ void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span
     sr_builder *builder = importer->builder;
     if (!event->args.data || (!builder->keeps_args && !event->has_own_args))
         return;
+    if (event->args.type != SR_JSON_OBJECT) {
+        sr_arg arg = sr_import_value(importer, event->args);
+        arg.key = sr_builder_string(builder, SR_TEXT("args"));
+        sr_builder_restore_arg(builder, span, arg);
+        return;
+    }
     sr_json json;
     sr_json_start(&json, sr_json_raw(event->args));
     for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {

@@ -86,6 +86,10 @@ static void import_flow_point(sr_importer *importer, placed at, sr_json_item id,
                            is_local ? sr_json_raw(at.event->pid) : SR_TEXT("")};
         number = (int64_t)intern_id(importer, parts, SR_COUNTOF(parts));
     }
+    /* The model tells flows apart by name and id, and this format by category too. */
+    if (!importer->is_ours && at.label != SR_NONE)
+        number ^=
+            (int64_t)((uint64_t)importer->builder->trace->labels.items[at.label].category << 40);
     sr_builder_flow_point(
         importer->builder, point_track(importer, at.row),
         (sr_flow_point){at.time_ns, (uint64_t)number, .label = at.label, .phase = phase});
@@ -136,13 +140,18 @@ static void import_edge(sr_importer *importer, placed at, bool is_async, bool is
     sr_edge edge = {at.time_ns, .offset = importer->offset, .track = SR_NONE, .label = at.label,
                     .is_end = is_end};
     if (is_async) {
-        sr_text parts[] = {sr_json_raw(event->pid), sr_json_raw(event->category),
-                           sr_json_raw(event->scope), id_text(importer, event->id)};
+        uint32_t owner[] = {at.row->key.process, builder->trace->labels.items[at.label].category};
+        sr_text parts[] = {{(const char *)owner, sizeof owner},
+                           sr_json_raw(event->scope),
+                           id_text(importer, event->id)};
         edge.group = intern_id(importer, parts, SR_COUNTOF(parts));
         if (!is_end)
             edge.track = sr_builder_async_track(builder, at.row->key.process, at.label);
     } else {
-        edge.group = (uint64_t)(at.row - importer->rows.items);
+        if (!at.row->group)
+            at.row->group =
+                intern_id(importer, &(sr_text){(const char *)&at.row->key, sizeof at.row->key}, 1);
+        edge.group = at.row->is_lane ? (uint64_t)(at.row - importer->rows.items) : at.row->group;
         if (!is_end)
             edge.track = sr_interpret_span(importer, event, at.row, &span);
         import_bound_flow(importer, at);
@@ -183,6 +192,10 @@ static uint32_t series_label(sr_importer *importer, placed at, sr_json_item key)
 
 static void import_counters(sr_importer *importer, placed at)
 {
+    if (at.event->args.type != SR_JSON_OBJECT) {
+        sr_import_problem(importer, "skipped-event", "a counter with no values");
+        return;
+    }
     sr_json json;
     sr_json_start(&json, sr_json_raw(at.event->args));
     for (sr_json_item key = sr_json_first_key(&json); key.data; key = sr_json_next_key(&json)) {
@@ -275,6 +288,7 @@ void sr_import_end_document(sr_importer *importer)
     sr_importer fresh = {.builder = builder,
                          .path = importer->path,
                          .event_count = importer->event_count,
+                         .events_before_document = importer->event_count,
                          .last_labels = importer->last_labels,
                          .meanings = importer->meanings};
     importer->last_labels.items = NULL;

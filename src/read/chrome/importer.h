@@ -12,6 +12,7 @@ typedef struct sr_row {
     uint32_t track, stream_track; /* SR_NONE until they are needed */
     sr_string name;
     bool is_lane;
+    uint64_t group; /* of its begins and ends, the same however its ids are spelt; or 0 */
 } sr_row;
 
 /** What a producer means by a category. */
@@ -40,6 +41,7 @@ typedef struct sr_importer {
     uint64_t offset; /* of the event */
     uint64_t event_count;
     /* Of the document. */
+    uint64_t document, events_before_document;
     bool is_ours, has_base, has_rank;
     sr_clock_kind clock;
     int64_t base_ns, rank;
@@ -51,6 +53,12 @@ typedef struct sr_importer {
     SR_VEC(uint32_t) last_labels; /* by name */
     SR_VEC(sr_meaning) meanings;  /* by label */
     sr_bytes scratch, key;
+    /* The correlation ids of the first process that has any, and those of all the others. */
+    uint32_t first_caller;
+    struct {
+        int64_t least, most;
+        bool is_set;
+    } correlations[2];
     /* ONNX Runtime ties device work to the host event before it. */
     struct {
         uint32_t track, span;

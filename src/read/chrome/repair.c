@@ -33,7 +33,7 @@ static bool is_whole_event(const char *at, const char *end)
     return parsed == SR_PARSED_DOCUMENT || (parsed == SR_PARSED_EVENT && event.phase);
 }
 
-const char *sr_find_next_event(sr_text text)
+static const char *find_next_object(sr_text text)
 {
     const char *end = text.data + text.size;
     sr_text first_key = text.data[0] == '{' ? key_at(text.data + 1, end) : (sr_text){0};
@@ -53,6 +53,28 @@ const char *sr_find_next_event(sr_text text)
             return at;
     }
     return end;
+}
+
+static const char *const document_keys[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"",
+                                            "\"distributedInfo\""};
+
+bool sr_starts_document_key(sr_text text)
+{
+    for (size_t i = 0; text.data[0] == '"' && i < SR_COUNTOF(document_keys); i++)
+        if (sr_text_starts_with(text, sr_text_of(document_keys[i])))
+            return true;
+    return false;
+}
+
+const char *sr_find_next_event(sr_text text)
+{
+    const char *next = find_next_object(text);
+    for (size_t i = 0; i < SR_COUNTOF(document_keys); i++) {
+        const char *key = memmem(text.data + 1, (size_t)(next - text.data - 1), document_keys[i],
+                                 strlen(document_keys[i]));
+        next = key ? key : next;
+    }
+    return next;
 }
 
 typedef struct repairer {

@@ -6,9 +6,12 @@
 
 /**
  * Where the next event starts, after the first byte of `text`; or the end of `text`. That is a
- * whole event, or something laid out as the start of `text` is, which may be damaged too.
+ * whole event, or something laid out as the start of `text` is, which may be damaged too; or else
+ * a key of the document that must not be missed.
  */
 const char *sr_find_next_event(sr_text text);
+
+bool sr_starts_document_key(sr_text text);
 
 /**
  * Rewrites the object that starts `text`, which must not reach the next event, with the stray

@@ -1,0 +1,148 @@
+/**
+ * Reads Chrome's Trace Event JSON: a list of events, an object that holds one, events line by line,
+ * or any number of those. The outer brackets carry nothing, so none has to match.
+ */
+#include "base/error.h"
+#include "read/chrome/event_list.h"
+#include "read/reader.h"
+
+#include <inttypes.h>
+
+static sr_score probe(const char *path, sr_text head)
+{
+    (void)path;
+    size_t at = 0;
+    while (at < head.size && sr_json_is_space(head.data[at]))
+        at++;
+    if (at < head.size && (head.data[at] | 0x20) == '{')
+        return SR_MINE_BY_SYNTAX;
+    return memmem(head.data, head.size, "\"ph\"", 4) ||
+                   memmem(head.data, head.size, "\"traceEvents\"", 13)
+               ? SR_MINE_BY_NAME
+               : SR_NOT_MINE;
+}
+
+/** A document that has its own clock or rank also has its own pids. Others are parts of one. */
+static void end_document(sr_importer *importer)
+{
+    sr_import_end_document(importer);
+    sr_builder_begin_input(importer->builder, importer->path);
+}
+
+static void begin_document(sr_importer *importer)
+{
+    if (importer->has_base || importer->has_rank)
+        end_document(importer);
+    importer->document++;
+    memset(importer->correlations, 0, sizeof importer->correlations);
+    importer->events_before_document = importer->event_count;
+}
+
+static void skip_value(sr_chrome_input *self)
+{
+    sr_json_stream *stream = &self->stream;
+    sr_json json;
+    sr_chrome_fill_window(self);
+    sr_text window = sr_json_stream_window(stream);
+    sr_json_start(&json, window);
+    sr_json_value(&json);
+    char next = sr_json_peek(&json);
+    bool is_closed = next == ',' || next == '}';
+    /* One that runs on, and seems to hold the events, has lost a bracket. */
+    bool may_be_sound =
+        (json.status == SR_JSON_ENDED ? !stream->has_ended
+                                      : json.status == SR_JSON_OK && sr_json_is_at_end(&json));
+    if (!is_closed && (!may_be_sound || memmem(window.data, window.size, "\"traceEvents\"", 13)))
+        sr_chrome_salvage(self, json.status == SR_JSON_ENDED);
+    else if (!sr_json_stream_skip(stream))
+        sr_import_problem(&self->importer, "truncated",
+                          "been cut short, or lacks a quote or bracket, in the value");
+}
+
+static void read_member(sr_chrome_input *self, sr_json_item key)
+{
+    sr_json_stream *stream = &self->stream;
+    sr_importer *importer = &self->importer;
+    bool is_base = SR_JSON_IS(key, "baseTimeNanoseconds");
+    bool is_rank = SR_JSON_IS(key, "distributedInfo");
+    /* They are not those of the documents before. */
+    if ((is_base || is_rank) && importer->rows.count > 0 &&
+        importer->event_count == importer->events_before_document)
+        end_document(importer);
+    if (is_base) {
+        importer->has_base = sr_import_number(sr_json_stream_value(stream), &importer->base_ns);
+        if (importer->base_ns > 0 && !importer->is_ours)
+            importer->clock = SR_WALL_CLOCK;
+    } else if (is_rank) {
+        importer->has_rank =
+            sr_import_number(sr_json_member(sr_json_stream_value(stream), "rank"), &importer->rank);
+    } else if (SR_JSON_IS(key, "host_name")) {
+        importer->host = sr_import_string(importer, sr_json_stream_value(stream));
+    } else if (SR_JSON_IS(key, "spanreel")) {
+        if (importer->rows.count > 0)
+            end_document(importer);
+        importer->is_ours = true;
+        if (SR_JSON_IS(sr_json_member(sr_json_stream_value(stream), "unix_time"), "true"))
+            importer->clock = SR_WALL_CLOCK;
+    } else {
+        if (SR_JSON_IS(key, "ph"))
+            sr_import_problem(importer, "damaged", "part of an event, which was skipped,");
+        skip_value(self);
+    }
+}
+
+/** Returns whether there was a list of events, if only an empty one. */
+static bool read_documents(sr_chrome_input *self)
+{
+    sr_json_stream *stream = &self->stream;
+    bool has_list = false;
+    while (sr_chrome_has_more(self)) {
+        char c = *stream->at;
+        sr_json_item key;
+        self->importer.offset = sr_json_stream_offset(stream);
+        if (c == '[' || (c == '{' && sr_chrome_starts_event(self))) {
+            stream->at += c == '[';
+            has_list |= self->importer.offset == 0 && sr_json_stream_peek(stream) == ']';
+            sr_chrome_read_events(self, c == '[');
+        } else if (c == '{' || c == '}' || c == ']' || c == ',') {
+            sr_json_stream_take(stream, c);
+            if (c == '{')
+                begin_document(&self->importer);
+        } else if (c == '"' && (key = sr_json_stream_key(stream)).data) {
+            if (SR_JSON_IS(key, "traceEvents"))
+                has_list |= sr_json_stream_peek(stream) == '[';
+            else
+                read_member(self, key);
+        } else {
+            sr_chrome_salvage(self, c == '"');
+        }
+    }
+    return has_list;
+}
+
+static sreel_status read_trace(sr_builder *builder, sr_input *input, void *context,
+                               sreel_error *error)
+{
+    (void)context;
+    sr_chrome_input self = {.stream.input = input,
+                            .importer = {.builder = builder, .path = input->path}};
+    bool is_trace = read_documents(&self) || self.importer.event_count > 0;
+    sr_import_end_document(&self.importer);
+    sr_importer_release(&self.importer);
+    sr_batch_release(&self.batch);
+    sr_json_stream_release(&self.stream);
+    free(self.repaired.items);
+    if (self.stream.failure.status != SREEL_OK)
+        return sr_fail(error, self.stream.failure.status, "%s", self.stream.failure.message);
+    if (is_trace)
+        return SREEL_OK;
+    if (self.first_damage > 0)
+        return sr_fail(error, SREEL_ERR_FORMAT,
+                       "%.380s has no whole trace event: what starts at byte %" PRIu64
+                       " is not valid JSON",
+                       input->path, self.first_damage - 1);
+    return sr_fail(error, SREEL_ERR_FORMAT,
+                   "%.400s is not a trace: it is JSON, but has no trace event", input->path);
+}
+
+const sr_reader sr_chrome_reader = {probe, .read = read_trace};
