@@ -64,7 +64,10 @@ int cli_run(const cli_command *command, cli_arguments arguments)
                     code == ':' ? "needs a value" : "is not an option", command->name);
             return command->runs_program ? CLI_CANNOT_RECORD : CLI_BAD_INPUT;
         }
-        *option->value = optarg ? optarg : "";
+        if (option->value)
+            *option->value = optarg ? optarg : "";
+        else if (!SR_PUSH(option->values, optarg))
+            return cli_fail(&(sreel_error){SREEL_ERR_MEMORY, "out of memory"});
     }
     return command->run((cli_arguments){arguments.items + optind, (size_t)(count - optind)});
 }

@@ -6,19 +6,22 @@
 
 enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_BAD_INPUT = 2 };
 
-/** Parsing stores the option's text, or "" for a switch, in `*value`. */
+typedef SR_VEC(const char *) cli_values;
+
+/** Parsing stores the option's text, or "" for a switch, in `*value`, or adds it to `*values`. */
 typedef struct cli_option {
     const char *name;
     char letter;            /* 0: none */
     const char *value_name; /* NULL for a switch */
     const char *help;
     const char **value;
+    cli_values *values;
 } cli_option;
 
 #define CLI_RAW_OPTION(raw)                                                                        \
     {                                                                                              \
         "raw", 0, NULL, "keep CSV exact, even text that a spreadsheet would run as a formula",     \
-            &(raw)                                                                                 \
+            .value = &(raw)                                                                        \
     }
 
 typedef struct cli_arguments {
@@ -36,7 +39,7 @@ typedef struct cli_command {
     int (*run)(cli_arguments operands);
 } cli_command;
 
-extern const cli_command cli_record, cli_summary, cli_query, cli_convert;
+extern const cli_command cli_record, cli_summary, cli_actions, cli_query, cli_convert;
 
 /** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
 int cli_run(const cli_command *command, cli_arguments arguments);

@@ -11,7 +11,7 @@ static const cli_option *options(void)
 {
     static const cli_option table[] = {
         {"output", 'o', "OUT",
-         "the file to write: .pftrace, .json, .json.gz, .sqlite, .csv or .sreel", &output},
+         "the file to write: .pftrace, .json, .json.gz, .sqlite, .csv or .sreel", .value = &output},
         CLI_WINDOW_OPTIONS(window),
         CLI_RAW_OPTION(raw),
         {0},

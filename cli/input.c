@@ -71,7 +71,11 @@ sreel_trace *cli_load(cli_arguments paths, cli_window window)
     sreel_status status =
         sr_load((const char *const *)paths.items, paths.count, options, &trace, &error);
     cli_progress_end();
+    /* Before the window is cut, since a kernel's launch may lie outside it. */
+    if (status == SREEL_OK && window.narrowed_to && window.narrowed_to->criteria.count > 0)
+        status = sr_selection_narrow(window.narrowed_to, trace, &error);
     if (status != SREEL_OK) {
+        sr_trace_free(trace);
         cli_fail(&error);
         return NULL;
     }

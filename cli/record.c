@@ -24,9 +24,10 @@ static struct {
 static const cli_option *options(void)
 {
     static cli_option table[OWN_OPTIONS + MAX_SETTINGS + 1] = {
-        {"output", 'o', "DIR", "the folder to record into (default: PROGRAM.sreel)", &output},
-        {"force", 'f', NULL, "replace the recording in that folder", &force},
-        {"append", 0, NULL, "add to the recording in that folder", &append},
+        {"output", 'o', "DIR", "the folder to record into (default: PROGRAM.sreel)",
+         .value = &output},
+        {"force", 'f', NULL, "replace the recording in that folder", .value = &force},
+        {"append", 0, NULL, "add to the recording in that folder", .value = &append},
     };
     for (size_t i = 0; i < SR_MIN(sr_setting_count, MAX_SETTINGS); i++) {
         const sr_setting *setting = &sr_settings[i];
@@ -37,8 +38,9 @@ static const cli_option *options(void)
         snprintf(setting_flags[i].help, sizeof setting_flags[i].help,
                  setting->default_value ? "%s (default: %s)" : "%s", setting->help,
                  setting->default_value);
-        table[OWN_OPTIONS + i] = (cli_option){flag + 2, 0, setting->value_name,
-                                              setting_flags[i].help, &setting_flags[i].value};
+        table[OWN_OPTIONS + i] =
+            (cli_option){flag + 2, 0, setting->value_name, setting_flags[i].help,
+                         .value = &setting_flags[i].value};
     }
     return table;
 }

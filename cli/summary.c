@@ -1,4 +1,5 @@
 #include "analyze/summary.h"
+#include "filters.h"
 #include "input.h"
 #include "table.h"
 #include "wire/json_out.h"
@@ -11,16 +12,18 @@ static const char *const grouping_names[] = {
     [SR_BY_NAME] = "name", [SR_BY_CATEGORY] = "category", [SR_BY_THREAD] = "thread"};
 
 static const char *by, *top, *exact, *json;
+static cli_filters filters;
 static cli_window window;
 
 static const cli_option *options(void)
 {
     static const cli_option table[] = {
-        {"by", 0, "name|category|thread", "what a row is (default: name)", &by},
-        {"top", 0, "N", "show the N largest rows; 0 shows all (default: 30)", &top},
-        {"exact", 0, NULL, "keep names as they are, and pseudo-spans too", &exact},
+        {"by", 0, "name|category|thread", "what a row is (default: name)", .value = &by},
+        {"top", 0, "N", "show the N largest rows; 0 shows all (default: 30)", .value = &top},
+        {"exact", 0, NULL, "keep names as they are, and pseudo-spans too", .value = &exact},
+        CLI_FILTER_OPTIONS(filters),
         CLI_WINDOW_OPTIONS(window),
-        {"json", 0, NULL, "print JSON, with all rows unless --top is given", &json},
+        {"json", 0, NULL, "print JSON, with all rows unless --top is given", .value = &json},
         {0},
     };
     return table;
@@ -159,8 +162,12 @@ static int run(cli_arguments paths)
     size_t limit;
     if (!parse_grouping(&self.grouping) || !parse_limit(&limit))
         return CLI_BAD_INPUT;
-    window.skips_args = true;
-    sreel_trace *trace = cli_load(paths, window);
+    cli_window own = window;
+    own.skips_args = true;
+    sr_selection selection = {0};
+    own.narrowed_to = &selection;
+    sreel_trace *trace = cli_parse_filters(&filters, &selection) ? cli_load(paths, own) : NULL;
+    sr_selection_release(&selection);
     if (!trace)
         return CLI_BAD_INPUT;
     self.trace = trace;

@@ -42,11 +42,13 @@ target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
 if(SREEL_ANALYSIS)
   find_package(ZLIB REQUIRED)
   find_package(SQLite3 REQUIRED)
+  pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
   find_library(CSV_LIBRARY csv REQUIRED)
   add_folder(model sr_base)
   add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
   add_folder(read sr_model sr_format sr_wire m)
-  add_folder(analyze sr_model -l:libstdc++.so.6) # to demangle; by its soname, it needs no g++
+  # libstdc++ demangles; named by its soname, it needs no g++.
+  add_folder(analyze sr_model PkgConfig::pcre2 -l:libstdc++.so.6)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
 

@@ -1,27 +1,13 @@
 /** The public view of the model, which stays the same when the model does not. */
 #include <spanreel/analysis.h>
 
+#include "api/give.h"
 #include "model/trace.h"
 
 #include <assert.h>
 
 static_assert((int)SR_ASYNC_TRACK == SREEL_TRACK_ASYNC && (int)SR_VALUE_JSON == SREEL_ARG_JSON,
               "the model numbers these as the public header does");
-
-/** Fills as much as the caller's struct has, after its size, and zeroes what is newer than ours. */
-static bool give(void *info, const void *ours, size_t our_size)
-{
-    size_t size;
-    memcpy(&size, info, sizeof size);
-    if (size < sizeof size)
-        return false;
-    memset(info, 0, size);
-    memcpy(info, ours, SR_MIN(size, our_size));
-    memcpy(info, &size, sizeof size);
-    return true;
-}
-
-#define GIVE(info, ...) give(info, &(__typeof__(*(info))){__VA_ARGS__}, sizeof *(info))
 
 static const char *text(const sreel_trace *trace, sr_string string)
 {
@@ -30,8 +16,8 @@ static const char *text(const sreel_trace *trace, sr_string string)
 
 void sreel_trace_get_info(const sreel_trace *trace, sreel_trace_info *info)
 {
-    GIVE(info, .origin_ns = trace->start_ns, .duration_ns = trace->end_ns - trace->start_ns,
-         .lost_events = sr_trace_lost_events(trace));
+    SR_GIVE(info, .origin_ns = trace->start_ns, .duration_ns = trace->end_ns - trace->start_ns,
+            .lost_events = sr_trace_lost_events(trace));
 }
 
 bool sreel_trace_get_track(const sreel_trace *trace, size_t index, sreel_track_info *info)
@@ -40,19 +26,19 @@ bool sreel_trace_get_track(const sreel_trace *trace, size_t index, sreel_track_i
         return false;
     const sr_track *track = &trace->tracks.items[index];
     const sr_process *process = &trace->processes.items[track->process];
-    return GIVE(info, .name = text(trace, track->name), .process_name = text(trace, process->name),
-                .host = text(trace, process->host), .pid = process->pid, .tid = track->tid,
-                .rank = process->rank, .lane = track->lane, .kind = track->kind,
-                .device = track->device);
+    return SR_GIVE(info, .name = text(trace, track->name),
+                   .process_name = text(trace, process->name), .host = text(trace, process->host),
+                   .pid = process->pid, .tid = track->tid, .rank = process->rank,
+                   .lane = track->lane, .kind = track->kind, .device = track->device);
 }
 
 static bool give_span(const sreel_trace *trace, const sr_span *span, sreel_span_info *info)
 {
-    return GIVE(info, .name = sr_label_name(trace, span->label).data,
-                .category = sr_label_category(trace, span->label).data,
-                .start_ns = span->start_ns - trace->start_ns, .duration_ns = span->duration_ns,
-                .parent = span->parent == SR_NONE ? -1 : (int64_t)span->parent, .args = span->args,
-                .role = span->role, .unfinished = span->is_unfinished);
+    return SR_GIVE(info, .name = sr_label_name(trace, span->label).data,
+                   .category = sr_label_category(trace, span->label).data,
+                   .start_ns = span->start_ns - trace->start_ns, .duration_ns = span->duration_ns,
+                   .parent = span->parent == SR_NONE ? -1 : (int64_t)span->parent,
+                   .args = span->args, .role = span->role, .unfinished = span->is_unfinished);
 }
 
 bool sreel_trace_get_span(const sreel_trace *trace, size_t track, size_t index,
@@ -78,11 +64,11 @@ bool sreel_trace_get_arg(const sreel_trace *trace, uint64_t args, size_t index,
 {
     SR_EACH_ARG (arg, trace, args < trace->args.count ? args : 0)
         if (index-- == 0)
-            return GIVE(info, .key = text(trace, arg->key), .type = arg->type,
-                        .integer = arg->type == SR_VALUE_INT ? arg->value.integer : 0,
-                        .real = arg->type == SR_VALUE_FLOAT ? arg->value.real : 0,
-                        .string =
-                            text(trace, arg->type >= SR_VALUE_STRING ? arg->value.string : 0));
+            return SR_GIVE(info, .key = text(trace, arg->key), .type = arg->type,
+                           .integer = arg->type == SR_VALUE_INT ? arg->value.integer : 0,
+                           .real = arg->type == SR_VALUE_FLOAT ? arg->value.real : 0,
+                           .string =
+                               text(trace, arg->type >= SR_VALUE_STRING ? arg->value.string : 0));
     return false;
 }
 
@@ -93,10 +79,10 @@ bool sreel_trace_get_sample(const sreel_trace *trace, size_t counter, size_t ind
         return false;
     const sr_counter *series = &trace->counters.items[counter];
     const sr_sample *sample = &series->samples.items[index];
-    return GIVE(info, .name = sr_label_name(trace, series->label).data,
-                .pid = trace->processes.items[series->process].pid,
-                .time_ns = sample->time_ns - trace->start_ns,
-                .value = sample->is_float ? sample->value.real : (double)sample->value.integer);
+    return SR_GIVE(info, .name = sr_label_name(trace, series->label).data,
+                   .pid = trace->processes.items[series->process].pid,
+                   .time_ns = sample->time_ns - trace->start_ns,
+                   .value = sample->is_float ? sample->value.real : (double)sample->value.integer);
 }
 
 bool sreel_trace_get_problem(const sreel_trace *trace, size_t index, sreel_problem_info *info)
@@ -104,6 +90,6 @@ bool sreel_trace_get_problem(const sreel_trace *trace, size_t index, sreel_probl
     if (index >= trace->problems.count)
         return false;
     const sr_problem *problem = &trace->problems.items[index];
-    return GIVE(info, .kind = text(trace, problem->kind), .message = text(trace, problem->message),
-                .count = problem->count);
+    return SR_GIVE(info, .kind = text(trace, problem->kind),
+                   .message = text(trace, problem->message), .count = problem->count);
 }

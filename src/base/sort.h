@@ -12,17 +12,19 @@
 
 typedef bool sr_precedes_function(const void *a, const void *b);
 
-/** The first of `count` sorted items that `item` precedes. */
-static SR_ALWAYS_INLINE char *sr_first_after(char *items, size_t count, size_t size,
-                                             const void *item, sr_precedes_function *precedes)
+/** How many of `count` sorted items `item` does not precede. */
+static SR_ALWAYS_INLINE size_t sr_count_not_after(const void *items, size_t count, size_t size,
+                                                  const void *item, sr_precedes_function *precedes)
 {
-    while (count > 0) {
-        size_t half = count / 2;
-        bool is_after = precedes(item, items + half * size);
-        items += is_after ? 0 : (half + 1) * size;
-        count = is_after ? half : count - half - 1;
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (precedes(item, (const char *)items + middle * size))
+            count = middle;
+        else
+            low = middle + 1;
     }
-    return items;
+    return low;
 }
 
 /** False, with the items in some order, when memory runs out. */
@@ -40,7 +42,8 @@ static SR_ALWAYS_INLINE bool sr_sort_nearly_sorted(void *items, size_t count, si
             const char *end = (char *)items + SR_MIN(done, count) * size;
             if (!precedes(right, right - size))
                 continue;
-            char *out = sr_first_after(right - width * size, width, size, right, precedes);
+            char *out = right - width * size;
+            out += sr_count_not_after(out, width, size, right, precedes) * size;
             aside.count = 0;
             ok = sr_bytes_append(&aside, out, (size_t)(right - out));
             for (const char *left = aside.items; ok && left < aside.items + aside.count;

@@ -183,6 +183,12 @@ static inline sr_text sr_string_text(const sreel_trace *trace, sr_string string)
     return sr_interned(&trace->strings, string);
 }
 
+/** SR_NONE if the trace has no such string. */
+static inline sr_string sr_find_string(const sreel_trace *trace, const char *string)
+{
+    return sr_interner_find(&trace->strings, string, strlen(string));
+}
+
 static inline sr_text sr_label_name(const sreel_trace *trace, uint32_t label)
 {
     return sr_string_text(trace, trace->labels.items[label].name);
@@ -196,6 +202,31 @@ static inline sr_text sr_label_category(const sreel_trace *trace, uint32_t label
 #define SR_EACH_ARG(arg, trace, first)                                                             \
     for (const sr_arg *arg = (first) ? &(trace)->args.items[first] : NULL; arg;                    \
          arg = arg->is_last ? NULL : arg + 1)
+
+static inline const sr_arg *sr_find_arg(const sreel_trace *trace, sr_args args, sr_string key)
+{
+    SR_EACH_ARG (arg, trace, args)
+        if (arg->key == key)
+            return arg;
+    return NULL;
+}
+
+typedef struct sr_span_ref {
+    uint32_t track, index;
+} sr_span_ref;
+
+#define SR_NO_SPAN ((sr_span_ref){SR_NONE, SR_NONE})
+
+static inline const sr_span *sr_span_at(const sreel_trace *trace, sr_span_ref ref)
+{
+    return &trace->tracks.items[ref.track].spans.items[ref.index];
+}
+
+/** "" for SR_NO_SPAN. */
+static inline sr_text sr_span_name(const sreel_trace *trace, sr_span_ref ref)
+{
+    return ref.track == SR_NONE ? SR_TEXT("") : sr_label_name(trace, sr_span_at(trace, ref)->label);
+}
 
 /** "work", "wait-input" and so on; "" for none. */
 const char *sr_role_name(sreel_role role);
@@ -211,6 +242,9 @@ uint64_t sr_trace_lost_events(const sreel_trace *trace);
 
 /** Keeps what lies from `from_ns` to `to_ns`, and cuts spans at those times. */
 void sr_trace_keep_window(sreel_trace *trace, int64_t from_ns, int64_t to_ns);
+
+/** Keeps the spans whose flag is set. There is one for each span of each track in turn. */
+void sr_trace_keep_spans(sreel_trace *trace, const char *flags);
 
 /** Accepts NULL. */
 void sr_trace_free(sreel_trace *trace);

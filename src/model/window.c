@@ -9,6 +9,26 @@
         (points)->count = kept;                                                                    \
     } while (0)
 
+/** Makes `span` the next of those kept, under whichever of them is around it. */
+static void keep(sr_spans *spans, uint32_t *kept, sr_span span)
+{
+    span.parent = *kept ? *kept - 1 : SR_NONE;
+    while (span.parent != SR_NONE && sr_span_end(&spans->items[span.parent]) <= span.start_ns)
+        span.parent = spans->items[span.parent].parent;
+    spans->items[(*kept)++] = span;
+}
+
+void sr_trace_keep_spans(sreel_trace *trace, const char *flags)
+{
+    SR_EACH (track, &trace->tracks) {
+        uint32_t kept = 0;
+        SR_EACH (span, &track->spans)
+            if (*flags++)
+                keep(&track->spans, &kept, *span);
+        track->spans.count = kept;
+    }
+}
+
 static void keep_spans(sr_spans *spans, int64_t from_ns, int64_t to_ns)
 {
     uint32_t kept = 0;
@@ -20,10 +40,7 @@ static void keep_spans(sr_spans *spans, int64_t from_ns, int64_t to_ns)
             continue;
         span.start_ns = start;
         span.duration_ns = end - start;
-        span.parent = kept ? kept - 1 : SR_NONE;
-        while (span.parent != SR_NONE && sr_span_end(&spans->items[span.parent]) <= start)
-            span.parent = spans->items[span.parent].parent;
-        spans->items[kept++] = span;
+        keep(spans, &kept, span);
     }
     spans->count = kept;
 }

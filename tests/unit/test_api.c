@@ -1,9 +1,10 @@
 #include "unit.h"
 
-#include <spanreel/analysis.h>
+#include <spanreel/ranges.h>
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static sreel_trace *load(const sreel_load_options *options)
@@ -69,5 +70,38 @@ TEST(an_older_caller_gets_only_the_fields_that_it_has)
     sreel_trace_free(trace);
 }
 
-RUN_TESTS(cmocka_unit_test(a_trace_can_be_walked),
+TEST(actions_know_the_ranges_around_them)
+{
+    sreel_trace *trace = load(NULL);
+    sreel_ranges *ranges;
+    assert_int_equal(sreel_ranges_create(trace, &ranges, NULL), SREEL_OK);
+    assert_int_equal(sreel_num_ranges(ranges), 1);
+    assert_string_equal(sreel_range_name(ranges, 0), "thread 4");
+    assert_int_equal(sreel_num_actions(ranges, 0), 1);
+    sreel_action_info action = {.size = sizeof action};
+    assert_true(sreel_action_by_idx(ranges, 0, 0, &action));
+    assert_string_equal(action.name, "inner");
+    assert_false(sreel_action_by_idx(ranges, 0, 1, &action));
+    sreel_nvtx_range_info open = {.size = sizeof open};
+    assert_true(sreel_action_nvtx_range(ranges, 0, 0, 0, &open));
+    assert_string_equal(open.name, "outer");
+    assert_false(sreel_action_nvtx_range(ranges, 0, 0, 2, &open));
+
+    bool selected = false;
+    sreel_error error;
+    const char *outer[] = {"[outer", NULL};
+    assert_true(sreel_actions_by_nvtx(ranges, 0, outer, NULL, &selected, NULL) == SREEL_OK &&
+                selected);
+    assert_true(sreel_actions_by_nvtx(ranges, 0, NULL, outer, &selected, NULL) == SREEL_OK &&
+                !selected);
+    assert_int_equal(
+        sreel_actions_by_nvtx(ranges, 0, (const char *[]){"a//b", NULL}, NULL, &selected, &error),
+        SREEL_ERR_ARGUMENT);
+    assert_non_null(strstr(error.message, "at character 3: a name is missing"));
+    sreel_ranges_free(ranges);
+    sreel_trace_free(trace);
+}
+
+RUN_TESTS(cmocka_unit_test(actions_know_the_ranges_around_them),
+          cmocka_unit_test(a_trace_can_be_walked),
           cmocka_unit_test(an_older_caller_gets_only_the_fields_that_it_has))

@@ -1,0 +1,62 @@
+#include "analyze/ranges.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+
+static inline bool precedes(const void *left, const void *right)
+{
+    return ((const sr_action *)left)->start_ns < ((const sr_action *)right)->start_ns;
+}
+
+static bool is_action(const sr_track *track, uint32_t index)
+{
+    const sr_span *span = &track->spans.items[index];
+    bool has_children = index + 1 < track->spans.count && span[1].parent == index;
+    return span->role != SREEL_ROLE_PSEUDO && (track->kind == SR_STREAM_TRACK || !has_children);
+}
+
+static bool gather_actions(const sr_surroundings *surroundings, sr_range *range)
+{
+    for (uint32_t lane = range->track; lane != SR_NONE; lane = surroundings->next_lane[lane]) {
+        const sr_track *track = &surroundings->trace->tracks.items[lane];
+        for (uint32_t i = 0; i < track->spans.count; i++)
+            if (is_action(track, i) &&
+                !SR_PUSH(&range->actions, (sr_action){track->spans.items[i].start_ns, {lane, i}}))
+                return false;
+    }
+    return sr_sort_nearly_sorted(range->actions.items, range->actions.count, sizeof(sr_action),
+                                 precedes);
+}
+
+static bool add_ranges(sreel_ranges *ranges, sr_track_kind kind)
+{
+    const sreel_trace *trace = ranges->surroundings.trace;
+    for (uint32_t i = 0; i < trace->tracks.count; i++) {
+        const sr_track *track = &trace->tracks.items[i];
+        if (track->kind != kind || track->lane > 0)
+            continue;
+        if (!SR_PUSH(&ranges->ranges, (sr_range){.track = i}) ||
+            !gather_actions(&ranges->surroundings, &SR_LAST(&ranges->ranges)))
+            return false;
+        sr_track_title(trace, track, SR_LAST(&ranges->ranges).title);
+        ranges->ranges.count -= SR_LAST(&ranges->ranges).actions.count == 0;
+    }
+    return true;
+}
+
+sreel_status sr_ranges_find(sreel_ranges *ranges, const sreel_trace *trace, sreel_error *error)
+{
+    *ranges = (sreel_ranges){0};
+    bool ok = sr_surroundings_init(&ranges->surroundings, trace) &&
+              add_ranges(ranges, SR_STREAM_TRACK) &&
+              (ranges->ranges.count > 0 || add_ranges(ranges, SR_THREAD_TRACK));
+    return ok ? SREEL_OK : sr_fail_memory(error);
+}
+
+void sr_ranges_release(sreel_ranges *ranges)
+{
+    SR_EACH (range, &ranges->ranges)
+        free(range->actions.items);
+    free(ranges->ranges.items);
+    sr_surroundings_release(&ranges->surroundings);
+}

@@ -1,0 +1,167 @@
+#include "analyze/selection.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+
+sreel_status sr_selection_add(sr_selection *selection, const char *const *filters, size_t count,
+                              bool excludes, sreel_error *error)
+{
+    sreel_status status = SREEL_OK;
+    for (size_t i = 0; i < count && status == SREEL_OK; i++)
+        status =
+            SR_PUSH(&selection->criteria, (sr_criterion){.excludes = excludes})
+                ? sr_nvtx_filter_parse(&SR_LAST(&selection->criteria).filter, filters[i], error)
+                : sr_fail_memory(error);
+    return status;
+}
+
+static bool is_same_series(const sr_open_time *a, const sr_open_time *b)
+{
+    return a->name == b->name && a->process == b->process;
+}
+
+static inline bool precedes(const void *left, const void *right)
+{
+    const sr_open_time *a = left;
+    const sr_open_time *b = right;
+    if (is_same_series(a, b))
+        return a->start_ns < b->start_ns;
+    return a->name != b->name ? a->name < b->name : a->process < b->process;
+}
+
+static bool range_matches(sr_nvtx_filter *filter, size_t name, const sreel_trace *trace,
+                          sr_open_range range)
+{
+    return sr_name_matches(&filter->names.items[name], trace, range.name) &&
+           sr_domain_matches(filter, trace, range.domain);
+}
+
+/** So that asking about a span is a search, however many ranges are open at once. */
+static bool find_open_times(sr_criterion *criterion, const sr_surroundings *surroundings)
+{
+    const sreel_trace *trace = surroundings->trace;
+    __typeof__(criterion->open_times) *times = &criterion->open_times;
+    for (uint32_t name = 0; name < criterion->filter.names.count; name++)
+        SR_EACH (track, &trace->tracks)
+            for (size_t i = 0; track->kind == SR_ASYNC_TRACK && i < track->spans.count; i++) {
+                sr_open_range range = sr_as_range(surroundings, &track->spans.items[i]);
+                if (range_matches(&criterion->filter, name, trace, range) &&
+                    !SR_PUSH(times,
+                             (sr_open_time){name, track->process, range.start_ns, range.end_ns}))
+                    return false;
+            }
+    if (!sr_sort_nearly_sorted(times->items, times->count, sizeof(sr_open_time), precedes))
+        return false;
+    for (size_t i = 1; i < times->count; i++)
+        if (is_same_series(&times->items[i - 1], &times->items[i]))
+            times->items[i].reach_ns =
+                SR_MAX(times->items[i].reach_ns, times->items[i - 1].reach_ns);
+    return true;
+}
+
+void sr_selection_prepare(sr_selection *selection, const sr_surroundings *surroundings)
+{
+    selection->surroundings = surroundings;
+    SR_EACH (criterion, &selection->criteria)
+        if (!criterion->filter.is_push_pop && !find_open_times(criterion, surroundings))
+            selection->out_of_memory = true;
+}
+
+static bool is_open(const sr_criterion *criterion, sr_open_time when)
+{
+    const sr_open_time *times = criterion->open_times.items;
+    size_t begun =
+        times ? sr_count_not_after(times, criterion->open_times.count, sizeof when, &when, precedes)
+              : 0;
+    return begun > 0 && is_same_series(&times[begun - 1], &when) &&
+           times[begun - 1].reach_ns > when.start_ns;
+}
+
+static bool matches_start_end(sr_selection *selection, sr_criterion *criterion, sr_span_ref span)
+{
+    const sreel_trace *trace = selection->surroundings->trace;
+    sr_span_ref host = sr_host_span(selection->surroundings, span);
+    selection->out_of_memory |=
+        !sr_listed_ranges(trace, sr_span_at(trace, span), SR_KEY_START_END, &selection->ranges);
+    for (uint32_t name = 0; name < criterion->filter.names.count; name++) {
+        bool found =
+            host.track != SR_NONE &&
+            is_open(criterion, (sr_open_time){name, trace->tracks.items[host.track].process,
+                                              .start_ns = sr_span_at(trace, host)->start_ns});
+        SR_EACH (range, &selection->ranges)
+            found = found || range_matches(&criterion->filter, name, trace, *range);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static bool matches_push_pop(sr_selection *selection, sr_nvtx_filter *filter, sr_span_ref span)
+{
+    const sreel_trace *trace = selection->surroundings->trace;
+    sr_open_ranges *ranges = &selection->ranges;
+    selection->out_of_memory |= !sr_push_pop_ranges(selection->surroundings, span, ranges);
+    /* Each turn takes one domain's ranges out of the list. */
+    while (ranges->count > 0) {
+        sr_string domain = ranges->items[0].domain;
+        size_t others = 0;
+        selection->stack.count = 0;
+        SR_EACH (range, ranges) {
+            if (range->domain == domain)
+                selection->out_of_memory |= !SR_PUSH(&selection->stack, range->name);
+            else
+                ranges->items[others++] = *range;
+        }
+        ranges->count = others;
+        if (sr_domain_matches(filter, trace, domain) &&
+            sr_stack_matches(filter, trace, selection->stack.items, selection->stack.count))
+            return true;
+    }
+    return false;
+}
+
+bool sr_is_selected(sr_selection *selection, sr_span_ref span)
+{
+    bool has_includes = false;
+    bool is_included = false;
+    SR_EACH (criterion, &selection->criteria) {
+        bool matches = criterion->filter.is_push_pop
+                           ? matches_push_pop(selection, &criterion->filter, span)
+                           : matches_start_end(selection, criterion, span);
+        if (matches && criterion->excludes)
+            return false;
+        has_includes |= !criterion->excludes;
+        is_included |= matches;
+    }
+    return is_included || !has_includes;
+}
+
+sreel_status sr_selection_narrow(sr_selection *selection, sreel_trace *trace, sreel_error *error)
+{
+    sr_surroundings surroundings;
+    sr_bytes keeps = {0}; /* for all tracks, since a kernel's verdict needs its launch in place */
+    bool ok = sr_surroundings_init(&surroundings, trace);
+    if (ok)
+        sr_selection_prepare(selection, &surroundings);
+    for (uint32_t track = 0; track < trace->tracks.count; track++)
+        for (uint32_t i = 0; ok && i < trace->tracks.items[track].spans.count; i++)
+            ok = SR_PUSH(&keeps, sr_is_selected(selection, (sr_span_ref){track, i})) &&
+                 !selection->out_of_memory;
+    if (ok && keeps.items)
+        sr_trace_keep_spans(trace, keeps.items);
+    free(keeps.items);
+    sr_surroundings_release(&surroundings);
+    selection->surroundings = NULL;
+    return ok ? SREEL_OK : sr_fail_memory(error);
+}
+
+void sr_selection_release(sr_selection *selection)
+{
+    SR_EACH (criterion, &selection->criteria) {
+        sr_nvtx_filter_release(&criterion->filter);
+        free(criterion->open_times.items);
+    }
+    free(selection->criteria.items);
+    free(selection->ranges.items);
+    free(selection->stack.items);
+}

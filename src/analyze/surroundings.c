@@ -1,0 +1,147 @@
+#include "analyze/surroundings.h"
+
+#include "base/sort.h"
+
+bool sr_surroundings_init(sr_surroundings *surroundings, const sreel_trace *trace)
+{
+    *surroundings =
+        (sr_surroundings){.trace = trace,
+                          .domain_key = sr_find_string(trace, SR_KEY_DOMAIN),
+                          .next_lane = calloc(trace->tracks.count + 1, sizeof(uint32_t))};
+    uint32_t *next = surroundings->next_lane;
+    for (uint32_t i = 0; next && i < trace->tracks.count; i++) {
+        uint32_t base = trace->tracks.items[i].base;
+        next[i] = base == i ? SR_NONE : next[base];
+        if (base != i)
+            next[base] = i;
+    }
+    return next && sr_find_launches(&surroundings->launches, trace);
+}
+
+void sr_surroundings_release(sr_surroundings *surroundings)
+{
+    free(surroundings->launches.hosts.items);
+    free(surroundings->next_lane);
+}
+
+static bool is_call(const sr_span *span)
+{
+    return span->role == SREEL_ROLE_LAUNCH || span->role == SREEL_ROLE_SYNC;
+}
+
+sr_span_ref sr_host_span(const sr_surroundings *surroundings, sr_span_ref span)
+{
+    bool is_on_device = surroundings->trace->tracks.items[span.track].kind == SR_STREAM_TRACK;
+    return is_on_device ? sr_launch_of(&surroundings->launches, span) : span;
+}
+
+sr_span_ref sr_launching_op(const sr_surroundings *surroundings, sr_span_ref work)
+{
+    sr_span_ref op = sr_launch_of(&surroundings->launches, work);
+    while (op.index != SR_NONE && is_call(sr_span_at(surroundings->trace, op)))
+        op.index = sr_span_at(surroundings->trace, op)->parent;
+    return op.index == SR_NONE ? SR_NO_SPAN : op;
+}
+
+sr_open_range sr_as_range(const sr_surroundings *surroundings, const sr_span *span)
+{
+    const sr_arg *domain = sr_find_arg(surroundings->trace, span->args, surroundings->domain_key);
+    return (sr_open_range){domain && domain->type == SR_VALUE_STRING ? domain->value.string : 0,
+                           surroundings->trace->labels.items[span->label].name, span->start_ns,
+                           sr_span_end(span)};
+}
+
+static inline bool starts_before(const void *left, const void *right)
+{
+    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
+}
+
+/** The innermost span of a track that is open at that time, or SR_NONE. */
+static uint32_t open_at(const sr_spans *spans, int64_t time_ns)
+{
+    size_t begun = spans->count ? sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
+                                                     &(sr_span){.start_ns = time_ns}, starts_before)
+                                : 0;
+    uint32_t index = begun ? (uint32_t)begun - 1 : SR_NONE;
+    while (index != SR_NONE && sr_span_end(&spans->items[index]) <= time_ns)
+        index = spans->items[index].parent;
+    return index;
+}
+
+/** Appends a span and those around it, the outermost first. */
+static bool add_with_parents(const sr_surroundings *surroundings, const sr_spans *spans,
+                             uint32_t index, sr_open_ranges *ranges)
+{
+    size_t first = ranges->count;
+    for (; index != SR_NONE; index = spans->items[index].parent) {
+        const sr_span *span = &spans->items[index];
+        if (!is_call(span) && span->role != SREEL_ROLE_PSEUDO &&
+            !SR_PUSH(ranges, sr_as_range(surroundings, span)))
+            return false;
+    }
+    for (size_t last = ranges->count; first + 1 < last; first++, last--) {
+        sr_open_range inner = ranges->items[first];
+        ranges->items[first] = ranges->items[last - 1];
+        ranges->items[last - 1] = inner;
+    }
+    return true;
+}
+
+static inline bool is_outside(const void *left, const void *right)
+{
+    const sr_open_range *a = left;
+    const sr_open_range *b = right;
+    return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;
+}
+
+bool sr_push_pop_ranges(const sr_surroundings *surroundings, sr_span_ref span,
+                        sr_open_ranges *ranges)
+{
+    const sreel_trace *trace = surroundings->trace;
+    sr_span_ref host = sr_host_span(surroundings, span);
+    if (host.track == SR_NONE || trace->tracks.items[host.track].kind != SR_THREAD_TRACK)
+        return sr_listed_ranges(trace, sr_span_at(trace, span), SR_KEY_PUSH_POP, ranges);
+    ranges->count = 0;
+    /* Each domain has a stack of its own, so their ranges may cross, and lie on other lanes. */
+    for (uint32_t lane = trace->tracks.items[host.track].base; lane != SR_NONE;
+         lane = surroundings->next_lane[lane]) {
+        const sr_spans *spans = &trace->tracks.items[lane].spans;
+        uint32_t innermost =
+            lane == host.track ? host.index : open_at(spans, sr_span_at(trace, host)->start_ns);
+        if (!add_with_parents(surroundings, spans, innermost, ranges))
+            return false;
+    }
+    return sr_sort_nearly_sorted(ranges->items, ranges->count, sizeof(sr_open_range), is_outside);
+}
+
+bool sr_start_end_ranges(const sr_surroundings *surroundings, sr_span_ref span,
+                         sr_open_ranges *ranges)
+{
+    const sreel_trace *trace = surroundings->trace;
+    sr_span_ref host = sr_host_span(surroundings, span);
+    bool ok = sr_listed_ranges(trace, sr_span_at(trace, span), SR_KEY_START_END, ranges);
+    SR_EACH (track, &trace->tracks)
+        if (ok && host.track != SR_NONE && track->kind == SR_ASYNC_TRACK &&
+            track->process == trace->tracks.items[host.track].process)
+            ok =
+                add_with_parents(surroundings, &track->spans,
+                                 open_at(&track->spans, sr_span_at(trace, host)->start_ns), ranges);
+    return ok &&
+           sr_sort_nearly_sorted(ranges->items, ranges->count, sizeof(sr_open_range), is_outside);
+}
+
+bool sr_listed_ranges(const sreel_trace *trace, const sr_span *span, const char *key,
+                      sr_open_ranges *ranges)
+{
+    ranges->count = 0;
+    SR_EACH_ARG (arg, trace, span->args) {
+        sr_text own = sr_string_text(trace, arg->key);
+        if (arg->type != SR_VALUE_STRING || !sr_text_starts_with(own, sr_text_of(key)))
+            continue;
+        if (sr_text_ends_with(own, SR_TEXT(".domain")) && ranges->count > 0)
+            SR_LAST(ranges).domain = arg->value.string;
+        else if (!SR_PUSH(ranges, (sr_open_range){.name = arg->value.string}))
+            return false;
+    }
+    return true;
+}

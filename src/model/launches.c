@@ -1,0 +1,48 @@
+#include "model/launches.h"
+
+#include "base/sort.h"
+
+static inline bool precedes(const void *left, const void *right)
+{
+    const sr_launch *a = left;
+    const sr_launch *b = right;
+    return a->link != b->link ? a->link < b->link : a->start_ns < b->start_ns;
+}
+
+static const sr_arg *link_of(const sr_launches *launches, const sr_span *span)
+{
+    const sr_arg *link = sr_find_arg(launches->trace, span->args, launches->link_key);
+    return link && link->type == SR_VALUE_INT ? link : NULL;
+}
+
+bool sr_find_launches(sr_launches *launches, const sreel_trace *trace)
+{
+    *launches = (sr_launches){.trace = trace, .link_key = sr_find_string(trace, SR_KEY_LINK)};
+    for (uint32_t t = 0; launches->link_key != SR_NONE && t < trace->tracks.count; t++) {
+        const sr_track *track = &trace->tracks.items[t];
+        for (uint32_t i = 0; track->kind != SR_STREAM_TRACK && i < track->spans.count; i++) {
+            const sr_span *span = &track->spans.items[i];
+            const sr_arg *link = link_of(launches, span);
+            if (link && !SR_PUSH(&launches->hosts,
+                                 (sr_launch){link->value.integer, span->start_ns, {t, i}}))
+                return false;
+        }
+    }
+    return sr_sort_nearly_sorted(launches->hosts.items, launches->hosts.count, sizeof(sr_launch),
+                                 precedes);
+}
+
+sr_span_ref sr_launch_of(const sr_launches *launches, sr_span_ref work)
+{
+    const sr_arg *link = link_of(launches, sr_span_at(launches->trace, work));
+    if (!link || launches->hosts.count == 0 ||
+        launches->trace->tracks.items[work.track].kind != SR_STREAM_TRACK)
+        return SR_NO_SPAN;
+    const sr_launch *hosts = launches->hosts.items;
+    size_t first =
+        sr_count_not_after(hosts, launches->hosts.count, sizeof *hosts,
+                           &(sr_launch){link->value.integer, .start_ns = INT64_MIN}, precedes);
+    return first < launches->hosts.count && hosts[first].link == link->value.integer
+               ? hosts[first].span
+               : SR_NO_SPAN;
+}
