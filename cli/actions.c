@@ -9,13 +9,13 @@
 
 static const char *json;
 static cli_filters filters;
-static cli_window window;
+static cli_reading reading;
 
 static const cli_option *options(void)
 {
     static const cli_option table[] = {
         CLI_FILTER_OPTIONS(filters),
-        CLI_WINDOW_OPTIONS(window),
+        CLI_READING_OPTIONS(reading),
         {"json", 0, NULL, "print JSON, with each action's metrics and push/pop ranges",
          .value = &json},
         {0},
@@ -167,9 +167,9 @@ static int print(view *self)
 static int run(cli_arguments paths)
 {
     view self = {0};
-    window.skips_args = !json;
+    reading.skips_args = !json;
     sreel_trace *trace =
-        cli_parse_filters(&filters, &self.selection) ? cli_load(paths, window) : NULL;
+        cli_parse_filters(&filters, &self.selection) ? cli_load(paths, reading) : NULL;
     self.trace = trace;
     int status = trace ? print(&self) : CLI_BAD_INPUT;
     sr_selection_release(&self.selection);

@@ -4,7 +4,7 @@
 
 #include "base/vec.h"
 
-enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_BAD_INPUT = 2 };
+enum { CLI_DONE = 0, CLI_BAD_INPUT = 2 };
 
 typedef SR_VEC(const char *) cli_values;
 

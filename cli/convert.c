@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 
 static const char *output, *raw;
-static cli_window window;
+static cli_reading reading;
 
 static const cli_option *options(void)
 {
     static const cli_option table[] = {
         {"output", 'o', "OUT",
          "the file to write: .pftrace, .json, .json.gz, .sqlite, .csv or .sreel", .value = &output},
-        CLI_WINDOW_OPTIONS(window),
+        CLI_READING_OPTIONS(reading),
         CLI_RAW_OPTION(raw),
         {0},
     };
@@ -41,7 +41,7 @@ static int run(cli_arguments paths)
             cli_say("%s is an input; write to another name", output);
             return CLI_BAD_INPUT;
         }
-    sreel_trace *trace = cli_load(paths, window);
+    sreel_trace *trace = cli_load(paths, reading);
     if (!trace)
         return CLI_BAD_INPUT;
     sreel_status status = (raw ? sr_export_raw : sr_export)(trace, output, &error);

@@ -45,20 +45,20 @@ static void say_problems(const sreel_trace *trace)
         cli_say("warning: %s event%s lost", cli_count(lost).text, lost == 1 ? " was" : "s were");
 }
 
-sreel_trace *cli_load(cli_arguments paths, cli_window window)
+sreel_trace *cli_load(cli_arguments paths, cli_reading reading)
 {
     int64_t from_ns = 0;
     int64_t to_ns = SR_MAX_TIME;
-    if (!parse_time("--from", window.from, &from_ns) || !parse_time("--to", window.to, &to_ns))
+    if (!parse_time("--from", reading.from, &from_ns) || !parse_time("--to", reading.to, &to_ns))
         return NULL;
     if (from_ns >= to_ns) {
         cli_say("--to must be later than --from");
         return NULL;
     }
     int64_t max_mb = 0;
-    if (window.max_memory_mb && (!sr_parse_integer(sr_text_of(window.max_memory_mb), &max_mb) ||
-                                 max_mb < 1 || max_mb > UINT32_MAX)) {
-        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", window.max_memory_mb);
+    if (reading.max_memory_mb && (!sr_parse_integer(sr_text_of(reading.max_memory_mb), &max_mb) ||
+                                  max_mb < 1 || max_mb > UINT32_MAX)) {
+        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", reading.max_memory_mb);
         return NULL;
     }
     if (paths.count == 0) {
@@ -67,13 +67,13 @@ sreel_trace *cli_load(cli_arguments paths, cli_window window)
     }
     sreel_trace *trace;
     sreel_error error;
-    sr_load_options options = {window.skips_args, SR_MIB(max_mb), cli_progress_start()};
+    sr_load_options options = {reading.skips_args, SR_MIB(max_mb), cli_progress_start()};
     sreel_status status =
         sr_load((const char *const *)paths.items, paths.count, options, &trace, &error);
     cli_progress_end();
     /* Before the window is cut, since a kernel's launch may lie outside it. */
-    if (status == SREEL_OK && window.narrowed_to && window.narrowed_to->criteria.count > 0)
-        status = sr_selection_narrow(window.narrowed_to, trace, &error);
+    if (status == SREEL_OK && reading.narrowed_to && reading.narrowed_to->criteria.count > 0)
+        status = sr_selection_narrow(reading.narrowed_to, trace, &error);
     if (status != SREEL_OK) {
         sr_trace_free(trace);
         cli_fail(&error);
@@ -83,8 +83,8 @@ sreel_trace *cli_load(cli_arguments paths, cli_window window)
     if (from_ns > trace->end_ns - trace->start_ns)
         cli_say("warning: the trace lasts only %s, so nothing is after --from",
                 cli_duration(trace->end_ns - trace->start_ns).text);
-    if (window.from || window.to)
+    if (reading.from || reading.to)
         sr_trace_keep_window(trace, trace->start_ns + from_ns,
-                             window.to ? trace->start_ns + to_ns : trace->end_ns);
+                             reading.to ? trace->start_ns + to_ns : trace->end_ns);
     return trace;
 }

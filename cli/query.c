@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 static const char *raw;
-static cli_window window;
+static cli_reading reading;
 
 static const cli_option *options(void)
 {
     static const cli_option table[] = {
-        CLI_WINDOW_OPTIONS(window),
+        CLI_READING_OPTIONS(reading),
         CLI_RAW_OPTION(raw),
         {0},
     };
@@ -54,7 +54,7 @@ static int run(cli_arguments operands)
     /* A slip in the SQL should not have to wait for gigabytes to load. */
     if (run_query(&(sreel_trace){0}, sql, false) != CLI_DONE)
         return CLI_BAD_INPUT;
-    sreel_trace *trace = cli_load(operands, window);
+    sreel_trace *trace = cli_load(operands, reading);
     int status = trace ? run_query(trace, sql, true) : CLI_BAD_INPUT;
     sr_trace_free(trace);
     return status;

@@ -13,7 +13,7 @@ static const char *const grouping_names[] = {
 
 static const char *by, *top, *exact, *json;
 static cli_filters filters;
-static cli_window window;
+static cli_reading reading;
 
 static const cli_option *options(void)
 {
@@ -22,7 +22,7 @@ static const cli_option *options(void)
         {"top", 0, "N", "show the N largest rows; 0 shows all (default: 30)", .value = &top},
         {"exact", 0, NULL, "keep names as they are, and pseudo-spans too", .value = &exact},
         CLI_FILTER_OPTIONS(filters),
-        CLI_WINDOW_OPTIONS(window),
+        CLI_READING_OPTIONS(reading),
         {"json", 0, NULL, "print JSON, with all rows unless --top is given", .value = &json},
         {0},
     };
@@ -162,7 +162,7 @@ static int run(cli_arguments paths)
     size_t limit;
     if (!parse_grouping(&self.grouping) || !parse_limit(&limit))
         return CLI_BAD_INPUT;
-    cli_window own = window;
+    cli_reading own = reading;
     own.skips_args = true;
     sr_selection selection = {0};
     own.narrowed_to = &selection;

@@ -1,16 +1,8 @@
 #include "base/text.h"
 
-#include "base/macros.h"
-
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
-int sr_text_compare(sr_text a, sr_text b)
-{
-    int order = memcmp(a.data, b.data, SR_MIN(a.size, b.size));
-    return order ? order : SR_COMPARE(a.size, b.size);
 }
 
 sr_text sr_text_within(const char *string, size_t limit)

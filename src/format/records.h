@@ -19,8 +19,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the structs here are t
 enum { SR_FORMAT_VERSION = 1, SR_MAX_DEFINITIONS = 1 << 21 };
 
 enum sr_kind_bits {
-    SR_ONE_WORD = 0x40,
-    SR_TWO_WORDS = 0x80,
+
     SR_SIZED = 0xC0,
     SR_NOT_AN_EVENT = 0x20, /* events are what is counted as recorded or lost */
 };
@@ -189,13 +188,6 @@ static inline uint64_t sr_float_word(double value)
     uint64_t word;
     memcpy(&word, &value, sizeof word);
     return word;
-}
-
-static inline double sr_word_float(uint64_t word)
-{
-    double value;
-    memcpy(&value, &word, sizeof value);
-    return value;
 }
 
 /** The body of a sized record. */

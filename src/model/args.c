@@ -71,13 +71,6 @@ sr_args sr_builder_int_arg(sr_builder *builder, sr_args args, sr_text key, int64
                : args;
 }
 
-sr_args sr_builder_float_arg(sr_builder *builder, sr_args args, sr_text key, double value)
-{
-    return builder->keeps_args || sr_is_own_key(key)
-               ? add(builder, args, key, SR_VALUE_FLOAT, (sr_value){.real = value})
-               : args;
-}
-
 sr_args sr_builder_text_arg(sr_builder *builder, sr_args args, sr_text key, sr_text value)
 {
     if (!builder->keeps_args && !sr_is_own_key(key))

@@ -10,9 +10,8 @@ sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
 /** Makes a list of args whose keys are known to differ, without looking for each in the rest. */
 sr_args sr_builder_distinct_args(sr_builder *builder, const sr_arg *args, size_t count);
 
-/* These three do nothing if the builder keeps no args, and the key is not our own. */
+/* These two do nothing if the builder keeps no args, and the key is not our own. */
 sr_args sr_builder_int_arg(sr_builder *builder, sr_args args, sr_text key, int64_t value);
-sr_args sr_builder_float_arg(sr_builder *builder, sr_args args, sr_text key, double value);
 sr_args sr_builder_text_arg(sr_builder *builder, sr_args args, sr_text key, sr_text value);
 
 /**

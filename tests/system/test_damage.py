@@ -136,7 +136,8 @@ def test_a_killed_process_knows_what_its_segment_had(kept):
     result = summary()
     assert "missing-frames" in problems(result)
     # The kill may find a chunk written but not yet freed, which is then both lost and read.
-    assert 0 <= 2 * result["spans"] + result["lost_events"] - 6000000 <= 66000
+    recorded = 2 * result["spans"] + result["unfinished"]
+    assert 0 <= recorded + result["lost_events"] - 6000001 <= 66000
 
 
 @pytest.mark.parametrize("at, byte", [(13, 0x55), (37, 0x55), (40, 0)])
