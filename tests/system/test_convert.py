@@ -90,7 +90,11 @@ def test_perfetto_agrees(out):
     assert found.pop("marker") == (1, 0)
     found.pop("handover", None)
     ours = summary()["by_name"]
-    assert found == {name: (row["count"], row["total_ns"]) for name, row in ours.items()}
+    assert found.keys() == ours.keys()
+    for name, (count, total) in found.items():
+        # Perfetto reads JSON's dur as a double, and cuts it off: up to a nanosecond a span.
+        assert 0 <= ours[name]["total_ns"] - total <= count * out.endswith(".json"), name
+        assert count == ours[name]["count"], name
     facts = """select (select count(*) from flow),
         (select value from counters where name like 'packets%'),
         (select count(*) from thread where name = 'helper'),
