@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "filters.h"
 #include "input.h"
+#include "model/args.h"
 #include "table.h"
 #include "wire/json_out.h"
 
@@ -83,7 +84,7 @@ static void put_metrics(sr_output *out, const sreel_trace *trace, sr_args args)
 {
     const char *separator = "";
     SR_EACH_ARG (arg, trace, args) {
-        if (sr_text_starts_with(sr_string_text(trace, arg->key), SR_TEXT("sreel.")))
+        if (sr_is_own_key(sr_string_text(trace, arg->key)))
             continue;
         sr_output_string(out, separator);
         separator = ",";

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/machine.h"
+#include "model/map.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -49,7 +50,7 @@ void sr_builder_release(sr_builder *builder)
     free(builder->scratch.items);
 }
 
-static uint32_t intern(sr_builder *builder, sr_interner *keys, const void *key, size_t size)
+uint32_t sr_builder_intern(sr_builder *builder, sr_interner *keys, const void *key, size_t size)
 {
     size_t known = sr_interner_count(keys);
     uint32_t number = sr_builder_failed(builder) ? SR_NONE : sr_intern(keys, key, size);
@@ -57,13 +58,6 @@ static uint32_t intern(sr_builder *builder, sr_interner *keys, const void *key, 
         sr_builder_charge(builder, size + SR_INTERNER_OVERHEAD);
     return number;
 }
-
-/** The index in `vec` of the item with this key, which is pushed if the key is new. */
-#define FIND_OR_PUSH(builder, keys, key, vec, ...)                                                 \
-    __extension__({                                                                                \
-        uint32_t index = intern(builder, keys, &(key), sizeof(key));                               \
-        index != (vec)->count || SR_BUILDER_PUSH(builder, vec, __VA_ARGS__) ? index : SR_NONE;     \
-    })
 
 static size_t valid_prefix(sr_text text)
 {
@@ -86,7 +80,7 @@ static sr_string intern_repaired(sr_builder *builder, sr_text text)
         if (at < text.size)
             sr_builder_check(builder, sr_bytes_append(repaired, "\xEF\xBF\xBD", 3));
     }
-    return intern(builder, &builder->trace->strings, repaired->items, repaired->count);
+    return sr_builder_intern(builder, &builder->trace->strings, repaired->items, repaired->count);
 }
 
 sr_string sr_builder_string(sr_builder *builder, sr_text text)
@@ -101,7 +95,7 @@ sr_string sr_builder_string(sr_builder *builder, sr_text text)
                     "a string of %zu bytes is over the limit of %d MiB", text.size,
                     SR_MAX_STRING_MIB);
     } else if (valid_prefix(text) == text.size) {
-        string = intern(builder, &builder->trace->strings, text.data, text.size);
+        string = sr_builder_intern(builder, &builder->trace->strings, text.data, text.size);
     } else {
         string = intern_repaired(builder, text);
         char where[40] = "";
@@ -126,19 +120,19 @@ void sr_builder_begin_input(sr_builder *builder, const char *name)
 bool sr_builder_claim_run(sr_builder *builder, sr_text name)
 {
     size_t known = sr_interner_count(&builder->runs);
-    return intern(builder, &builder->runs, name.data, name.size) == known;
+    return sr_builder_intern(builder, &builder->runs, name.data, name.size) == known;
 }
 
 uint32_t sr_builder_label(sr_builder *builder, sr_string name, sr_string category)
 {
     sr_label label = {name, category};
-    return FIND_OR_PUSH(builder, &builder->label_keys, label, &builder->trace->labels, label);
+    return SR_MAP_INDEX(builder, &builder->label_keys, label, &builder->trace->labels, label);
 }
 
 uint32_t sr_builder_process(sr_builder *builder, uint64_t origin, int64_t pid)
 {
     uint64_t key[] = {builder->input, origin, (uint64_t)pid};
-    return FIND_OR_PUSH(builder, &builder->process_keys, key, &builder->trace->processes,
+    return SR_MAP_INDEX(builder, &builder->process_keys, key, &builder->trace->processes,
                         (sr_process){.pid = pid, .rank = -1, .input = builder->input});
 }
 
@@ -155,7 +149,7 @@ void sr_builder_name_track(sr_builder *builder, uint32_t track, sr_string name)
 
 uint32_t sr_builder_track(sr_builder *builder, sr_track_key key)
 {
-    return FIND_OR_PUSH(builder, &builder->track_keys, key, &builder->trace->tracks,
+    return SR_MAP_INDEX(builder, &builder->track_keys, key, &builder->trace->tracks,
                         (sr_track){.process = key.process,
                                    .kind = (sr_track_kind)key.kind,
                                    .name = key.name,
@@ -207,7 +201,7 @@ sr_counter *sr_builder_sample(sr_builder *builder, uint32_t process, uint32_t la
                               sr_sample sample)
 {
     uint32_t key[] = {process, label};
-    uint32_t found = FIND_OR_PUSH(builder, &builder->counter_keys, key, &builder->trace->counters,
+    uint32_t found = SR_MAP_INDEX(builder, &builder->counter_keys, key, &builder->trace->counters,
                                   (sr_counter){.process = process, .label = label});
     if (found == SR_NONE)
         return NULL;
@@ -219,7 +213,7 @@ void sr_builder_problem(sr_builder *builder, const char *kind, uint64_t count, u
                         const char *format, ...)
 {
     sreel_trace *trace = builder->trace;
-    uint32_t key = intern(builder, &builder->problem_keys, kind, strlen(kind));
+    uint32_t key = sr_builder_intern(builder, &builder->problem_keys, kind, strlen(kind));
     if (key == SR_NONE)
         return;
     if (key == trace->problems.count)

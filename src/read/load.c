@@ -30,6 +30,12 @@ static void note_skipped(sr_builder *builder, const sreel_error *why)
     sr_builder_problem(builder, "skipped-file", 1, 0, "%s", why->message);
 }
 
+static sreel_status fail_for_damage(const sr_input *input, sreel_error *error)
+{
+    return sr_fail(error, SREEL_ERR_FORMAT, "%.380s has nothing that can be read: %s", input->path,
+                   input->damage);
+}
+
 sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_function *read,
                             void *context, sreel_error *error)
 {
@@ -43,8 +49,7 @@ sreel_status sr_read_source(sr_builder *builder, sr_source *source, sr_read_func
     if (input->failure)
         status = sr_fail_io(&own, "read", input->path, input->failure);
     else if (input->damage && status == SREEL_ERR_FORMAT)
-        sr_fail(&own, status, "%.380s has nothing that can be read: %s", input->path,
-                input->damage);
+        fail_for_damage(input, &own);
     else if (input->damage)
         sr_builder_problem(builder, "broken-stream", 1, 0,
                            "in %s, %s, by byte %" PRIu64 "; what came before was read", input->path,
@@ -82,8 +87,7 @@ static sreel_status choose_reader(sr_source *source, size_t *chosen, sreel_error
     if (best != SR_NOT_MINE)
         return SREEL_OK;
     if (input->damage)
-        return sr_fail(error, SREEL_ERR_FORMAT, "%.380s has nothing that can be read: %s",
-                       input->path, input->damage);
+        return fail_for_damage(input, error);
     return sr_fail(error, SREEL_ERR_FORMAT, "%.400s is %s", input->path,
                    head.size == 0 ? "empty" : "not a trace in any format that spanreel reads");
 }
