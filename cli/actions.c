@@ -49,15 +49,15 @@ static sr_text op_of(const view *self, sr_span_ref span)
     return sr_span_name(self->trace, sr_launching_op(&self->ranges.surroundings, span));
 }
 
-static sr_text make_row(void *context, size_t row, cli_figure *cells)
+static sr_text make_row(void *context, size_t row, sr_figure *cells)
 {
     view *self = context;
     sr_span_ref ref = self->range->actions.items[self->chosen.items[row]].span;
     sr_text name = sr_span_name(self->trace, ref);
     sr_text op = op_of(self, ref);
     snprintf(cells[0].text, sizeof cells[0].text, "%zu", self->chosen.items[row]);
-    cells[1] = cli_duration(sr_span_at(self->trace, ref)->start_ns - self->trace->start_ns);
-    cells[2] = cli_duration(sr_span_at(self->trace, ref)->duration_ns);
+    cells[1] = sr_duration(sr_span_at(self->trace, ref)->start_ns - self->trace->start_ns);
+    cells[2] = sr_duration(sr_span_at(self->trace, ref)->duration_ns);
     self->title.count = 0;
     bool has_op = op.size > 0 && sr_bytes_append(&self->title, op.data, op.size) &&
                   sr_bytes_append(&self->title, " > ", 3) &&
@@ -72,8 +72,8 @@ static void print_tables(view *self)
         printf("%srange %td, ", range == self->ranges.ranges.items ? "" : "\n",
                range - self->ranges.ranges.items);
         cli_put_text(stdout, sr_text_of(range->title));
-        printf(": %s of %s action%s\n", cli_count(self->chosen.count).text,
-               cli_count(range->actions.count).text, cli_plural(range->actions.count, "s"));
+        printf(": %s of %s action%s\n", sr_count(self->chosen.count).text,
+               sr_count(range->actions.count).text, sr_plural(range->actions.count, "s"));
         if (self->chosen.count > 0)
             cli_print_table((const char *[]){"index", "start", "duration", "op > name", NULL},
                             self->chosen.count, make_row, self);

@@ -50,7 +50,7 @@ static int run(cli_arguments paths)
         return cli_fail(&error);
     struct stat written;
     if (stat(output, &written) == 0)
-        cli_say("wrote %s (%s)", output, cli_size((uint64_t)written.st_size).text);
+        cli_say("wrote %s (%s)", output, sr_size((uint64_t)written.st_size).text);
     return CLI_DONE;
 }
 

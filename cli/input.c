@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include "base/decimal.h"
+#include "problems.h"
 #include "progress.h"
 #include "read/load.h"
 #include "terminal.h"
@@ -29,20 +30,6 @@ static bool parse_time(const char *flag, const char *text, int64_t *ns)
     cli_say("%s takes a time from the trace's start, like 1.5s, 200ms, 30us or 10ns, not \"%s\"",
             flag, text);
     return false;
-}
-
-static void say_problems(const sreel_trace *trace)
-{
-    SR_EACH (problem, &trace->problems) {
-        const char *message = sr_string_text(trace, problem->message).data;
-        if (problem->count == 1)
-            cli_say("warning: %s", message);
-        else
-            cli_say("warning: %s (%s in all)", message, cli_count(problem->count).text);
-    }
-    uint64_t lost = sr_trace_lost_events(trace);
-    if (lost > 0)
-        cli_say("warning: %s event%s lost", cli_count(lost).text, lost == 1 ? " was" : "s were");
 }
 
 sreel_trace *cli_load(cli_arguments paths, cli_reading reading)
@@ -79,10 +66,10 @@ sreel_trace *cli_load(cli_arguments paths, cli_reading reading)
         cli_fail(&error);
         return NULL;
     }
-    say_problems(trace);
+    cli_say_problems(trace);
     if (from_ns > trace->end_ns - trace->start_ns)
         cli_say("warning: the trace lasts only %s, so nothing is after --from",
-                cli_duration(trace->end_ns - trace->start_ns).text);
+                sr_duration(trace->end_ns - trace->start_ns).text);
     if (reading.from || reading.to)
         sr_trace_keep_window(trace, trace->start_ns + from_ns,
                              reading.to ? trace->start_ns + to_ns : trace->end_ns);

@@ -123,7 +123,7 @@ static void say_outcome(int folder, const char *path)
                 "write there",
                 path);
     } else {
-        cli_say("the recording is in %s (%s). Next:", path, cli_size(size).text);
+        cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
         sr_quote_for_shell(quoted, sizeof quoted, path);
         fputs("  sreel summary ", stderr);

@@ -1,6 +1,7 @@
 #include "analyze/summary.h"
 #include "filters.h"
 #include "input.h"
+#include "problems.h"
 #include "table.h"
 #include "wire/json_out.h"
 
@@ -36,18 +37,18 @@ typedef struct view {
 
 } view;
 
-static sr_text make_row(void *context, size_t index, cli_figure *cells)
+static sr_text make_row(void *context, size_t index, sr_figure *cells)
 {
     view *self = context;
     const sr_summary_row *row = &self->summary.rows.items[index];
 
-    cells[0] = cli_count(row->count);
-    cells[1] = cli_duration(row->total_ns);
-    cells[2] = cli_duration(row->self_ns);
+    cells[0] = sr_count(row->count);
+    cells[1] = sr_duration(row->total_ns);
+    cells[2] = sr_duration(row->self_ns);
     snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * sr_share(&self->summary, row));
-    cells[4] = cli_duration(row->p50_ns);
-    cells[5] = cli_duration(row->p99_ns);
-    cells[6] = cli_duration(row->max_ns);
+    cells[4] = sr_duration(row->p50_ns);
+    cells[5] = sr_duration(row->p99_ns);
+    cells[6] = sr_duration(row->max_ns);
     sr_text title = sr_interned(&self->summary.titles, row->title);
     return title.size > 0 ? title : SR_TEXT("(none)");
 }
@@ -59,10 +60,10 @@ static int print_table(view *self, size_t limit)
     size_t tracks = 0;
     SR_EACH (track, &trace->tracks)
         tracks += track->lane == 0 && track->spans.count > 0;
-    printf("%s span%s in %s, on %s track%s of %s process%s\n", cli_count(self->summary.spans).text,
-           cli_plural(self->summary.spans, "s"), cli_duration(trace->end_ns - trace->start_ns).text,
-           cli_count(tracks).text, cli_plural(tracks, "s"), cli_count(trace->processes.count).text,
-           cli_plural(trace->processes.count, "es"));
+    printf("%s span%s in %s, on %s track%s of %s process%s\n", sr_count(self->summary.spans).text,
+           sr_plural(self->summary.spans, "s"), sr_duration(trace->end_ns - trace->start_ns).text,
+           sr_count(tracks).text, sr_plural(tracks, "s"), sr_count(trace->processes.count).text,
+           sr_plural(trace->processes.count, "es"));
     if (rows > 0) {
         putchar('\n');
         cli_print_table((const char *[]){"count", "total", "self", "share", "p50", "p99", "max",
@@ -71,7 +72,7 @@ static int print_table(view *self, size_t limit)
     }
     if (rows < self->summary.rows.count)
         printf("... and %s more; --top 0 shows all\n",
-               cli_count(self->summary.rows.count - rows).text);
+               sr_count(self->summary.rows.count - rows).text);
     return cli_finish_stdout();
 }
 
@@ -97,17 +98,10 @@ static void put_json_totals(sr_output *out, const view *self)
     const sreel_trace *trace = self->trace;
     sr_output_format(out,
                      "{\"origin_ns\":\"%" PRId64 "\",\"duration_ns\":%" PRId64 ",\"spans\":%" PRIu64
-                     ",\"unfinished\":%" PRIu64 ",\"lost_events\":%" PRIu64 ",\n\"problems\":[",
+                     ",\"unfinished\":%" PRIu64 ",\"lost_events\":%" PRIu64 ",\n\"problems\":",
                      trace->start_ns, trace->end_ns - trace->start_ns, self->summary.spans,
                      self->summary.unfinished, sr_trace_lost_events(trace));
-    SR_EACH (problem, &trace->problems) {
-        sr_output_string(out, problem == trace->problems.items ? "\n{\"kind\":" : ",\n{\"kind\":");
-        sr_json_put_string(out, sr_string_text(trace, problem->kind));
-        sr_output_format(out, ",\"count\":%" PRIu64 ",\"message\":", problem->count);
-        sr_json_put_string(out, sr_string_text(trace, problem->message));
-        sr_output_string(out, "}");
-    }
-    sr_output_string(out, "]");
+    cli_put_json_problems(out, trace);
 }
 
 /** `by_name` is always there, whatever else is asked for. */

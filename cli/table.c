@@ -3,7 +3,7 @@
 void cli_print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,
                      void *context)
 {
-    cli_figure cells[CLI_MAX_COLUMNS];
+    sr_figure cells[CLI_MAX_COLUMNS];
     int widths[CLI_MAX_COLUMNS];
     size_t figures = 0;
     for (; headings[figures + 1]; figures++)

@@ -7,7 +7,7 @@
 enum { CLI_MAX_COLUMNS = 12 };
 
 /** Fills `cells`, and returns the row's name, which must live until the next call. */
-typedef sr_text cli_row_function(void *context, size_t row, cli_figure *cells);
+typedef sr_text cli_row_function(void *context, size_t row, sr_figure *cells);
 
 /** `headings` has one for each figure, one for the name, and a NULL. */
 void cli_print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,

@@ -49,39 +49,3 @@ int cli_finish_stdout(void)
     cli_say("cannot write the standard output: %s", strerror(errno));
     return CLI_BAD_INPUT;
 }
-
-cli_figure cli_count(uint64_t count)
-{
-    char digits[24];
-    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    cli_figure figure = {""};
-    char *at = figure.text;
-    for (int i = 0; i < size; i++) {
-        if (i > 0 && (size - i) % 3 == 0)
-            *at++ = ',';
-        *at++ = digits[i];
-    }
-    return figure;
-}
-
-/** Three significant digits, in the largest of four units, each a thousand of the one before. */
-static cli_figure scaled(double value, const char *const units[4])
-{
-    int unit = 0;
-    for (; unit < 3 && value >= 999.5; unit++)
-        value /= 1000;
-    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    cli_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
-    return figure;
-}
-
-cli_figure cli_duration(int64_t ns)
-{
-    return scaled((double)ns, (const char *[]){"ns", "us", "ms", "s"});
-}
-
-cli_figure cli_size(uint64_t bytes)
-{
-    return scaled((double)bytes, (const char *[]){"bytes", "kB", "MB", "GB"});
-}

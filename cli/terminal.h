@@ -2,6 +2,7 @@
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
+#include "base/figure.h"
 #include "base/macros.h"
 #include "base/text.h"
 
@@ -20,20 +21,5 @@ int cli_fail(const sreel_error *error);
 
 /** Returns CLI_DONE, or says why stdout could not be written. */
 int cli_finish_stdout(void);
-
-/** A short text, returned by value so that several can be arguments of one printf. */
-typedef struct cli_figure {
-    char text[32];
-} cli_figure;
-
-cli_figure cli_count(uint64_t count); /* 1,234,567 */
-cli_figure cli_duration(int64_t ns);  /* 1.23 ms */
-cli_figure cli_size(uint64_t bytes);  /* 1.23 MB */
-
-/** "s", or `ending`, unless the count is 1. */
-static inline const char *cli_plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
 
 #endif

@@ -1,0 +1,58 @@
+#include "base/figure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+sr_figure sr_count(uint64_t count)
+{
+    char digits[24];
+    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    sr_figure figure = {""};
+    char *at = figure.text;
+    for (int i = 0; i < size; i++) {
+        if (i > 0 && (size - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return figure;
+}
+
+/** Three significant digits, in the largest of four units, each a thousand of the one before. */
+static sr_figure scaled(double value, const char *const units[4])
+{
+    int unit = 0;
+    for (; unit < 3 && value >= 999.5; unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    sr_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
+    return figure;
+}
+
+sr_figure sr_duration(int64_t ns)
+{
+    return scaled((double)ns, (const char *[]){"ns", "us", "ms", "s"});
+}
+
+sr_figure sr_size(uint64_t bytes)
+{
+    return scaled((double)bytes, (const char *[]){"bytes", "kB", "MB", "GB"});
+}
+
+sr_figure sr_percent(double share)
+{
+    double percent = 100 * share;
+    sr_figure figure;
+    /* A decimal only where rounding would say "none" or "all" of what is neither. */
+    bool is_near_edge = (percent > 0 && percent < 9.95) || (percent >= 99.5 && percent < 99.95);
+    snprintf(figure.text, sizeof figure.text, "%.*f%%", is_near_edge, percent);
+    return figure;
+}
+
+sr_figure sr_ratio(double ratio)
+{
+    sr_figure figure;
+    int decimals = ratio >= 99.95 ? 0 : ratio >= 1.995 ? 1 : 2;
+    snprintf(figure.text, sizeof figure.text, "%.*fx", decimals, ratio);
+    return figure;
+}

@@ -1,0 +1,25 @@
+/** Numbers as people read them. */
+#ifndef SR_BASE_FIGURE_H
+#define SR_BASE_FIGURE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/** A short text, returned by value so that several can be arguments of one printf. */
+typedef struct sr_figure {
+    char text[32];
+} sr_figure;
+
+sr_figure sr_count(uint64_t count); /* 1,234,567 */
+sr_figure sr_duration(int64_t ns);  /* 1.23 ms */
+sr_figure sr_size(uint64_t bytes);  /* 1.23 MB */
+sr_figure sr_percent(double share); /* 42%, 4.2% */
+sr_figure sr_ratio(double ratio);   /* 1.25x, 12.5x */
+
+/** "s", or `ending`, unless the count is 1. */
+static inline const char *sr_plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+#endif
