@@ -1,4 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(sreel ${sources})
+# The whole public API is linked in and exported, for the rules that users load.
+add_executable(sreel ${sources} $<TARGET_OBJECTS:sr_api>)
+set_target_properties(sreel PROPERTIES ENABLE_EXPORTS ON)
 # Of the recorder, only the settings table is drawn in.
-target_link_libraries(sreel PRIVATE sr_api sr_record m)
+target_link_libraries(sreel PRIVATE sr_api sr_record m ${CMAKE_DL_LIBS})

@@ -35,7 +35,7 @@ typedef enum sreel_role {
     SREEL_ROLE_SYNC = 6,          /**< the host waits for a device */
     SREEL_ROLE_KERNEL = 7,        /**< a device computes */
     SREEL_ROLE_COPY = 8,          /**< a device copies memory */
-    SREEL_ROLE_COMMUNICATION = 9, /**< a device exchanges data with other ranks */
+    SREEL_ROLE_COMMUNICATION = 9, /**< data is exchanged with other ranks */
     SREEL_ROLE_PSEUDO = 10,       /**< drawn on a timeline, but not work */
 } sreel_role;
 

@@ -55,13 +55,26 @@ static sr_text telling_argument(const char *at, const char *end)
     return SR_TEXT("...");
 }
 
+/** A kernel returns void, which a template may spell as `enable_if<...>::type`. */
+static const char *skip_return_type(sr_text name)
+{
+    static const sr_text alias = {">::type ", sizeof ">::type " - 1};
+    if (sr_text_starts_with(name, SR_TEXT("void ")))
+        return name.data + strlen("void ");
+    for (size_t at = 0, depth = 0; at < name.size && (depth > 0 || name.data[at] != '('); at++) {
+        depth += (size_t)((name.data[at] == '<') - (name.data[at] == '>'));
+        if (depth == 0 && sr_text_starts_with((sr_text){name.data + at, name.size - at}, alias))
+            return name.data + at + alias.size;
+    }
+    return name.data;
+}
+
 static bool shorten(sr_text name, sr_bytes *out)
 {
     const char *end = name.data + name.size;
     size_t start = out->count;
     bool ok = true;
-    const char *at =
-        take_name(name.data + (sr_text_starts_with(name, SR_TEXT("void ")) ? 5 : 0), end, out, &ok);
+    const char *at = take_name(skip_return_type(name), end, out, &ok);
     if (out->count == start || at == end || (*at != '<' && *at != '(')) {
         out->count = start; /* it is no signature */
         return sr_bytes_append(out, name.data, name.size);

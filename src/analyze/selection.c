@@ -136,6 +136,35 @@ bool sr_is_selected(sr_selection *selection, sr_span_ref span)
     return is_included || !has_includes;
 }
 
+/**
+ * Without this, a device would seem idle wherever its work, or the host code that holds it up, was
+ * filtered out.
+ */
+static bool note_left_out(sreel_trace *trace, const char *keeps)
+{
+    sr_cover kept = {0};
+    bool ok = true;
+    SR_EACH (track, &trace->tracks) {
+        for (size_t i = 0; ok && i < track->spans.count; i++) {
+            const sr_span *span = &track->spans.items[i];
+            bool leaves_hole =
+                track->kind == SR_STREAM_TRACK || (span->parent != SR_NONE && keeps[span->parent]);
+            if (span->role != SREEL_ROLE_PSEUDO && (keeps[i] || leaves_hole))
+                ok = sr_cover_add(keeps[i] ? &kept : &trace->left_out, sr_span_interval(span));
+        }
+        keeps += track->spans.count;
+    }
+    ok = ok && sr_cover_seal(&kept);
+    int64_t reached_ns = trace->start_ns;
+    SR_EACH (part, &kept) {
+        ok = ok && sr_cover_add(&trace->left_out, (sr_interval){reached_ns, part->start_ns});
+        reached_ns = part->end_ns;
+    }
+    sr_cover_release(&kept);
+    return ok && sr_cover_add(&trace->left_out, (sr_interval){reached_ns, trace->end_ns}) &&
+           sr_cover_seal(&trace->left_out);
+}
+
 sreel_status sr_selection_narrow(sr_selection *selection, sreel_trace *trace, sreel_error *error)
 {
     sr_surroundings surroundings;
@@ -147,6 +176,7 @@ sreel_status sr_selection_narrow(sr_selection *selection, sreel_trace *trace, sr
         for (uint32_t i = 0; ok && i < trace->tracks.items[track].spans.count; i++)
             ok = SR_PUSH(&keeps, sr_is_selected(selection, (sr_span_ref){track, i})) &&
                  !selection->out_of_memory;
+    ok = ok && (!keeps.items || note_left_out(trace, keeps.items));
     if (ok && keeps.items)
         sr_trace_keep_spans(trace, keeps.items);
     free(keeps.items);

@@ -24,29 +24,27 @@ void sr_surroundings_release(sr_surroundings *surroundings)
     free(surroundings->next_lane);
 }
 
-static bool is_call(const sr_span *span)
-{
-    return span->role == SREEL_ROLE_LAUNCH || span->role == SREEL_ROLE_SYNC;
-}
-
 sr_span_ref sr_host_span(const sr_surroundings *surroundings, sr_span_ref span)
 {
     bool is_on_device = surroundings->trace->tracks.items[span.track].kind == SR_STREAM_TRACK;
     return is_on_device ? sr_launch_of(&surroundings->launches, span) : span;
 }
 
+sr_span_ref sr_op_around(const sreel_trace *trace, sr_span_ref launch)
+{
+    while (launch.index != SR_NONE && sr_is_call(sr_span_at(trace, launch)))
+        launch.index = sr_span_at(trace, launch)->parent;
+    return launch.index == SR_NONE ? SR_NO_SPAN : launch;
+}
+
 sr_span_ref sr_launching_op(const sr_surroundings *surroundings, sr_span_ref work)
 {
-    sr_span_ref op = sr_launch_of(&surroundings->launches, work);
-    while (op.index != SR_NONE && is_call(sr_span_at(surroundings->trace, op)))
-        op.index = sr_span_at(surroundings->trace, op)->parent;
-    return op.index == SR_NONE ? SR_NO_SPAN : op;
+    return sr_op_around(surroundings->trace, sr_launch_of(&surroundings->launches, work));
 }
 
 sr_open_range sr_as_range(const sr_surroundings *surroundings, const sr_span *span)
 {
-    const sr_arg *domain = sr_find_arg(surroundings->trace, span->args, surroundings->domain_key);
-    return (sr_open_range){domain && domain->type == SR_VALUE_STRING ? domain->value.string : 0,
+    return (sr_open_range){sr_string_arg(surroundings->trace, span->args, surroundings->domain_key),
                            surroundings->trace->labels.items[span->label].name, span->start_ns,
                            sr_span_end(span)};
 }
@@ -75,7 +73,7 @@ static bool add_with_parents(const sr_surroundings *surroundings, const sr_spans
     size_t first = ranges->count;
     for (; index != SR_NONE; index = spans->items[index].parent) {
         const sr_span *span = &spans->items[index];
-        if (!is_call(span) && span->role != SREEL_ROLE_PSEUDO &&
+        if (!sr_is_call(span) && span->role != SREEL_ROLE_PSEUDO &&
             !SR_PUSH(ranges, sr_as_range(surroundings, span)))
             return false;
     }

@@ -30,6 +30,14 @@ void sr_surroundings_release(sr_surroundings *surroundings);
 /** The host span that stands for a span: its launch, or itself, or, if unlinked, SR_NO_SPAN. */
 sr_span_ref sr_host_span(const sr_surroundings *surroundings, sr_span_ref span);
 
+static inline bool sr_is_call(const sr_span *span)
+{
+    return span->role == SREEL_ROLE_LAUNCH || span->role == SREEL_ROLE_SYNC;
+}
+
+/** The innermost span at or around a launch that is no API call; or SR_NO_SPAN. */
+sr_span_ref sr_op_around(const sreel_trace *trace, sr_span_ref launch);
+
 /** The operator that launched device work: the span around the call. Or SR_NO_SPAN. */
 sr_span_ref sr_launching_op(const sr_surroundings *surroundings, sr_span_ref work);
 

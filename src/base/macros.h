@@ -32,4 +32,11 @@ static inline int64_t sr_saturate(sr_int128 value)
     return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
 }
 
+/** Adds to a total of times, which a damaged file could make overflow. */
+static inline void sr_add(int64_t *total, int64_t more)
+{
+    if (SR_UNLIKELY(__builtin_add_overflow(*total, more, total)))
+        *total = more < 0 ? INT64_MIN : INT64_MAX;
+}
+
 #endif

@@ -116,8 +116,11 @@ static void write_process(writer *self, uint32_t index)
     put_string_field(self, ",\"name\":\"process_name\",\"args\":{\"name\":",
                      sr_string_text(self->trace, process->name));
     put_string_field(self, ",\"sreel.host\":", sr_string_text(self->trace, process->host));
-    sr_output_format(self->out, ",\"sreel.pid\":%" PRId64 ",\"sreel.rank\":%" PRId64 "}}",
-                     process->pid, process->rank);
+    sr_output_format(self->out, ",\"sreel.pid\":%" PRId64 ",\"sreel.rank\":%" PRId64, process->pid,
+                     process->rank);
+    if (process->rank_count)
+        sr_output_format(self->out, ",\"sreel.rank_count\":%" PRId64, process->rank_count);
+    sr_output_string(self->out, "}}");
 }
 
 static void write_async_span(writer *self, const sr_track *track, const sr_span *span)

@@ -51,6 +51,7 @@ static void write_frame(writer *self, uint16_t flags)
     const sr_process *process = &trace->processes.items[self->process];
     sr_process_body body = {.pid = process->pid,
                             .rank = process->rank,
+                            .rank_count = process->rank_count,
                             .flags =
                                 SR_PROCESS_IS_PACKED |
                                 (process->clock == SR_WALL_CLOCK ? 0 : SR_PROCESS_CLOCK_UNKNOWN)};

@@ -164,6 +164,7 @@ enum {
     PF_IDENTITY_DEVICE = 6,
     PF_IDENTITY_BASE_UUID = 7, /* shared by the lanes of a track */
     PF_IDENTITY_QUEUE_CAPACITY = 8,
+    PF_IDENTITY_RANK_COUNT = 9,
 };
 
 #endif

@@ -101,6 +101,7 @@ typedef struct sr_process_body {
     int64_t boot_minus_monotonic;
     uint64_t boot; /* equal for processes that share a monotonic clock; 0: unknown */
     uint64_t flags;
+    int64_t rank_count; /* 0: unknown */
 } sr_process_body;
 
 enum sr_process_flags {

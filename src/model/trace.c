@@ -59,5 +59,6 @@ void sr_trace_free(sreel_trace *trace)
     free(trace->tracks.items);
     free(trace->counters.items);
     free(trace->problems.items);
+    sr_cover_release(&trace->left_out);
     free(trace);
 }

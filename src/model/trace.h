@@ -5,6 +5,7 @@
 #ifndef SR_MODEL_TRACE_H
 #define SR_MODEL_TRACE_H
 
+#include "base/cover.h"
 #include "base/interner.h"
 
 #include <spanreel/common.h>
@@ -18,9 +19,8 @@ typedef uint32_t sr_string;
 /* Args that mean something to the analysis. Any key may end in a unit, as in "Duration [ns]". */
 #define SR_KEY_ITEM "sreel.item"
 #define SR_KEY_COUNT "sreel.count"
-#define SR_KEY_LINK                                                                                \
-    "sreel.link" /* equal on a host span and on the device work that it launched                   \
-                  */
+/* Equal on a host span and on the device work that it launched. */
+#define SR_KEY_LINK "sreel.link"
 #define SR_KEY_DOMAIN "sreel.domain" /* of an NVTX or ROCTx range; "" is the default domain */
 /*
  * The NVTX ranges around a launch, where an input has them only as names: "sreel.push_pop.1" is the
@@ -28,6 +28,22 @@ typedef uint32_t sr_string;
  */
 #define SR_KEY_PUSH_POP "sreel.push_pop"
 #define SR_KEY_START_END "sreel.start_end"
+/* Of a collective: who takes part in it, and its number among theirs. */
+#define SR_KEY_GROUP "sreel.group"
+#define SR_KEY_SEQUENCE "sreel.sequence"
+/* Of a node of a model's graph. Its placement is one of the three words below. */
+#define SR_KEY_NODE "sreel.node"
+#define SR_KEY_OP_TYPE "sreel.op_type"
+#define SR_KEY_PLACEMENT "sreel.placement"
+#define SR_ON_CPU "cpu"
+#define SR_ON_ACCELERATOR "accelerator"
+#define SR_IN_BETWEEN "copy"
+/* Of a kernel: percentages of the device's peak, and how many times its grid fills the device. */
+#define SR_KEY_MEMORY_USE "sreel.memory_use"
+#define SR_KEY_COMPUTE_USE "sreel.compute_use"
+#define SR_KEY_OCCUPANCY "sreel.occupancy"
+#define SR_KEY_WAVES "sreel.waves"
+#define SR_KEY_UNTIMED "sreel.untimed" /* its duration is real, and its start is not */
 /* What a span's own fields travel as, in formats that have no place for them. */
 #define SR_KEY_ROLE "sreel.role"
 #define SR_KEY_UNFINISHED "sreel.unfinished"
@@ -121,7 +137,8 @@ typedef struct sr_process {
     sr_string name;
     sr_string host;
     int64_t pid;
-    int64_t rank; /* -1: none */
+    int64_t rank;       /* -1: none */
+    int64_t rank_count; /* of its job; 0: unknown */
     sr_clock_kind clock;
     int64_t offset_ns; /* what finishing adds to its times: an origin that was learnt late */
     uint32_t input;
@@ -159,6 +176,7 @@ typedef struct sreel_trace {
     SR_VEC(sr_track) tracks;
     SR_VEC(sr_counter) counters;
     SR_VEC(sr_problem) problems;
+    sr_cover left_out; /* the times of which a filter has removed the story */
 } sreel_trace;
 
 static inline int64_t sr_clamp_time(sr_int128 ns)
@@ -169,6 +187,11 @@ static inline int64_t sr_clamp_time(sr_int128 ns)
 static inline int64_t sr_span_end(const sr_span *span)
 {
     return span->start_ns + span->duration_ns;
+}
+
+static inline sr_interval sr_span_interval(const sr_span *span)
+{
+    return (sr_interval){span->start_ns, sr_span_end(span)};
 }
 
 /** An unfinished span is cut short only where the events after its begin were lost. */
@@ -209,6 +232,20 @@ static inline const sr_arg *sr_find_arg(const sreel_trace *trace, sr_args args, 
         if (arg->key == key)
             return arg;
     return NULL;
+}
+
+/** 0 unless the arg is there, and is text. */
+static inline sr_string sr_string_arg(const sreel_trace *trace, sr_args args, sr_string key)
+{
+    const sr_arg *arg = sr_find_arg(trace, args, key);
+    return arg && arg->type == SR_VALUE_STRING ? arg->value.string : 0;
+}
+
+static inline int64_t sr_int_arg(const sreel_trace *trace, sr_args args, sr_string key,
+                                 int64_t otherwise)
+{
+    const sr_arg *arg = sr_find_arg(trace, args, key);
+    return arg && arg->type == SR_VALUE_INT ? arg->value.integer : otherwise;
 }
 
 typedef struct sr_span_ref {

@@ -36,5 +36,8 @@ sreel_role sr_annotation_role(sr_text name)
         return SREEL_ROLE_STEP;
     if (sr_text_starts_with(name, SR_TEXT("enumerate(DataLoader)")))
         return SREEL_ROLE_WAIT_INPUT;
+    /* Gloo communicates on the host. The "nccl:" ranges only queue a kernel. */
+    if (sr_text_starts_with(name, SR_TEXT("gloo:")))
+        return SREEL_ROLE_COMMUNICATION;
     return SREEL_ROLE_NONE;
 }

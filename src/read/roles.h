@@ -12,7 +12,7 @@ sreel_role sr_kernel_role(sr_text name);
 /** A call of CUDA, HIP, HSA or rocDecode: a launch, a sync, or neither. */
 sreel_role sr_api_role(sr_text name);
 
-/** A range that a framework marked on the host: a step, a wait for input, or neither. */
+/** A range that a framework marked on the host: a step, a wait for input, a collective, or none. */
 sreel_role sr_annotation_role(sr_text name);
 
 #endif

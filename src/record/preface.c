@@ -6,17 +6,24 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-int64_t sr_rank_from_environment(void)
+/** The first of two variables that holds a count, or -1. */
+static int64_t from_launcher(const char *torch_variable, const char *slurm_variable)
 {
-    static const char *const variables[] = {"RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < SR_COUNTOF(variables); i++) {
-        const char *value = getenv(variables[i]);
+    const char *values[] = {getenv(torch_variable), getenv(slurm_variable)};
+    for (size_t i = 0; i < SR_COUNTOF(values); i++) {
         char *end = NULL;
-        long rank = value ? strtol(value, &end, 10) : -1;
-        if (rank >= 0 && rank <= INT32_MAX && end != value && *end == '\0')
-            return rank;
+        long number = values[i] ? strtol(values[i], &end, 10) : -1;
+        if (number >= 0 && number <= INT32_MAX && end != values[i] && *end == '\0')
+            return number;
     }
     return -1;
+}
+
+void sr_find_rank(sr_process_facts *facts)
+{
+    int64_t rank_count = from_launcher("WORLD_SIZE", "SLURM_NTASKS");
+    facts->rank = from_launcher("RANK", "SLURM_PROCID");
+    facts->rank_count = SR_MAX(rank_count, 0);
 }
 
 void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
@@ -26,6 +33,7 @@ void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
     sr_process_body process = {
         .pid = getpid(),
         .rank = facts->rank,
+        .rank_count = facts->rank_count,
         .wall_minus_monotonic = sr_clock_offset(CLOCK_REALTIME),
         .boot_minus_monotonic = sr_clock_offset(CLOCK_BOOTTIME),
         .boot = sr_clock_boot(),

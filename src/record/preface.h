@@ -13,11 +13,12 @@ typedef struct sr_preface {
 typedef struct sr_process_facts {
     const char *name;        /* up to 255 bytes */
     const char *bad_setting; /* a message of up to 511 bytes, or "" */
-    int64_t rank;
+    int64_t rank;            /* -1: none */
+    int64_t rank_count;      /* 0: unknown */
 } sr_process_facts;
 
-/** From RANK or SLURM_PROCID; -1 if neither has one. Not for a signal handler. */
-int64_t sr_rank_from_environment(void);
+/** From the variables of torchrun or Slurm. Not for a signal handler. */
+void sr_find_rank(sr_process_facts *facts);
 
 void sr_preface_make(sr_preface *preface, const sr_process_facts *facts);
 

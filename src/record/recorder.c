@@ -41,8 +41,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     recorder.config = *config;
     snprintf(recorder.bad_setting, sizeof recorder.bad_setting, "%s", bad_setting);
     recorder.facts = (sr_process_facts){.name = recorder.config.process_name,
-                                        .bad_setting = recorder.bad_setting,
-                                        .rank = sr_rank_from_environment()};
+                                        .bad_setting = recorder.bad_setting};
+    sr_find_rank(&recorder.facts);
     recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
     recorder.failure = 0;
     atomic_store(&recorder.parents_header, NULL);

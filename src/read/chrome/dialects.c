@@ -127,6 +127,39 @@ static void note_correlation(sr_importer *importer, uint32_t process, int64_t co
     seen[own].is_set = true;
 }
 
+static void add_text(sr_builder *builder, sr_span *span, const char *key, sr_text text)
+{
+    span->args = sr_builder_text_arg(builder, span->args, sr_text_of(key), text);
+}
+
+static void describe_collective(sr_importer *importer, const sr_chrome_event *event, sr_span *span)
+{
+    sr_json_item group = sr_json_member(event->args, "Process Group Name");
+    int64_t sequence;
+    if (group.size > 0)
+        add_text(importer->builder, span, SR_KEY_GROUP, sr_json_text(group, &importer->scratch));
+    if (sr_import_number(sr_json_member(event->args, "Seq"), &sequence))
+        span->args =
+            sr_builder_int_arg(importer->builder, span->args, SR_TEXT(SR_KEY_SEQUENCE), sequence);
+}
+
+static void describe_node(sr_importer *importer, const sr_chrome_event *event, sr_span *span)
+{
+    sr_builder *builder = importer->builder;
+    sr_text name = sr_json_text(event->name, &importer->scratch);
+    sr_text suffix = SR_TEXT("_kernel_time");
+    if (!event->op_type.data || !sr_text_ends_with(name, suffix))
+        return;
+    add_text(builder, span, SR_KEY_NODE, (sr_text){name.data, name.size - suffix.size});
+    add_text(builder, span, SR_KEY_OP_TYPE, sr_json_text(event->op_type, &importer->scratch));
+    if (SR_JSON_IS(event->op_type, "MemcpyToHost") || SR_JSON_IS(event->op_type, "MemcpyFromHost"))
+        add_text(builder, span, SR_KEY_PLACEMENT, SR_TEXT(SR_IN_BETWEEN));
+    else if (event->provider.size == 0 || SR_JSON_IS(event->provider, "CPUExecutionProvider"))
+        add_text(builder, span, SR_KEY_PLACEMENT, SR_TEXT(SR_ON_CPU));
+    else
+        add_text(builder, span, SR_KEY_PLACEMENT, SR_TEXT(SR_ON_ACCELERATOR));
+}
+
 uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, sr_row *row,
                            sr_span *span)
 {
@@ -139,6 +172,10 @@ uint32_t sr_interpret_span(sr_importer *importer, const sr_chrome_event *event, 
     if (span->role == SREEL_ROLE_NONE)
         span->role = is_total ? SREEL_ROLE_PSEUDO : meaning.role;
     span->yields = span->role == SREEL_ROLE_PSEUDO;
+    if (meaning.role == SREEL_ROLE_COMMUNICATION)
+        describe_collective(importer, event, span);
+    else if (meaning.kind == SR_NODE_CATEGORY)
+        describe_node(importer, event, span);
     if (is_work && SR_JSON_IS(event->pid, "-1"))
         return place_onnx_work(importer, event, row, span);
 

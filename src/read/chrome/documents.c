@@ -74,8 +74,9 @@ static void read_member(sr_chrome_input *self, sr_json_item key)
         if (importer->base_ns > 0 && !importer->is_ours)
             importer->clock = SR_WALL_CLOCK;
     } else if (is_rank) {
-        importer->has_rank =
-            sr_import_number(sr_json_member(sr_json_stream_value(stream), "rank"), &importer->rank);
+        sr_json_item job = sr_json_stream_value(stream);
+        importer->has_rank = sr_import_number(sr_json_member(job, "rank"), &importer->rank);
+        sr_import_number(sr_json_member(job, "world_size"), &importer->rank_count);
     } else if (SR_JSON_IS(key, "host_name")) {
         importer->host = sr_import_string(importer, sr_json_stream_value(stream));
     } else if (SR_JSON_IS(key, "spanreel")) {

@@ -35,6 +35,10 @@ static SR_ALWAYS_INLINE void parse_args(sr_cursor *at, sr_chrome_event *event)
             event->device = value;
         else if (SR_JSON_IS(key, "stream"))
             event->stream = value;
+        else if (SR_JSON_IS(key, "op_name"))
+            event->op_type = value;
+        else if (SR_JSON_IS(key, "provider"))
+            event->provider = value;
         else if (SR_JSON_IS(key, "avg ms"))
             event->is_total = true;
         else if (sr_text_starts_with(sr_json_raw(key), SR_TEXT("sreel.")))

@@ -13,6 +13,7 @@ typedef struct sr_chrome_event {
     sr_json_item name, category, pid, tid, id, bind_id, args;
     sr_json_item scope; /* of a counter in our exports, its queue's capacity */
     sr_json_item correlation, device, stream; /* of its args: what roles and links need */
+    sr_json_item op_type, provider;           /* likewise, for the nodes of a model */
     char phase;                               /* 0: none; '?': not one character */
     bool has_keys;
     bool has_own_args; /* some are sreel.* */

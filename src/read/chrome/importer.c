@@ -34,6 +34,7 @@ static void import_metadata(sr_importer *importer, const sr_chrome_event *event,
         process->host = host;
         process->pid = OWN_NUMBER("sreel.pid") ? number : process->pid;
         process->rank = OWN_NUMBER("sreel.rank") ? number : process->rank;
+        process->rank_count = OWN_NUMBER("sreel.rank_count") ? number : process->rank_count;
     } else if (SR_JSON_IS(event->name, "thread_name")) {
         /* Our exports give a lane, and a track whose tid is taken, a tid of their own. */
         row->name = OWN_NUMBER("sreel.unnamed") ? 0 : name;
@@ -282,7 +283,10 @@ void sr_import_end_document(sr_importer *importer)
         sr_process *process = sr_builder_edit_process(builder, row->key.process);
         process->offset_ns = importer->base_ns;
         process->clock = importer->clock;
-        process->rank = importer->has_rank ? importer->rank : process->rank;
+        if (importer->has_rank) {
+            process->rank = importer->rank;
+            process->rank_count = importer->rank_count;
+        }
         process->host = importer->host ? importer->host : process->host;
     }
     sr_importer fresh = {.builder = builder,

@@ -44,7 +44,7 @@ typedef struct sr_importer {
     uint64_t document, events_before_document;
     bool is_ours, has_base, has_rank;
     sr_clock_kind clock;
-    int64_t base_ns, rank;
+    int64_t base_ns, rank, rank_count;
     sr_string host;
 
     sr_interner row_keys, ids;

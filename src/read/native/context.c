@@ -87,6 +87,7 @@ static bool read_process(sr_decoder *decoder, const uint64_t *record)
     process->name = sr_builder_string(builder, parts.first);
     process->host = sr_builder_string(builder, parts.second);
     process->rank = body->rank;
+    process->rank_count = body->rank_count;
     process->clock = body->flags & SR_PROCESS_CLOCK_UNKNOWN ? SR_UNKNOWN_CLOCK : SR_WALL_CLOCK;
     if (body->boot && !builder->boot_to_wall_ns)
         builder->boot_to_wall_ns =

@@ -26,6 +26,15 @@ typedef enum sr_ncu_field {
     SR_NCU_DURATION,
     SR_NCU_DURATION_METRIC,
     SR_NCU_DURATION_BOTH,
+    /* These become SR_KEY_MEMORY_USE and the three keys after it. */
+    SR_NCU_MEMORY_USE,
+    SR_NCU_MEMORY_USE_METRIC,
+    SR_NCU_COMPUTE_USE,
+    SR_NCU_COMPUTE_USE_METRIC,
+    SR_NCU_OCCUPANCY,
+    SR_NCU_OCCUPANCY_METRIC,
+    SR_NCU_WAVES,
+    SR_NCU_WAVES_METRIC,
     /* From here on, the columns of the details page that are not about the whole launch. */
     SR_NCU_SECTION,
     SR_NCU_ITEM_LABEL,
@@ -58,6 +67,7 @@ typedef struct sr_ncu_launch {
     sr_string name, process_name, host;
     uint32_t name_field;
     uint32_t rule_count;
+    uint8_t known_uses; /* a bit for each pair of fields from SR_NCU_MEMORY_USE */
     SR_VEC(sr_ncu_metric) metrics;
 } sr_ncu_launch;
 

@@ -103,7 +103,7 @@ static void lay(sr_ncu_launches *launches, const sr_ncu_launch *launch, sr_args 
         .start_ns = launches->end_ns,
         .label =
             sr_builder_label(builder, launch->name, sr_builder_string(builder, SR_TEXT("kernel"))),
-        .args = args,
+        .args = sr_builder_int_arg(builder, args, SR_TEXT(SR_KEY_UNTIMED), 1),
     };
     span.role = (uint8_t)sr_kernel_role(sr_string_text(builder->trace, launch->name));
     /* One of no length still takes a nanosecond, or it would lie inside the next. */

@@ -67,6 +67,23 @@ static void take_duration(sr_table *table, sr_ncu_launch *launch, sr_ncu_label l
         sr_ncu_add_metric(table->builder, launch, label, arg);
 }
 
+/** Gives a metric that the rules need under our own key too, once. */
+static void take_use(sr_table *table, sr_ncu_launch *launch, sr_ncu_label label, sr_text cell)
+{
+    static const char *const keys[] = {SR_KEY_MEMORY_USE, SR_KEY_COMPUTE_USE, SR_KEY_OCCUPANCY,
+                                       SR_KEY_WAVES};
+    sr_builder *builder = table->builder;
+    uint32_t which = (label.field - SR_NCU_MEMORY_USE) / 2;
+    /* The details page has a second Memory Throughput, in bytes a second. */
+    if (launch->known_uses >> which & 1 ||
+        (label.field == SR_NCU_MEMORY_USE &&
+         !sr_text_equal(sr_string_text(builder->trace, label.unit), SR_TEXT("%"))))
+        return;
+    launch->known_uses |= (uint8_t)(1U << which);
+    sr_ncu_label own = {.name = sr_builder_string(builder, sr_text_of(keys[which]))};
+    sr_ncu_add_metric(builder, launch, own, sr_table_value(table, cell));
+}
+
 static void take_process(sr_builder *builder, sr_ncu_launch *launch, sr_text cell)
 {
     const char *bracket = memchr(cell.data, ']', cell.size);
@@ -119,6 +136,8 @@ static bool take_field(sr_table *table, sr_ncu_launch *launch, sr_ncu_label labe
         take_duration(table, launch, label, cell);
         return true;
     default:
+        if (label.field >= SR_NCU_MEMORY_USE && label.field <= SR_NCU_WAVES_METRIC)
+            take_use(table, launch, label, cell);
         return false;
     }
 }

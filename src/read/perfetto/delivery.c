@@ -45,6 +45,7 @@ static uint32_t find_process(sr_pf_decoder *decoder, const sr_pf_track *track)
     if (is_own) {
         process->host = track->identity.host;
         process->rank = track->identity.rank;
+        process->rank_count = track->identity.rank_count;
     }
     return index;
 }

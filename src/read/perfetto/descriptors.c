@@ -74,6 +74,9 @@ static sr_pf_identity read_identity(sr_pf_decoder *decoder, sr_text message)
         case PF_IDENTITY_RANK:
             identity.rank = (int64_t)field.value;
             break;
+        case PF_IDENTITY_RANK_COUNT:
+            identity.rank_count = (int64_t)field.value;
+            break;
         case PF_IDENTITY_NAME:
             rename_to(decoder, &identity.name, field.bytes);
             break;

@@ -50,7 +50,7 @@ typedef struct sr_pf_mark {
 
 /** See PF_OWN_IDENTITY. */
 typedef struct sr_pf_identity {
-    int64_t number, rank, capacity;
+    int64_t number, rank, rank_count, capacity;
     uint64_t base_uuid;
     sr_string name, host;
     uint32_t kind, device;

@@ -1,0 +1,101 @@
+#include "export/report_json.h"
+#include "filters.h"
+#include "input.h"
+#include "report_text.h"
+#include "terminal.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+static const char *json;
+static cli_values rule_files;
+static cli_filters filters;
+static cli_reading reading;
+
+static const cli_option *options(void)
+{
+    static const cli_option table[] = {
+        CLI_FILTER_OPTIONS(filters),
+        CLI_READING_OPTIONS(reading),
+        {"rules", 0, "FILE.so", "run the rules of this shared object too; may be repeated",
+         .values = &rule_files},
+        {"json", 0, NULL, "print JSON, with every figure", .value = &json},
+        {0},
+    };
+    return table;
+}
+
+typedef SR_VEC(const sreel_rule *) rule_list;
+
+/** False, once said, on failure. The object stays loaded. */
+static bool load_rules(const char *file, rule_list *rules)
+{
+    char *path = realpath(file, NULL); /* or a bare name would be searched for among the system's */
+    if (!path) {
+        cli_say("cannot read %s: %s", file, strerror(errno));
+        return false;
+    }
+    void *object = dlopen(path, RTLD_NOW);
+    free(path);
+    const sreel_rule *const *rule = object ? dlsym(object, "sreel_rules") : NULL;
+    if (!rule)
+        cli_say("cannot load rules: %s", dlerror());
+    while (rule && *rule && SR_PUSH(rules, *rule))
+        rule++;
+    return rule && !*rule;
+}
+
+static int print(const sreel_report *report)
+{
+    for (size_t i = report->scene.trace->problems.count; i < report->doubts.count; i++)
+        if (json || !report->doubts.items[i].caution)
+            cli_say("warning: %s", report->doubts.items[i].message);
+    if (!json) {
+        cli_print_report(report);
+        return cli_finish_stdout();
+    }
+    sr_output out;
+    sreel_error error;
+    if (sr_output_open_stdout(&out, &error) != SREEL_OK)
+        return cli_fail(&error);
+    sr_put_report_json(&out, report);
+    return sr_output_close(&out, &error) == SREEL_OK ? CLI_DONE : cli_fail(&error);
+}
+
+static int report_on(const sreel_trace *trace, const rule_list *rules)
+{
+    sreel_report *report;
+    sreel_error error;
+    sreel_status status = sreel_report_create(trace, &report, &error);
+    for (size_t i = 0; i < rules->count && status == SREEL_OK; i++)
+        status = sreel_report_apply(report, rules->items[i], &error);
+    int exit_status = status == SREEL_OK ? print(report) : cli_fail(&error);
+    sreel_report_free(report);
+    return exit_status;
+}
+
+static int run(cli_arguments paths)
+{
+    rule_list rules = {0};
+    sr_selection selection = {0};
+    bool ok = cli_parse_filters(&filters, &selection);
+    SR_EACH (file, &rule_files)
+        ok = ok && load_rules(*file, &rules);
+    cli_reading own = reading;
+    own.skips_args = rules.count == 0;
+    own.narrowed_to = &selection;
+    sreel_trace *trace = ok ? cli_load(paths, own) : NULL;
+    sr_selection_release(&selection);
+    int status = trace ? report_on(trace, &rules) : CLI_BAD_INPUT;
+    sr_trace_free(trace);
+    free(rules.items);
+    return status;
+}
+
+const cli_command cli_report = {
+    .name = "report",
+    .synopsis = "TRACE...",
+    .purpose = "Say what limits the run, and what fixing it can gain",
+    .options = options,
+    .run = run,
+};

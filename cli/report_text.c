@@ -1,0 +1,293 @@
+#include "report_text.h"
+
+#include "table.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+enum { MOST_ROWS = 8, MOST_STAGES = 32 };
+
+typedef struct page {
+    const sreel_report *report;
+    const sreel_trace *trace;
+    const sr_figures *figures;
+    char name[2 * SR_MAX_TITLE + 256]; /* of the row at hand */
+} page;
+
+static void print_line(const char *lead, const char *text)
+{
+    fputs(lead, stdout);
+    cli_put_text(stdout, sr_text_of(text));
+    putchar('\n');
+}
+
+SR_PRINTF(2, 3) static sr_text row_name(page *self, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(self->name, sizeof self->name, format, args);
+    va_end(args);
+    return sr_text_within(self->name, sizeof self->name - 8);
+}
+
+SR_PRINTF(1, 2) static sr_figure figure_of(const char *format, ...)
+{
+    sr_figure figure;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(figure.text, sizeof figure.text, format, args);
+    va_end(args);
+    return figure;
+}
+
+static void print_evidence(const sreel_evidence *evidence)
+{
+    sr_text name = sr_text_of(evidence->name);
+    sr_figure value = figure_of("%.12g", evidence->value);
+    if (sr_text_ends_with(name, SR_TEXT("_share"))) {
+        value = sr_percent(evidence->value);
+        name.size -= strlen("_share");
+    } else if (sr_text_ends_with(name, SR_TEXT("_ns")) && evidence->value >= 0 &&
+               evidence->value < 9e18) {
+        value = sr_duration((int64_t)evidence->value);
+        name.size -= strlen("_ns");
+    }
+    for (size_t at = 0, size; at < name.size; at += size + 1) {
+        size = SR_MIN(strcspn(name.data + at, "_"), name.size - at);
+        cli_put_text(stdout, (sr_text){name.data + at, size});
+        putchar(' ');
+    }
+    printf("%s, ", value.text);
+}
+
+static void print_finding(const sreel_finding *finding)
+{
+    putchar('\n');
+    cli_put_text(stdout, sr_text_of(finding->rule));
+    if (finding->max_speedup > 0)
+        printf(", up to %s", sr_ratio(finding->max_speedup).text);
+    print_line(": ", finding->subject);
+    print_line("  ", finding->message);
+    if (*finding->advice)
+        print_line("  ", finding->advice);
+    fputs("  ", stdout);
+    for (size_t i = 0; i < finding->evidence_count; i++)
+        print_evidence(&finding->evidence[i]);
+    printf("from %s for %s\n", sr_duration(finding->start_ns).text,
+           sr_duration(finding->duration_ns).text);
+}
+
+static void print_rows(page *self, const char *const *headings, size_t count, size_t most,
+                       cli_row_function *make_row)
+{
+    if (count == 0)
+        return;
+    putchar('\n');
+    cli_print_table(headings, SR_MIN(count, most), make_row, self);
+    if (count > most)
+        printf("... and %s more; --json has all\n", sr_count(count - most).text);
+}
+
+#define HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static sr_text stage_row(void *context, size_t index, sr_figure *cells)
+{
+    const page *self = context;
+    const sr_stage *stage = &self->figures->pipeline.stages.items[index];
+    sreel_stage_info info = sr_describe_stage(&self->figures->pipeline, stage);
+    bool has_marks = !self->figures->pipeline.is_inferred;
+    cells[0] = sr_count((uint64_t)info.concurrency);
+    cells[1] = sr_count((uint64_t)stage->items);
+    cells[2] = figure_of(info.items_per_second < 100 ? "%.3g" : "%.0f", info.items_per_second);
+    cells[3] = sr_duration(stage->span_ns.p50);
+    cells[4] = sr_duration(stage->span_ns.p99);
+    cells[5] = sr_percent(info.busy_share);
+    cells[6] =
+        has_marks || info.starved_share > 0 ? sr_percent(info.starved_share) : figure_of("-");
+    cells[7] =
+        has_marks || info.blocked_share > 0 ? sr_percent(info.blocked_share) : figure_of("-");
+    return sr_text_of(info.name);
+}
+
+static sr_text queue_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_queue *queue = &self->figures->queues.items[index];
+    cells[0] = queue->counter->capacity > 0 ? sr_count((uint64_t)queue->counter->capacity)
+                                            : figure_of("-");
+    cells[1] = figure_of("%.1f", queue->mean_depth);
+    cells[2] = sr_percent(queue->occupancy);
+    cells[3] = sr_percent(queue->full_share);
+    return row_name(self, "%s%s%s", sr_label_name(self->trace, queue->counter->label).data,
+                    queue->taker ? ", into " : "",
+                    queue->taker ? sr_stage_name(&self->figures->pipeline, queue->taker).data : "");
+}
+
+static sr_text name_device(page *self, const sr_device *device)
+{
+    const char *host = sr_string_text(self->trace, device->host).data;
+    if (device->rank >= 0)
+        return row_name(self, "%" PRIu32 " of rank %" PRId64, device->id, device->rank);
+    return row_name(self, "%" PRIu32 "%s%s", device->id, *host ? " on " : "", host);
+}
+
+static sr_text device_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_device *device = &self->figures->devices.all.items[index];
+    int64_t window_ns = sr_length(device->whole.window);
+    cells[0] = sr_count(device->whole.events);
+    cells[1] = sr_duration(window_ns);
+    cells[2] = sr_percent(sr_part(device->whole.compute_ns, window_ns));
+    cells[3] = sr_percent(sr_part(device->whole.exposed_comm_ns, window_ns));
+    cells[4] = sr_percent(sr_part(device->whole.exposed_copy_ns, window_ns));
+    cells[5] = sr_percent(sr_part(window_ns - device->whole.busy_ns, window_ns));
+    return name_device(self, device);
+}
+
+static sr_text idle_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_device *device = &self->figures->devices.all.items[index];
+    for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)
+        cells[cause] = device->whole.idle_ns[cause] ? sr_duration(device->whole.idle_ns[cause])
+                                                    : figure_of("-");
+    return name_device(self, device);
+}
+
+static sr_text op_row(void *context, size_t index, sr_figure *cells)
+{
+    static const char *const remarks[] = {[SR_OPERATOR] = "",
+                                          [SR_BARE_CALL] = "",
+                                          [SR_GRAPH_LAUNCH] =
+                                              " (a graph, whose ops the trace does not name)",
+                                          [SR_NO_LAUNCH] = "(no launch in the trace)"};
+    page *self = context;
+    const sr_tallies *ops = &self->figures->devices.ops;
+    const sr_tally *op = &ops->items[index];
+    cells[0] = sr_count(op->calls);
+    cells[1] = sr_count(op->events);
+    cells[2] = sr_duration(op->total_ns);
+    cells[3] = sr_percent(sr_part(op->total_ns, sr_tallies_total(ops)));
+    return row_name(self, "%s%s", sr_name_text(&self->report->scene, op->name).data,
+                    remarks[op->detail]);
+}
+
+static sr_text sync_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_tally *sync = &self->figures->devices.syncs.items[index];
+    cells[0] = sr_count(sync->calls);
+    cells[1] = sr_duration(sync->total_ns);
+    return row_name(self, "%s%s%s", sr_name_text(&self->report->scene, sync->name).data,
+                    sync->detail == SR_NONE ? "" : ", in ",
+                    sr_name_text(&self->report->scene, sync->detail).data);
+}
+
+static sr_text node_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_node *node = &self->figures->graph.nodes.items[index];
+    cells[0] = sr_count(node->calls);
+    cells[1] = sr_duration(node->p50_ns);
+    cells[2] = sr_percent(sr_part(node->time_ns, self->figures->graph.time_ns));
+    cells[3] = figure_of("%s", sr_placement_name(node->placement));
+    return row_name(self, "%s (%s)", sr_string_text(self->trace, node->name).data,
+                    sr_string_text(self->trace, node->op_type).data);
+}
+
+static sr_text op_type_row(void *context, size_t index, sr_figure *cells)
+{
+    const page *self = context;
+    const sr_tally *type = &self->figures->graph.op_types.items[index];
+    cells[0] = sr_count(type->events);
+    cells[1] = sr_percent(sr_part(type->total_ns, self->figures->graph.time_ns));
+    return sr_string_text(self->trace, type->name);
+}
+
+static sr_text rank_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_rank *rank = &self->figures->ranks.all.items[index];
+    cells[0] = sr_count(rank->collectives.count);
+    cells[1] = sr_count(rank->matched);
+    cells[2] = sr_count(rank->late_count);
+    cells[3] = sr_duration(sr_cover_length(&rank->late));
+    return rank->number >= 0 ? row_name(self, "%" PRId64, rank->number)
+                             : row_name(self, "process %" PRId64, rank->pid);
+}
+
+static sr_text open_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    sr_span_ref open = self->figures->open_at_end.items[index];
+    char title[SR_MAX_TITLE];
+    sr_track_title(self->trace, &self->trace->tracks.items[open.track], title);
+    cells[0] = figure_of("%" PRId64, sr_process_of(self->trace, open.track)->pid);
+    cells[1] = sr_duration(sr_span_at(self->trace, open)->duration_ns);
+    return row_name(self, "%s: %s", title, sr_span_name(self->trace, open).data);
+}
+
+static void print_steps(const sr_steps *steps)
+{
+    if (steps->count == 0)
+        return;
+    printf("\n%s step%s in %s, with %s of it waiting for input.", sr_count(steps->count).text,
+           sr_plural(steps->count, "s"), sr_duration(steps->total_ns).text,
+           sr_percent(sr_part(steps->input_wait_ns, steps->total_ns)).text);
+    if (steps->warm_up_count > 0)
+        printf(" Warm-up: %s step%s, %s.", sr_count(steps->warm_up_count).text,
+               sr_plural(steps->warm_up_count, "s"), sr_duration(steps->warm_up_ns).text);
+    printf(" Steady: p50 %s, p99 %s.\n", sr_duration(steps->steady.p50).text,
+           sr_duration(steps->steady.p99).text);
+}
+
+static void print_figures(page *self, const sr_figures *figures)
+{
+    const sr_devices *devices = &figures->devices;
+    print_rows(self,
+               HEADINGS("workers", "items", "per s", "p50", "p99", "busy", "starved", "blocked",
+                        figures->pipeline.is_inferred ? "stage, from plain spans" : "stage"),
+               figures->pipeline.stages.count, MOST_STAGES, stage_row);
+    print_rows(self, HEADINGS("capacity", "mean", "not empty", "full", "queue"),
+               figures->queues.count, MOST_STAGES, queue_row);
+    if (figures->items.count > 0)
+        printf("\n%s items from end to end: p50 %s, p99 %s, max %s.\n",
+               sr_count(figures->items.count).text, sr_duration(figures->items.latency_ns.p50).text,
+               sr_duration(figures->items.latency_ns.p99).text,
+               sr_duration(figures->items.latency_ns.max).text);
+    print_steps(&figures->steps);
+    print_rows(
+        self,
+        HEADINGS("events", "window", "compute", "exposed comm", "exposed copies", "idle", "device"),
+        devices->all.count, MOST_ROWS, device_row);
+    print_rows(self,
+               HEADINGS("input", "sync", "host", "queued", "unobserved", "unknown",
+                        "idle by cause, on device"),
+               devices->all.count, MOST_ROWS, idle_row);
+    print_rows(self, HEADINGS("calls", "events", "device time", "share", "launched by"),
+               devices->ops.count, MOST_ROWS, op_row);
+    print_rows(self, HEADINGS("calls", "blocked", "waiting for a device"), devices->syncs.count,
+               MOST_ROWS / 2, sync_row);
+    print_rows(self, HEADINGS("calls", "p50", "share", "on", "node"), figures->graph.nodes.count,
+               MOST_ROWS, node_row);
+    print_rows(self, HEADINGS("nodes", "share", "op type"), figures->graph.op_types.count,
+               MOST_ROWS, op_type_row);
+    if (figures->ranks.matches > 0)
+        print_rows(self, HEADINGS("collectives", "matched", "late to", "late by", "rank"),
+                   figures->ranks.all.count, MOST_ROWS, rank_row);
+    print_rows(self, HEADINGS("pid", "for", "still open when the trace ended"),
+               figures->open_at_end.count, MOST_STAGES, open_row);
+}
+
+void cli_print_report(const sreel_report *report)
+{
+    page self = {report, report->scene.trace, .figures = &report->figures};
+    SR_EACH (doubt, &report->doubts)
+        if (doubt->caution)
+            print_line("Caution: ", doubt->caution);
+    print_line("", report->verdict);
+    SR_EACH (finding, &report->findings)
+        print_finding(finding);
+    print_figures(&self, &report->figures);
+}

@@ -1,0 +1,85 @@
+#include "analyze/figures/breakdown.h"
+
+#include "analyze/figures/name_kind.h"
+#include "base/sort.h"
+
+enum { DEEPEST = 256 }; /* so that no file makes this quadratic */
+
+sr_breakdown sr_breakdown_make(sr_scene *scene)
+{
+    size_t count = sr_interner_count(&scene->names);
+    sr_name_time *by_name = sr_scene_array(scene, count, sizeof *by_name);
+    return (sr_breakdown){scene, by_name, .name_count = by_name ? count : 0};
+}
+
+static bool counts(const sr_span *span, sr_interval during, bool with_outer)
+{
+    return sr_is_measured(span) &&
+           (with_outer || span->start_ns >= during.start_ns || sr_span_end(span) < during.end_ns);
+}
+
+static void add_span(sr_breakdown *breakdown, const sr_spans *spans, const sr_span *span,
+                     sr_interval during, bool with_outer)
+{
+    const sr_scene *scene = breakdown->scene;
+    int64_t time_ns = sr_length(sr_overlap(sr_span_interval(span), during));
+    if (time_ns == 0 || !counts(span, during, with_outer))
+        return;
+    const sr_span *parent = span->parent == SR_NONE ? NULL : &spans->items[span->parent];
+    sr_name_time *own = &breakdown->by_name[sr_name_of(scene, span)];
+    sr_add(&own->self_ns, time_ns);
+    own->role = span->role;
+    if (!parent || sr_name_of(scene, parent) != sr_name_of(scene, span))
+        sr_add(&own->total_ns, time_ns);
+    if (parent && counts(parent, during, with_outer))
+        sr_add(&breakdown->by_name[sr_name_of(scene, parent)].self_ns, -time_ns);
+    else
+        sr_add(&breakdown->traced_ns, time_ns);
+}
+
+static inline bool starts_before(const void *left, const void *right)
+{
+    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
+}
+
+void sr_breakdown_add(sr_breakdown *breakdown, uint32_t track, sr_interval during, bool with_outer)
+{
+    const sr_spans *spans = &breakdown->scene->trace->tracks.items[track].spans;
+    if (breakdown->name_count == 0 || spans->count == 0)
+        return;
+    size_t begun = sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
+                                      &(sr_span){.start_ns = during.start_ns - 1}, starts_before);
+    uint32_t open = begun ? (uint32_t)begun - 1 : SR_NONE;
+    for (int depth = 0; open != SR_NONE && depth < DEEPEST;
+         depth++, open = spans->items[open].parent)
+        add_span(breakdown, spans, &spans->items[open], during, with_outer);
+    for (size_t i = begun; i < spans->count && spans->items[i].start_ns < during.end_ns; i++)
+        add_span(breakdown, spans, &spans->items[i], during, with_outer);
+}
+
+bool sr_breakdown_is_wait(const sr_breakdown *breakdown, uint32_t name)
+{
+    sreel_role role = breakdown->by_name[name].role;
+    return role == SREEL_ROLE_WAIT_INPUT || role == SREEL_ROLE_WAIT_OUTPUT ||
+           (role == SREEL_ROLE_NONE &&
+            sr_kind_of_name(sr_name_text(breakdown->scene, name)) == SR_WAIT_NAME);
+}
+
+void sr_breakdown_top(const sr_breakdown *breakdown, uint32_t *names, size_t count)
+{
+    const sr_name_time *times = breakdown->by_name;
+    for (size_t place = 0; place < count; place++)
+        names[place] = SR_NONE;
+    for (uint32_t name = 0; name < breakdown->name_count; name++) {
+        int64_t least_ns = names[count - 1] == SR_NONE ? 0 : times[names[count - 1]].self_ns;
+        uint32_t moving = times[name].self_ns > least_ns && !sr_breakdown_is_wait(breakdown, name)
+                              ? name
+                              : SR_NONE;
+        for (size_t place = 0; place < count && moving != SR_NONE; place++)
+            if (names[place] == SR_NONE || times[moving].self_ns > times[names[place]].self_ns) {
+                uint32_t displaced = names[place];
+                names[place] = moving;
+                moving = displaced;
+            }
+    }
+}

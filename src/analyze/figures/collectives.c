@@ -1,0 +1,138 @@
+/**
+ * Matches the ranks' collectives by group and sequence number, or else by their ends, which
+ * coincide since none can finish before the last has arrived. Never by order: a trace may be a
+ * sample, or begin at another time than the others.
+ */
+#include "analyze/figures/ranks.h"
+
+#include "analyze/select.h"
+
+enum { ENDS_COINCIDE_WITHIN_NS = 1000000 };
+
+typedef struct entry {
+    sr_collective collective;
+    uint32_t rank;
+} entry;
+
+typedef struct matcher {
+    sr_ranks *ranks;
+    SR_VEC(entry) entries;
+    size_t *last_match; /* by rank: one more than where the last match that it was in begins */
+    int64_t *scratch;
+    bool ok;
+} matcher;
+
+static bool is_numbered(const sr_collective *collective)
+{
+    return collective->sequence >= 0;
+}
+
+static int compare_keys(const sr_collective *a, const sr_collective *b)
+{
+    if (a->group != b->group)
+        return SR_COMPARE(a->group, b->group);
+    if (a->sequence != b->sequence)
+        return SR_COMPARE(a->sequence, b->sequence);
+    return is_numbered(a) ? SR_COMPARE(a->kind, b->kind) : 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const entry *a = left;
+    const entry *b = right;
+    int order = compare_keys(&a->collective, &b->collective);
+    if (order == 0)
+        order = SR_COMPARE(a->collective.time.end_ns, b->collective.time.end_ns);
+    return order ? order : SR_COMPARE(a->rank, b->rank);
+}
+
+/** Whether the entry at `at` belongs to the match that begins at `first`. */
+static bool joins(const matcher *self, size_t first, size_t at)
+{
+    const entry *entries = self->entries.items;
+    sr_interval earliest = entries[first].collective.time;
+    sr_interval own = entries[at].collective.time;
+    if (compare_keys(&entries[first].collective, &entries[at].collective) != 0 ||
+        self->last_match[entries[at].rank] == first + 1)
+        return false;
+    if (is_numbered(&entries[at].collective))
+        return true;
+    if (own.end_ns - earliest.end_ns > ENDS_COINCIDE_WITHIN_NS || own.start_ns > earliest.end_ns)
+        return false;
+    const entry *next = at + 1 < self->entries.count ? &entries[at + 1] : NULL;
+    bool has_nearer_partner = next &&
+                              compare_keys(&next->collective, &entries[at].collective) == 0 &&
+                              self->last_match[next->rank] == first + 1 &&
+                              next->collective.time.end_ns - own.end_ns <
+                                  own.end_ns - entries[at - 1].collective.time.end_ns;
+    return !has_nearer_partner;
+}
+
+static void note_arrivals(matcher *self, const entry *match, size_t count)
+{
+    /* Ends that do not coincide are on clocks that disagree. Then only durations can be compared.
+     */
+    int64_t last_end_ns = match[count - 1].collective.time.end_ns;
+    bool shares_clock = last_end_ns - match[0].collective.time.end_ns <= ENDS_COINCIDE_WITHIN_NS;
+#define LEAD_NS(i)                                                                                 \
+    ((shares_clock ? last_end_ns : match[i].collective.time.end_ns) -                              \
+     match[i].collective.time.start_ns)
+    int64_t longest_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        longest_ns = SR_MAX(longest_ns, LEAD_NS(i));
+    for (size_t i = 0; i < count; i++)
+        self->scratch[i] = longest_ns - LEAD_NS(i);
+    int64_t usual_delay_ns = sr_spread_of(self->scratch, count).p50;
+    for (size_t i = 0; i < count; i++) {
+        sr_rank *rank = &self->ranks->all.items[match[i].rank];
+        int64_t late_ns = longest_ns - LEAD_NS(i) - usual_delay_ns;
+        int64_t arrival_ns = match[i].collective.time.start_ns;
+        sr_interval late = {sr_clamp_time((sr_int128)arrival_ns - late_ns), arrival_ns};
+        rank->matched++;
+        rank->late_count += late_ns > 0;
+        self->ok &= sr_cover_add(&rank->late, late);
+        if (late_ns > sr_length(rank->latest))
+            rank->latest = late;
+    }
+#undef LEAD_NS
+}
+
+static void match_all(matcher *self)
+{
+    const entry *entries = self->entries.items;
+    for (size_t first = 0, end; first < self->entries.count; first = end) {
+        end = first;
+        do
+            self->last_match[entries[end++].rank] = first + 1;
+        while (end < self->entries.count && joins(self, first, end));
+        self->ranks->is_by_ends |= !is_numbered(&entries[first].collective);
+        if (end - first == 1) {
+            self->ranks->unmatched++;
+        } else {
+            self->ranks->matches++;
+            note_arrivals(self, entries + first, end - first);
+        }
+    }
+}
+
+bool sr_match_collectives(sr_ranks *ranks)
+{
+    if (ranks->all.count < 2)
+        return true;
+    matcher self = {ranks, .last_match = calloc(ranks->all.count, sizeof(size_t)),
+                    .scratch = calloc(ranks->all.count, sizeof(int64_t))};
+    self.ok = self.last_match && self.scratch;
+    for (uint32_t rank = 0; rank < ranks->all.count; rank++)
+        SR_EACH (collective, &ranks->all.items[rank].collectives)
+            self.ok = self.ok && SR_PUSH(&self.entries, (entry){*collective, rank});
+    if (self.ok) {
+        SR_SORT(&self.entries, compare_entries);
+        match_all(&self);
+    }
+    SR_EACH (rank, &ranks->all)
+        self.ok = self.ok && sr_cover_seal(&rank->late);
+    free(self.entries.items);
+    free(self.last_match);
+    free(self.scratch);
+    return self.ok;
+}

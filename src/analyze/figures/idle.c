@@ -1,0 +1,120 @@
+/** Why a device idled: each gap is explained by the launch of the work that ends it. */
+#include "analyze/figures/devices.h"
+
+/**
+ * A thread's waits for one device so far. Without them it would be ahead by `lead_ns`, and could
+ * have spent that much on its own code before the device ran dry.
+ */
+typedef struct launcher {
+    const sr_device *device;
+    uint32_t next_span;
+    int64_t waited_until_ns, lead_ns;
+} launcher;
+
+typedef struct explainer {
+    sr_scene *scene;
+    const sr_steps *steps;
+    sr_host_mark *const *marks;
+    launcher *launchers; /* by track */
+} explainer;
+
+const char *sr_idle_cause_name(sr_idle_cause cause)
+{
+    static const char *const names[SR_IDLE_CAUSES] = {[SR_IDLE_INPUT] = "input",
+                                                      [SR_IDLE_SYNC] = "sync",
+                                                      [SR_IDLE_HOST] = "host",
+                                                      [SR_IDLE_QUEUED] = "queued",
+                                                      [SR_IDLE_UNOBSERVED] = "unobserved",
+                                                      [SR_IDLE_UNKNOWN] = "unknown"};
+    return names[cause];
+}
+
+static launcher *catch_up(explainer *self, const sr_device *device, sr_span_ref launch)
+{
+    launcher *own = &self->launchers[launch.track];
+    const sr_span *spans = self->scene->trace->tracks.items[launch.track].spans.items;
+    if (own->device != device)
+        *own = (launcher){device, .waited_until_ns = INT64_MIN};
+    for (; own->next_span < launch.index; own->next_span++) {
+        const sr_span *span = &spans[own->next_span];
+        if (!sr_waits_for_device(span, self->marks[launch.track][own->next_span]) ||
+            span->start_ns < own->waited_until_ns ||
+            sr_span_end(span) > spans[launch.index].start_ns)
+            continue;
+        own->lead_ns += sr_covered(&device->busy, sr_span_interval(span));
+        own->waited_until_ns = sr_span_end(span);
+    }
+    return own;
+}
+
+static void split_gap(explainer *self, const sr_device *device, const sr_gap *gap, int64_t *parts)
+{
+    const sreel_trace *trace = self->scene->trace;
+    int64_t left_ns = sr_observed(self->scene, gap->time);
+    parts[SR_IDLE_UNOBSERVED] = sr_length(gap->time) - left_ns;
+    if (gap->launch.track == SR_NONE) {
+        parts[SR_IDLE_UNKNOWN] = left_ns;
+        return;
+    }
+    if (sr_span_at(trace, gap->launch)->start_ns <= gap->time.start_ns) {
+        parts[SR_IDLE_QUEUED] = left_ns;
+        return;
+    }
+    const sr_cover *waits = &self->steps->input_waits[trace->tracks.items[gap->launch.track].base];
+    int64_t waited_ns = sr_covered(waits, gap->time);
+    parts[SR_IDLE_INPUT] = SR_MIN(left_ns, waited_ns);
+    left_ns -= parts[SR_IDLE_INPUT];
+    launcher *own = catch_up(self, device, gap->launch);
+    parts[SR_IDLE_SYNC] = SR_MIN(left_ns, own->lead_ns);
+    parts[SR_IDLE_HOST] = left_ns - parts[SR_IDLE_SYNC];
+    own->lead_ns = SR_MAX(own->lead_ns - parts[SR_IDLE_INPUT] - left_ns, 0);
+}
+
+static void add_gap(explainer *self, sr_device *device, sr_gap gap)
+{
+    int64_t parts[SR_IDLE_CAUSES] = {0};
+    split_gap(self, device, &gap, parts);
+    double steady_share =
+        sr_part(sr_length(sr_overlap(gap.time, device->steady.window)), sr_length(gap.time));
+    for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++) {
+        device->whole.idle_ns[cause] += parts[cause];
+        device->steady.idle_ns[cause] +=
+            steady_share < 1 ? (int64_t)(steady_share * (double)parts[cause]) : parts[cause];
+        if (parts[cause] > parts[gap.cause])
+            gap.cause = cause;
+    }
+    SR_SCENE_PUSH(self->scene, &device->gaps, gap);
+}
+
+void sr_explain_gaps(sr_scene *scene, const sr_steps *steps, sr_devices *devices,
+                     sr_host_mark *const *marks)
+{
+    explainer self = {scene, steps, marks,
+                      sr_scene_array(scene, scene->trace->tracks.count, sizeof(launcher))};
+    SR_EACH (device, &devices->all) {
+        int64_t reach_ns = device->whole.window.start_ns;
+        SR_EACH (work, &device->work) {
+            if (work->time.start_ns > reach_ns && self.launchers)
+                add_gap(&self, device,
+                        (sr_gap){{reach_ns, work->time.start_ns}, .launch = work->launch});
+            reach_ns = SR_MAX(reach_ns, work->time.end_ns);
+        }
+    }
+    free(self.launchers);
+}
+
+size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most)
+{
+    size_t count = 0;
+    SR_EACH (gap, &device->gaps) {
+        size_t place = count;
+        for (count +=
+             count<most; place> 0 && sr_length(gaps[place - 1].time) < sr_length(gap->time);
+             place--)
+            if (place < most)
+                gaps[place] = gaps[place - 1];
+        if (place < most)
+            gaps[place] = *gap;
+    }
+    return count;
+}

@@ -1,0 +1,318 @@
+#include "analyze/figures/pipeline.h"
+
+/* Who a span's time belongs to: a stage's number, or one of these. */
+#define NOBODY SR_NONE
+#define STARVED (SR_NONE - 1)
+#define BLOCKED (SR_NONE - 2)
+#define WAITING (SR_NONE - 3) /* for nobody knows what */
+
+enum { LOOP_IS_MINOR_BELOW = 10 }; /* one part in so many of its thread's marked work */
+
+typedef struct builder {
+    sr_scene *scene;
+    sr_pipeline *pipeline;
+    int64_t from_ns;
+    sr_plain_stages plain;
+    uint32_t *stage_of_label; /* plus one */
+    sr_string count_key;
+    sr_interner pool_keys;
+    /* Of the track at hand. */
+    SR_VEC(uint32_t) owners; /* by span */
+    sr_tallies own_work;
+    sr_pool own;
+    SR_VEC(sr_interval) lives; /* by track */
+} builder;
+
+static bool is_stage(uint32_t owner)
+{
+    return owner < WAITING;
+}
+
+static bool names_stage(sr_text category)
+{
+    return category.size > strlen(SR_STAGE_CATEGORY) &&
+           sr_text_starts_with(category, SR_TEXT(SR_STAGE_CATEGORY));
+}
+
+static uint32_t stage_of(builder *self, const sr_span *span)
+{
+    sr_pipeline *pipeline = self->pipeline;
+    uint32_t *known = &self->stage_of_label[span->label];
+    if (*known == 0) {
+        sr_text name = sr_label_category(self->scene->trace, span->label);
+        name = names_stage(name) ? sr_text_of(name.data + strlen(SR_STAGE_CATEGORY))
+                                 : sr_name_text(self->scene, sr_name_of(self->scene, span));
+        uint32_t index = sr_intern(&pipeline->names, name.data, name.size);
+        if (index == pipeline->stages.count)
+            SR_SCENE_PUSH(self->scene, &pipeline->stages,
+                          (sr_stage){.name = index,
+                                     .pool = SR_NONE,
+                                     .first_ns = INT64_MAX,
+                                     .is_loop = span->role == SREEL_ROLE_STEP});
+        *known = sr_scene_check(self->scene, index < pipeline->stages.count) ? index + 1 : 0;
+    }
+    return *known - 1;
+}
+
+static uint32_t owner_of(builder *self, const sr_span *span, uint32_t outer, bool steps_are_stage)
+{
+    if (span->is_unfinished)
+        return outer;
+    if (sr_is_wait(span))
+        return span->role == SREEL_ROLE_WAIT_INPUT ? STARVED : BLOCKED;
+    if (span->role == SREEL_ROLE_WORK ||
+        (span->role == SREEL_ROLE_STEP && steps_are_stage && outer == NOBODY))
+        return stage_of(self, span);
+    sr_name_kind kind = self->plain.kinds && span->role == SREEL_ROLE_NONE
+                            ? self->plain.kinds[sr_name_of(self->scene, span)]
+                            : SR_IGNORED_NAME;
+    if (outer == NOBODY && kind != SR_IGNORED_NAME)
+        return kind == SR_WORK_NAME ? stage_of(self, span) : WAITING;
+    /* A sleep inside a stage is how the stage waits for a disk or a network, so it stays work. */
+    return kind == SR_WAIT_NAME && is_stage(outer) ? WAITING : outer;
+}
+
+static sr_interval steady_part(const builder *self, const sr_span *span)
+{
+    return (sr_interval){SR_MAX(span->start_ns, self->from_ns), sr_span_end(span)};
+}
+
+static void charge(builder *self, uint32_t owner, int64_t time_ns)
+{
+    if (is_stage(owner))
+        sr_add(&sr_tally_of(self->scene, &self->own_work, owner, 0)->total_ns, time_ns);
+    else if (owner == STARVED || owner == BLOCKED)
+        sr_add(owner == STARVED ? &self->own.starved_ns : &self->own.blocked_ns, time_ns);
+}
+
+/** Warm-up included, since only the first item shows the order of the stages. */
+static void note_start(builder *self, uint32_t stage, const sr_span *span)
+{
+    int64_t *first_ns = &self->pipeline->stages.items[stage].first_ns;
+    /* A loop begins by waiting, and its stages inside it come first. */
+    *first_ns = SR_MIN(*first_ns, self->pipeline->stages.items[stage].is_loop ? sr_span_end(span)
+                                                                              : span->start_ns);
+}
+
+static void count_items(builder *self, sr_stage *stage, const sr_span *span)
+{
+    int64_t items = sr_int_arg(self->scene->trace, span->args, self->count_key, 1);
+    if (items > 0 && span->start_ns >= self->from_ns) {
+        sr_add(&stage->items, items);
+        SR_SCENE_PUSH(self->scene, &stage->spans, sr_span_interval(span));
+    }
+}
+
+/** Only where its waits are marked is the rest of a step known to be work. */
+static bool has_steps_as_stage(const sr_track *track)
+{
+    int64_t ns_by_role[SR_ROLE_COUNT] = {0};
+    SR_EACH (span, &track->spans)
+        if (!span->is_unfinished)
+            sr_add(&ns_by_role[span->role], span->duration_ns);
+    double work_ns = (double)ns_by_role[SREEL_ROLE_WORK];
+    double waits_ns = (double)ns_by_role[SREEL_ROLE_WAIT_INPUT];
+    double rest_ns = (double)ns_by_role[SREEL_ROLE_STEP] - waits_ns - work_ns;
+    return waits_ns > 0 && (work_ns == 0 || rest_ns > (work_ns + waits_ns) / LOOP_IS_MINOR_BELOW);
+}
+
+static void walk_thread(builder *self, const sr_track *track)
+{
+    bool steps_are_stage = !self->plain.kinds && has_steps_as_stage(track);
+    if (!sr_scene_check(self->scene, SR_RESERVE(&self->owners, track->spans.count)))
+        return;
+    for (size_t i = 0; i < track->spans.count; i++) {
+        const sr_span *span = &track->spans.items[i];
+        uint32_t outer = span->parent == SR_NONE ? NOBODY : self->owners.items[span->parent];
+        uint32_t owner = self->owners.items[i] = owner_of(self, span, outer, steps_are_stage);
+        sr_interval time = steady_part(self, span);
+        if (is_stage(outer) && sr_is_call(span) && !sr_is_call(&track->spans.items[span->parent]))
+            sr_add(&self->pipeline->stages.items[outer].device_call_ns,
+                   sr_observed(self->scene, time));
+        if (is_stage(owner) && owner != outer)
+            note_start(self, owner, span);
+        if (time.start_ns > time.end_ns || span->is_unfinished)
+            continue;
+        if (is_stage(owner) && (owner != outer || span->role == SREEL_ROLE_WORK)) {
+            count_items(self, &self->pipeline->stages.items[owner], span);
+            sr_widen(&self->own.active, time);
+        }
+        if (owner != outer) {
+            charge(self, owner, sr_observed(self->scene, time));
+            charge(self, outer, -sr_observed(self->scene, time));
+        }
+    }
+}
+
+/** Async spans lie inside one another only by chance, so each counts in full. */
+static void walk_async(builder *self, const sr_track *track)
+{
+    SR_EACH (span, &track->spans) {
+        sr_interval time = steady_part(self, span);
+        bool is_wait_of_stage =
+            sr_is_wait(span) && names_stage(sr_label_category(self->scene->trace, span->label));
+        if (span->is_unfinished || time.start_ns > time.end_ns ||
+            (span->role != SREEL_ROLE_WORK && !is_wait_of_stage))
+            continue;
+        uint32_t stage = stage_of(self, span);
+        if (!is_stage(stage))
+            return;
+        charge(self, stage, 0);
+        charge(self, owner_of(self, span, NOBODY, false), sr_observed(self->scene, time));
+        if (!is_wait_of_stage) {
+            note_start(self, stage, span);
+            count_items(self, &self->pipeline->stages.items[stage], span);
+            sr_widen(&self->own.active, time);
+        }
+    }
+}
+
+static void join_pool(builder *self, uint32_t track)
+{
+    sr_pipeline *pipeline = self->pipeline;
+    uint32_t key[] = {self->own_work.items[0].name, self->scene->trace->tracks.items[track].kind};
+    uint32_t index = sr_intern(&self->pool_keys, key, sizeof key);
+    if (index == pipeline->pools.count)
+        SR_SCENE_PUSH(self->scene, &pipeline->pools, (sr_pool){.active = SR_NO_INTERVAL});
+    if (!sr_scene_check(self->scene, index < pipeline->pools.count))
+        return;
+    sr_pool *pool = &pipeline->pools.items[index];
+    SR_SCENE_PUSH(self->scene, &pool->tracks, track);
+    SR_EACH (work, &self->own_work)
+        sr_add(&sr_tally_of(self->scene, &pipeline->shares, work->name, index)->total_ns,
+               work->total_ns);
+    sr_add(&pool->busy_ns, sr_tallies_total(&self->own_work));
+    sr_add(&pool->starved_ns, self->own.starved_ns);
+    sr_add(&pool->blocked_ns, self->own.blocked_ns);
+    sr_widen(&pool->active, self->own.active);
+    sr_widen(&pipeline->window, self->own.active);
+}
+
+static void add_track(builder *self, uint32_t index)
+{
+    const sr_track *track = &self->scene->trace->tracks.items[index];
+    self->own = (sr_pool){.active = SR_NO_INTERVAL};
+    self->own_work = (sr_tallies){0};
+    if (track->kind == SR_THREAD_TRACK && !(self->plain.kinds && self->plain.is_bystander[index]))
+        walk_thread(self, track);
+    else if (track->kind == SR_ASYNC_TRACK)
+        walk_async(self, track);
+    sr_rank_tallies(&self->own_work);
+    if (self->own_work.count > 0)
+        join_pool(self, index);
+    SR_SCENE_PUSH(self->scene, &self->lives, self->own.active);
+    free(self->own_work.items);
+}
+
+/** Threads come and go, so only those that live at once are a pool's workers. */
+static void count_workers(builder *self, sr_pool *pool)
+{
+    sr_intervals times = {0};
+    SR_EACH (index, &pool->tracks) {
+        const sr_track *track = &self->scene->trace->tracks.items[*index];
+        if (track->kind == SR_THREAD_TRACK)
+            SR_SCENE_PUSH(self->scene, &times, self->lives.items[*index]);
+        else
+            SR_EACH (span, &track->spans)
+                if (span->role == SREEL_ROLE_WORK && !span->is_unfinished)
+                    SR_SCENE_PUSH(self->scene, &times, sr_span_interval(span));
+    }
+    size_t peak = sr_peak_overlap(&times);
+    pool->workers = (int64_t)SR_MAX(peak, 1);
+    free(times.items);
+}
+
+static void finish_stage(sr_scene *scene, sr_stage *stage)
+{
+    sr_scene_check(scene, sr_sort_intervals(stage->spans.items, stage->spans.count));
+    int64_t *durations = sr_scene_array(scene, stage->spans.count, sizeof *durations);
+    for (size_t i = 0; durations && i < stage->spans.count; i++)
+        durations[i] = sr_length(stage->spans.items[i]);
+    if (durations && stage->spans.count > 0)
+        stage->span_ns = sr_spread_of(durations, stage->spans.count);
+    free(durations);
+}
+
+static int compare_stages(const void *left, const void *right)
+{
+    const sr_stage *a = left;
+    const sr_stage *b = right;
+    return a->first_ns != b->first_ns ? SR_COMPARE(a->first_ns, b->first_ns)
+                                      : SR_COMPARE(a->name, b->name);
+}
+
+static void finish(builder *self)
+{
+    sr_pipeline *pipeline = self->pipeline;
+    pipeline->window_ns = sr_observed(self->scene, pipeline->window);
+    SR_EACH (pool, &pipeline->pools)
+        count_workers(self, pool);
+    SR_EACH (share, &pipeline->shares) {
+        sr_stage *stage = &pipeline->stages.items[share->name];
+        sr_add(&stage->work_ns, share->total_ns);
+        stage->pool = stage->pool == SR_NONE ? share->detail : stage->pool;
+    }
+    size_t kept = 0;
+    SR_EACH (stage, &pipeline->stages) {
+        finish_stage(self->scene, stage);
+        if (stage->pool != SR_NONE) /* or it ran only in the warm-up */
+            pipeline->stages.items[kept++] = *stage;
+    }
+    pipeline->stages.count = kept;
+    SR_SORT(&pipeline->stages, compare_stages);
+}
+
+static bool has_marks(const sreel_trace *trace)
+{
+    SR_EACH (track, &trace->tracks)
+        if (track->kind != SR_STREAM_TRACK)
+            SR_EACH (span, &track->spans)
+                if (span->role == SREEL_ROLE_WORK)
+                    return true;
+    return false;
+}
+
+void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
+{
+    const sreel_trace *trace = scene->trace;
+    *pipeline = (sr_pipeline){.is_inferred = !has_marks(trace), .window = SR_NO_INTERVAL};
+    builder self = {scene, pipeline, from_ns, .count_key = sr_find_string(trace, SR_KEY_COUNT)};
+    if (pipeline->is_inferred && !(self.plain = sr_infer_stages(scene)).kinds)
+        return;
+    self.stage_of_label = sr_scene_array(scene, trace->labels.count, sizeof(uint32_t));
+    for (uint32_t t = 0; !scene->out_of_memory && t < trace->tracks.count; t++)
+        add_track(&self, t);
+    sr_rank_tallies(&pipeline->shares);
+    if (!scene->out_of_memory)
+        finish(&self);
+    free(self.plain.kinds);
+    free(self.plain.is_bystander);
+    free(self.stage_of_label);
+    free(self.owners.items);
+    free(self.lives.items);
+    sr_interner_release(&self.pool_keys);
+}
+
+void sr_pipeline_release(sr_pipeline *pipeline)
+{
+    SR_EACH (stage, &pipeline->stages)
+        free(stage->spans.items);
+    SR_EACH (pool, &pipeline->pools)
+        free(pool->tracks.items);
+    free(pipeline->stages.items);
+    free(pipeline->pools.items);
+    free(pipeline->shares.items);
+    sr_interner_release(&pipeline->names);
+    *pipeline = (sr_pipeline){0};
+}
+
+sreel_stage_info sr_describe_stage(const sr_pipeline *pipeline, const sr_stage *stage)
+{
+    const sr_pool *pool = &pipeline->pools.items[stage->pool];
+    return (sreel_stage_info){.name = sr_stage_name(pipeline, stage).data,
+                              .concurrency = pool->workers,
+                              .items_per_second = 1e9 * sr_part(stage->items, pipeline->window_ns),
+                              .busy_share = sr_pool_share(pipeline, pool, stage->work_ns),
+                              .starved_share = sr_pool_share(pipeline, pool, pool->starved_ns),
+                              .blocked_share = sr_pool_share(pipeline, pool, pool->blocked_ns)};
+}

@@ -1,0 +1,71 @@
+/** The stages of a pipeline, and the pools of workers that run them. */
+#ifndef SR_ANALYZE_FIGURES_PIPELINE_H
+#define SR_ANALYZE_FIGURES_PIPELINE_H
+
+#include "analyze/figures/name_kind.h"
+#include "analyze/figures/tallies.h"
+#include "analyze/select.h"
+
+#include <spanreel/report.h>
+
+/** A work span counts to the stage of its name or, with a category "stage:NAME", to that one. */
+#define SR_STAGE_CATEGORY "stage:"
+
+typedef struct sr_stage {
+    uint32_t name; /* in the pipeline's `names` */
+    uint32_t pool; /* the one that does most of its work */
+    bool is_loop;  /* it is what the steps do when they do not wait */
+    int64_t first_ns;
+    int64_t items;
+    int64_t work_ns;        /* less waits, and other stages inside it */
+    int64_t device_call_ns; /* of that, in calls that launch or wait for device work */
+    sr_intervals spans;     /* in time order; but for those that had no item */
+    sr_spread span_ns;
+} sr_stage;
+
+/** The threads that spend most of their work on one stage, or the async spans of one. */
+typedef struct sr_pool {
+    int64_t workers; /* at once */
+    int64_t busy_ns, starved_ns, blocked_ns;
+    sr_interval active;
+    SR_VEC(uint32_t) tracks;
+} sr_pool;
+
+typedef struct sr_pipeline {
+    bool is_inferred; /* from plain spans, for want of marks */
+    sr_interval window;
+    int64_t window_ns; /* less its holes */
+    sr_interner names;
+    SR_VEC(sr_stage) stages; /* in the order of their first work */
+    SR_VEC(sr_pool) pools;
+    sr_tallies shares; /* work by the stage's `name`, and by pool as `detail` */
+} sr_pipeline;
+
+/** Of the time from `from_ns` on. There may be no stages. */
+void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline);
+void sr_pipeline_release(sr_pipeline *pipeline);
+
+static inline sr_text sr_stage_name(const sr_pipeline *pipeline, const sr_stage *stage)
+{
+    return sr_interned(&pipeline->names, stage->name);
+}
+
+/** A time's share of all that a pool's workers had. */
+static inline double sr_pool_share(const sr_pipeline *pipeline, const sr_pool *pool,
+                                   int64_t time_ns)
+{
+    return SR_MIN(sr_part(time_ns, pipeline->window_ns) / (double)pool->workers, 1);
+}
+
+sreel_stage_info sr_describe_stage(const sr_pipeline *pipeline, const sr_stage *stage);
+
+/** What a program with no marks is taken to mean. Free both arrays. */
+typedef struct sr_plain_stages {
+    uint8_t *kinds;     /* an sr_name_kind by name; NULL if the spans show no pipeline */
+    bool *is_bystander; /* by track: it does many different things, and little of them */
+} sr_plain_stages;
+
+/** plain_stages.c */
+sr_plain_stages sr_infer_stages(sr_scene *scene);
+
+#endif

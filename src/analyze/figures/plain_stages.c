@@ -1,0 +1,168 @@
+/**
+ * Finds stages among plain spans. A stage is an outermost span that recurs, unless it is a wait, or
+ * only wraps each turn of a loop.
+ */
+#include "analyze/figures/pipeline.h"
+
+enum {
+    FEWEST_CALLS = 5,
+    FEWEST_TURNS_IN_RUN = 4,    /* a longer span is a thread's whole life, or a phase of it */
+    MOST_STAGES_OF_THREAD = 12, /* more are a framework's operators, or a profile of functions */
+    MOST_STAGES = 24,
+    BYSTANDER_WORKS_ONE_IN = 4,
+    DEEPEST_WRAPPING = 4,
+};
+
+typedef struct usage {
+    uint64_t calls;
+    int64_t total_ns;
+    /* The child that takes most of its time on the track at hand, by Boyer and Moore's vote. */
+    uint32_t track, child;
+    int64_t child_lead_ns;
+    uint32_t agreed_child; /* on the tracks before; or SR_NONE */
+    bool has_unlike_children, is_stage;
+} usage;
+
+typedef struct survey {
+    sr_scene *scene;
+    uint8_t *kinds;
+    bool *is_bystander;
+    usage *usages;
+    SR_VEC(uint32_t) on_track, stages;
+} survey;
+
+static void classify_names(survey *self)
+{
+    const sreel_trace *trace = self->scene->trace;
+    SR_EACH (track, &trace->tracks)
+        if (track->kind == SR_THREAD_TRACK)
+            SR_EACH (span, &track->spans)
+                if (span->role == SREEL_ROLE_NONE && !span->is_unfinished) {
+                    usage *own = &self->usages[sr_name_of(self->scene, span)];
+                    own->calls++;
+                    sr_add(&own->total_ns, span->duration_ns);
+                }
+    int64_t longest_turn_ns = (trace->end_ns - trace->start_ns) / FEWEST_TURNS_IN_RUN;
+    for (uint32_t name = 0; name < sr_interner_count(&self->scene->names); name++) {
+        const usage *own = &self->usages[name];
+        sr_name_kind kind =
+            own->calls ? sr_kind_of_name(sr_name_text(self->scene, name)) : SR_IGNORED_NAME;
+        bool recurs =
+            own->calls >= FEWEST_CALLS && own->total_ns / (int64_t)own->calls < longest_turn_ns;
+        self->kinds[name] = (uint8_t)(kind == SR_WORK_NAME && !recurs ? SR_IGNORED_NAME : kind);
+    }
+}
+
+static usage *note_stage(survey *self, uint32_t track, uint32_t name)
+{
+    usage *own = &self->usages[name];
+
+    if (own->track != track) {
+        SR_SCENE_PUSH(self->scene, &self->on_track, name);
+        own->track = track;
+        own->child = SR_NONE;
+        own->child_lead_ns = 0;
+    }
+    return own;
+}
+
+static void vote(usage *stage, uint32_t child, int64_t time_ns)
+{
+    sr_add(&stage->child_lead_ns, child == stage->child ? time_ns : -time_ns);
+    if (stage->child_lead_ns < 0) {
+        stage->child = child;
+        stage->child_lead_ns = -stage->child_lead_ns;
+    }
+}
+
+/** False if the thread is busy with too many things to be part of a pipeline. */
+static bool survey_thread(survey *self, uint32_t track)
+{
+    const sr_spans *spans = &self->scene->trace->tracks.items[track].spans;
+    int64_t taken_until_ns = INT64_MIN;
+    uint32_t stage_index = SR_NONE;
+    usage *stage = NULL;
+    int64_t busy_ns = 0;
+    self->on_track.count = 0;
+    for (uint32_t i = 0; i < spans->count; i++) {
+        const sr_span *span = &spans->items[i];
+        uint32_t name = sr_name_of(self->scene, span);
+        sr_name_kind kind = span->role == SREEL_ROLE_NONE ? self->kinds[name] : SR_IGNORED_NAME;
+        if (span->is_unfinished)
+            continue;
+        if (span->start_ns < taken_until_ns) {
+            if (stage && span->parent == stage_index && kind == SR_WORK_NAME)
+                vote(stage, name, span->duration_ns);
+        } else if (kind != SR_IGNORED_NAME || sr_is_wait(span)) {
+            taken_until_ns = sr_span_end(span);
+            stage_index = i;
+            stage = kind == SR_WORK_NAME ? note_stage(self, track, name) : NULL;
+            busy_ns += stage ? span->duration_ns : 0;
+        }
+    }
+    self->is_bystander[track] = self->on_track.count > MOST_STAGES_OF_THREAD;
+    if (self->is_bystander[track])
+        return busy_ns <
+               (self->scene->trace->end_ns - self->scene->trace->start_ns) / BYSTANDER_WORKS_ONE_IN;
+    SR_EACH (name, &self->on_track) {
+        usage *own = &self->usages[*name];
+        if (!own->is_stage)
+            own->is_stage = SR_SCENE_PUSH(self->scene, &self->stages, *name);
+        if (own->child != SR_NONE) {
+            own->has_unlike_children |=
+                own->agreed_child != SR_NONE && own->agreed_child != own->child;
+            own->agreed_child = own->child;
+        }
+    }
+    return true;
+}
+
+static bool survey_threads(survey *self)
+{
+    const sreel_trace *trace = self->scene->trace;
+    self->stages.count = 0;
+    for (size_t name = 0; name < sr_interner_count(&self->scene->names); name++)
+        self->usages[name] = (usage){.track = SR_NONE, .agreed_child = SR_NONE};
+    for (uint32_t t = 0; t < trace->tracks.count; t++)
+        if (trace->tracks.items[t].kind == SR_THREAD_TRACK && !survey_thread(self, t))
+            return false;
+    return true;
+}
+
+/** A wrapper is the only stage there is, or has other work inside it on each thread. */
+static bool unwrap(survey *self)
+{
+    bool has_changed = false;
+    SR_EACH (name, &self->stages) {
+        const usage *own = &self->usages[*name];
+        if (own->has_unlike_children || (self->stages.count == 1 && own->agreed_child != SR_NONE)) {
+            self->kinds[*name] = SR_IGNORED_NAME;
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
+sr_plain_stages sr_infer_stages(sr_scene *scene)
+{
+    size_t name_count = sr_interner_count(&scene->names);
+    survey self = {scene, .kinds = sr_scene_array(scene, name_count, 1),
+                   .is_bystander = sr_scene_array(scene, scene->trace->tracks.count, sizeof(bool)),
+                   .usages = sr_scene_array(scene, name_count, sizeof(usage))};
+    bool is_pipeline = self.kinds && self.is_bystander && self.usages;
+    if (is_pipeline)
+        classify_names(&self);
+    for (int depth = 0; is_pipeline; depth++) {
+        is_pipeline = survey_threads(&self);
+        if (depth == DEEPEST_WRAPPING || !unwrap(&self))
+            break;
+    }
+    free(self.usages);
+    free(self.on_track.items);
+    free(self.stages.items);
+    if (is_pipeline && self.stages.count > 1 && self.stages.count <= MOST_STAGES)
+        return (sr_plain_stages){self.kinds, self.is_bystander};
+    free(self.kinds);
+    free(self.is_bystander);
+    return (sr_plain_stages){0};
+}

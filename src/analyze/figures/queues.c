@@ -1,0 +1,71 @@
+#include "analyze/figures/queues.h"
+
+enum { MOST_VOTES = 64, MOST_CANDIDATES = 64 };
+
+static double depth_of(const sr_sample *sample)
+{
+    return sample->is_float ? sample->value.real : (double)sample->value.integer;
+}
+
+static sr_queue measure(const sr_scene *scene, const sr_counter *counter, sr_interval window)
+{
+    sr_queue queue = {.counter = counter};
+    int64_t window_ns = sr_observed(scene, window);
+    SR_EACH (sample, &counter->samples) {
+        sr_interval held = {sample->time_ns, sample == &SR_LAST(&counter->samples)
+                                                 ? window.end_ns
+                                                 : sample[1].time_ns};
+        double share = sr_part(sr_observed(scene, sr_overlap(held, window)), window_ns);
+        double depth = depth_of(sample);
+        queue.mean_depth += share * depth;
+        queue.occupancy += depth > 0 ? share : 0;
+        queue.full_share += counter->capacity > 0 && depth >= (double)counter->capacity ? share : 0;
+    }
+    return queue;
+}
+
+/** The stage that is the first to begin work from that time on; or `count`. */
+static size_t next_to_begin(const sr_stage *stages, size_t count, int64_t time_ns)
+{
+    size_t first = count;
+    int64_t first_ns = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const sr_intervals *spans = &stages[i].spans;
+        size_t begun = sr_count_begun(spans->items, spans->count, time_ns - 1);
+        if (begun < spans->count && spans->items[begun].start_ns < first_ns) {
+            first_ns = spans->items[begun].start_ns;
+            first = i;
+        }
+    }
+    return first;
+}
+
+/** A sample does not say who took it. But work on an item begins right after it leaves its queue.
+ */
+static const sr_stage *find_taker(const sr_pipeline *pipeline, const sr_counter *counter)
+{
+    size_t candidates = SR_MIN(pipeline->stages.count, MOST_CANDIDATES);
+    size_t votes[MOST_CANDIDATES + 1] = {0};
+    size_t cast = 0;
+    size_t winner = candidates;
+    const sr_sample *samples = counter->samples.items;
+    for (size_t i = 1; i < counter->samples.count && cast < MOST_VOTES; i++) {
+        if (depth_of(&samples[i]) >= depth_of(&samples[i - 1]) ||
+            samples[i].time_ns < pipeline->window.start_ns)
+            continue;
+        size_t stage = next_to_begin(pipeline->stages.items, candidates, samples[i].time_ns);
+        winner = ++votes[stage] > votes[winner] ? stage : winner;
+        cast++;
+    }
+    return winner < candidates ? &pipeline->stages.items[winner] : NULL;
+}
+
+void sr_find_queues(sr_scene *scene, const sr_pipeline *pipeline, sr_queues *queues)
+{
+    const sreel_trace *trace = scene->trace;
+    sr_interval window =
+        pipeline->stages.count ? pipeline->window : (sr_interval){trace->start_ns, trace->end_ns};
+    SR_EACH (counter, &trace->counters)
+        if (counter->is_queue && SR_SCENE_PUSH(scene, queues, measure(scene, counter, window)))
+            SR_LAST(queues).taker = find_taker(pipeline, counter);
+}

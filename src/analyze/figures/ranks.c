@@ -1,0 +1,88 @@
+#include "analyze/figures/ranks.h"
+
+/** FNV-1a, since summaries that were made by different processes must agree. */
+static uint64_t hash_of(sr_text text)
+{
+    uint64_t hash = 0xCBF29CE484222325;
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001B3;
+    return hash;
+}
+
+static sr_rank *rank_of(sr_scene *scene, sr_ranks *ranks, sr_interner *keys, uint32_t track)
+{
+    const sr_process *process = sr_process_of(scene->trace, track);
+    int64_t key = process->rank >= 0 ? process->rank
+                                     : -1 - (int64_t)scene->trace->tracks.items[track].process;
+    uint32_t index = sr_intern(keys, &key, sizeof key);
+    if (index == ranks->all.count)
+        SR_SCENE_PUSH(scene, &ranks->all,
+                      (sr_rank){SR_MAX(process->rank, -1), process->pid, .window = SR_NO_INTERVAL});
+    if (process->rank >= 0)
+        ranks->expected = SR_MAX(ranks->expected, SR_MAX(process->rank_count - 1, process->rank) +
+                                                      (process->rank < INT64_MAX));
+    return sr_scene_check(scene, index < ranks->all.count) ? &ranks->all.items[index] : NULL;
+}
+
+static void add_track(sr_scene *scene, sr_rank *rank, const sr_spans *spans, int64_t from_ns)
+{
+    const sreel_trace *trace = scene->trace;
+    sr_string group_key = sr_find_string(trace, SR_KEY_GROUP);
+    sr_string sequence_key = sr_find_string(trace, SR_KEY_SEQUENCE);
+    sr_string untimed_key = sr_find_string(trace, SR_KEY_UNTIMED);
+    SR_EACH (span, spans) {
+        if (span->start_ns < from_ns || !sr_is_measured(span))
+            continue;
+        /* A program's start and end say nothing of its pace. */
+        if (span->role != SREEL_ROLE_NONE)
+            sr_widen(&rank->window, sr_span_interval(span));
+        if (span->role == SREEL_ROLE_COMMUNICATION && !sr_find_arg(trace, span->args, untimed_key))
+            SR_SCENE_PUSH(scene, &rank->collectives,
+                          (sr_collective){sr_span_interval(span),
+                                          hash_of(sr_string_text(
+                                              trace, sr_string_arg(trace, span->args, group_key))),
+                                          hash_of(sr_name_text(scene, sr_name_of(scene, span))),
+                                          sr_int_arg(trace, span->args, sequence_key, -1)});
+    }
+}
+
+static bool communicates(const sr_spans *spans)
+{
+    SR_EACH (span, spans)
+        if (span->role == SREEL_ROLE_COMMUNICATION)
+            return true;
+    return false;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const sr_rank *a = left;
+    const sr_rank *b = right;
+    return a->number != b->number ? SR_COMPARE(a->number, b->number) : SR_COMPARE(a->pid, b->pid);
+}
+
+void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks)
+{
+    const sreel_trace *trace = scene->trace;
+    sr_interner keys = {0};
+    *ranks = (sr_ranks){0};
+    for (uint32_t t = 0; t < trace->tracks.count; t++) {
+        const sr_spans *spans = &trace->tracks.items[t].spans;
+        sr_rank *rank = NULL;
+        if (spans->count > 0 && (sr_process_of(trace, t)->rank >= 0 || communicates(spans)))
+            rank = rank_of(scene, ranks, &keys, t);
+        if (rank)
+            add_track(scene, rank, spans, from_ns);
+    }
+    SR_SORT(&ranks->all, compare_ranks);
+    sr_interner_release(&keys);
+}
+
+void sr_ranks_release(sr_ranks *ranks)
+{
+    SR_EACH (rank, &ranks->all) {
+        free(rank->collectives.items);
+        sr_cover_release(&rank->late);
+    }
+    free(ranks->all.items);
+}

@@ -1,0 +1,70 @@
+/** A trace, with what every figure needs to know of it. */
+#ifndef SR_ANALYZE_FIGURES_SCENE_H
+#define SR_ANALYZE_FIGURES_SCENE_H
+
+#include "analyze/surroundings.h"
+
+/** Running out of memory sticks: the work goes on harmlessly, and its result is thrown away. */
+typedef struct sr_scene {
+    const sreel_trace *trace;
+    sr_surroundings surroundings;
+    sr_interner names; /* folded */
+    uint32_t *name_of; /* by label */
+    sr_cover holes;    /* when recording was paused, or a filter left nothing */
+    bool out_of_memory;
+} sr_scene;
+
+/** False when memory runs out. Release it either way. */
+bool sr_scene_init(sr_scene *scene, const sreel_trace *trace);
+void sr_scene_release(sr_scene *scene);
+
+static inline bool sr_scene_check(sr_scene *scene, bool allocated)
+{
+    scene->out_of_memory |= !allocated;
+    return allocated;
+}
+
+#define SR_SCENE_PUSH(scene, vec, ...) sr_scene_check(scene, SR_PUSH(vec, __VA_ARGS__))
+
+/** A zeroed array, or NULL. */
+void *sr_scene_array(sr_scene *scene, size_t count, size_t item_size);
+
+static inline uint32_t sr_name_of(const sr_scene *scene, const sr_span *span)
+{
+    return scene->name_of[span->label];
+}
+
+/** "" for SR_NONE. */
+static inline sr_text sr_name_text(const sr_scene *scene, uint32_t name)
+{
+    return name == SR_NONE ? SR_TEXT("") : sr_interned(&scene->names, name);
+}
+
+static inline const sr_process *sr_process_of(const sreel_trace *trace, uint32_t track)
+{
+    return &trace->processes.items[trace->tracks.items[track].process];
+}
+
+static inline bool sr_is_measured(const sr_span *span)
+{
+    return !span->is_unfinished && span->role != SREEL_ROLE_PSEUDO;
+}
+
+static inline bool sr_is_wait(const sr_span *span)
+{
+    return span->role == SREEL_ROLE_WAIT_INPUT || span->role == SREEL_ROLE_WAIT_OUTPUT;
+}
+
+/** The length of an interval, less the holes in it. */
+static inline int64_t sr_observed(const sr_scene *scene, sr_interval interval)
+{
+    return sr_length(interval) - (scene->holes.count ? sr_covered(&scene->holes, interval) : 0);
+}
+
+/** 0 if there is no whole. */
+static inline double sr_part(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : 0;
+}
+
+#endif

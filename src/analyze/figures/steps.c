@@ -1,0 +1,188 @@
+#include "analyze/figures/steps.h"
+
+#include "analyze/figures/tallies.h"
+#include "base/sort.h"
+
+enum { FEWEST_FOR_WARM_UP = 3, FEWEST_WAITS_OF_A_LOOP = 4, STUB_IS_SHORTER_BY = 10 };
+static const double warm_up_is_slower_by = 0.25, warm_up_deviations = 4.5;
+
+static bool is_step(const sr_track *track, const sr_span *span)
+{
+    return span->role == SREEL_ROLE_STEP && !span->is_unfinished && track->kind != SR_STREAM_TRACK;
+}
+
+static inline bool step_precedes(const void *left, const void *right)
+{
+    const sr_step *a = left;
+    const sr_step *b = right;
+    return a->process != b->process ? a->process < b->process : a->time.start_ns < b->time.start_ns;
+}
+
+/** Epochs may be steps too, around the iterations. */
+static void keep_commonest_name(sr_scene *scene, sr_steps *steps)
+{
+    sr_tallies names = {0};
+    SR_EACH (step, &steps->series)
+        sr_tally_of(scene, &names, sr_name_of(scene, sr_span_at(scene->trace, step->span)), 0)
+            ->total_ns++;
+    sr_rank_tallies(&names);
+    steps->name = names.count ? names.items[0].name : SR_NONE;
+    free(names.items);
+    size_t kept = 0;
+    SR_EACH (step, &steps->series)
+        if (sr_name_of(scene, sr_span_at(scene->trace, step->span)) == steps->name)
+            steps->series.items[kept++] = *step;
+    steps->series.count = kept;
+}
+
+static void gather(sr_scene *scene, sr_steps *steps)
+{
+    const sreel_trace *trace = scene->trace;
+    for (uint32_t t = 0; t < trace->tracks.count; t++) {
+        const sr_track *track = &trace->tracks.items[t];
+        for (uint32_t i = 0; i < track->spans.count; i++) {
+            const sr_span *span = &track->spans.items[i];
+            if (span->role == SREEL_ROLE_WAIT_INPUT && !span->is_unfinished)
+                sr_scene_check(
+                    scene, sr_cover_add(&steps->input_waits[track->base], sr_span_interval(span)));
+            if (!is_step(track, span))
+                continue;
+            steps->count++;
+            sr_add(&steps->total_ns, span->duration_ns);
+            SR_SCENE_PUSH(scene, &steps->series,
+                          (sr_step){sr_span_interval(span), {t, i}, track->process, true});
+        }
+    }
+    keep_commonest_name(scene, steps);
+    sr_scene_check(scene, sr_sort_nearly_sorted(steps->series.items, steps->series.count,
+                                                sizeof(sr_step), step_precedes));
+}
+
+/** Warm-up is the steps at the start that are slower than any that the later half would lead one to
+ * expect. */
+static void mark_unsteady(sr_steps *steps, sr_step *own, size_t count, int64_t *scratch)
+{
+    if (count > 1 &&
+        sr_length(own[count - 1].time) < sr_length(own[count - 2].time) / STUB_IS_SHORTER_BY)
+        own[--count].is_steady = false;
+    if (count < FEWEST_FOR_WARM_UP)
+        return;
+    size_t half = count / 2;
+    for (size_t i = half; i < count; i++)
+        scratch[i - half] = sr_length(own[i].time);
+    int64_t median = sr_spread_of(scratch, count - half).p50;
+    for (size_t i = 0; i < count - half; i++)
+        scratch[i] = llabs(scratch[i] - median);
+    double deviation = (double)sr_spread_of(scratch, count - half).p50;
+    double slowest = (double)median +
+                     SR_MAX(warm_up_is_slower_by * (double)median, warm_up_deviations * deviation);
+    for (size_t i = 0; i < half && (double)sr_length(own[i].time) > slowest; i++) {
+        own[i].is_steady = false;
+        steps->warm_up_count++;
+        sr_add(&steps->warm_up_ns, sr_length(own[i].time));
+    }
+}
+
+static void find_steady_state(sr_scene *scene, sr_steps *steps)
+{
+    sr_step *series = steps->series.items;
+    int64_t *scratch = sr_scene_array(scene, steps->series.count, sizeof *scratch);
+    if (!scratch)
+        return;
+    for (size_t first = 0, end = 0; first < steps->series.count; first = end) {
+        while (end < steps->series.count && series[end].process == series[first].process)
+            end++;
+        mark_unsteady(steps, series + first, end - first, scratch);
+    }
+    int64_t first_steady_ns = INT64_MAX;
+    SR_EACH (step, &steps->series)
+        if (step->is_steady) {
+            scratch[steps->steady_count++] = sr_length(step->time);
+            first_steady_ns = SR_MIN(first_steady_ns, step->time.start_ns);
+        }
+    if (steps->steady_count > 0)
+        steps->steady = sr_spread_of(scratch, steps->steady_count);
+    if (steps->warm_up_count > 0)
+        steps->steady_from_ns = first_steady_ns;
+    free(scratch);
+}
+
+/** The first wait is for the loader to start, and what follows the last is no longer the loop. */
+static void add_stepless_loop(sr_scene *scene, sr_steps *steps, uint32_t track)
+{
+    const sr_cover *waits = &steps->input_waits[track];
+    const sr_track *thread = &scene->trace->tracks.items[track];
+    if (waits->count < FEWEST_WAITS_OF_A_LOOP || thread->kind != SR_THREAD_TRACK)
+        return;
+    SR_EACH (span, &thread->spans)
+        if (span->role == SREEL_ROLE_WAIT_OUTPUT ||
+            (span->role == SREEL_ROLE_WORK && sr_covered(waits, sr_span_interval(span)) == 0))
+            return;
+    sr_interval steady = {waits->items[1].start_ns, SR_LAST(waits).start_ns};
+    SR_SCENE_PUSH(scene, &steps->loops,
+                  (sr_loop){track, steady, sr_observed(scene, steady), sr_covered(waits, steady)});
+}
+
+static void add_loop(sr_scene *scene, sr_steps *steps, uint32_t track, sr_interval steady)
+{
+    const sr_cover *waits = &steps->input_waits[track];
+    sr_cover stepping = {0};
+    for (uint32_t lane = track; lane != SR_NONE; lane = scene->surroundings.next_lane[lane])
+        SR_EACH (span, &scene->trace->tracks.items[lane].spans)
+            if (is_step(&scene->trace->tracks.items[lane], span))
+                sr_scene_check(scene, sr_cover_add(&stepping, sr_span_interval(span)));
+    sr_scene_check(scene, sr_cover_seal(&stepping));
+    sr_loop loop = {track, steady, .input_wait_ns = sr_covered(waits, steady)};
+    loop.total_ns = loop.input_wait_ns;
+    SR_EACH (part, &stepping) {
+        sr_interval steady_part = sr_overlap(*part, steady);
+        sr_add(&steps->input_wait_ns, sr_covered(waits, *part));
+        loop.total_ns += sr_length(steady_part) - sr_covered(waits, steady_part);
+    }
+    if (loop.total_ns > 0)
+        SR_SCENE_PUSH(scene, &steps->loops, loop);
+    sr_cover_release(&stepping);
+}
+
+static void find_loops(sr_scene *scene, sr_steps *steps)
+{
+    const sreel_trace *trace = scene->trace;
+    sr_interval *steady = sr_scene_array(scene, trace->tracks.count, sizeof *steady);
+    if (!steady)
+        return;
+    for (uint32_t t = 0; t < trace->tracks.count; t++)
+        steady[t] = SR_NO_INTERVAL;
+    SR_EACH (step, &steps->series)
+        if (step->is_steady)
+            sr_widen(&steady[trace->tracks.items[step->span.track].base], step->time);
+    for (uint32_t t = 0; t < trace->tracks.count; t++) {
+        if (trace->tracks.items[t].base != t ||
+            !sr_scene_check(scene, sr_cover_seal(&steps->input_waits[t])))
+            continue;
+        if (steps->count > 0)
+            add_loop(scene, steps, t, steady[t]);
+        else
+            add_stepless_loop(scene, steps, t);
+    }
+    free(steady);
+}
+
+void sr_find_steps(sr_scene *scene, sr_steps *steps)
+{
+    *steps = (sr_steps){.steady_from_ns = scene->trace->start_ns};
+    steps->input_waits = sr_scene_array(scene, scene->trace->tracks.count, sizeof(sr_cover));
+    if (!steps->input_waits)
+        return;
+    gather(scene, steps);
+    find_steady_state(scene, steps);
+    find_loops(scene, steps);
+}
+
+void sr_steps_release(const sr_scene *scene, sr_steps *steps)
+{
+    for (size_t i = 0; steps->input_waits && i < scene->trace->tracks.count; i++)
+        sr_cover_release(&steps->input_waits[i]);
+    free(steps->input_waits);
+    free(steps->series.items);
+    free(steps->loops.items);
+}

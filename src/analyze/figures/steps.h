@@ -1,0 +1,41 @@
+/** The main loop: its steps, their warm-up, and how long it waits for input. */
+#ifndef SR_ANALYZE_FIGURES_STEPS_H
+#define SR_ANALYZE_FIGURES_STEPS_H
+
+#include "analyze/figures/scene.h"
+#include "analyze/select.h"
+
+typedef struct sr_step {
+    sr_interval time;
+    sr_span_ref span;
+    uint32_t process;
+    bool is_steady; /* neither warm-up, nor the stub that a profiler leaves as it stops */
+} sr_step;
+
+/** A thread that runs steps or, in a trace that has none, takes input and passes nothing on. */
+typedef struct sr_loop {
+    uint32_t track;
+    sr_interval steady;
+    int64_t total_ns, input_wait_ns; /* while steady, with the waits between steps */
+} sr_loop;
+
+typedef struct sr_steps {
+    /* Of all steps. */
+    uint64_t count;
+    int64_t total_ns, input_wait_ns;
+    /* Of those with the commonest name. */
+    uint32_t name;
+    SR_VEC(sr_step) series; /* by process, then time */
+    uint64_t warm_up_count, steady_count;
+    int64_t warm_up_ns;
+    sr_spread steady;
+    int64_t steady_from_ns; /* the trace's start, if there was no warm-up */
+
+    SR_VEC(sr_loop) loops;
+    sr_cover *input_waits; /* by track, with its lanes' */
+} sr_steps;
+
+void sr_find_steps(sr_scene *scene, sr_steps *steps);
+void sr_steps_release(const sr_scene *scene, sr_steps *steps);
+
+#endif

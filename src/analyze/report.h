@@ -1,0 +1,43 @@
+/** A trace's figures, what the rules find in them, and the verdict. */
+#ifndef SR_ANALYZE_REPORT_H
+#define SR_ANALYZE_REPORT_H
+
+#include "analyze/figures/figures.h"
+
+#include <spanreel/report.h>
+
+/** A problem of the trace, or a reason of the report's own to distrust it. */
+typedef struct sr_doubt {
+    const char *kind, *message;
+    uint64_t count;
+    const char *caution; /* if it could change the verdict, a sentence that says so; or NULL */
+} sr_doubt;
+
+struct sreel_report {
+    sr_scene scene;
+    sr_figures figures;
+    SR_VEC(sreel_finding) findings;
+    SR_VEC(sr_doubt) doubts; /* the trace's problems come first */
+    const char *verdict;
+
+    const char *applied_rule;
+    sreel_error failure; /* of that rule */
+    SR_VEC(void *) owned;
+};
+
+/** A cause that costs less than this is not worth a verdict. */
+#define SR_WORTHWHILE_GAIN 1.1
+
+/** Text that lasts as long as the report; "" when memory runs out. */
+SR_PRINTF(2, 3) const char *sr_say(sreel_report *report, const char *format, ...);
+
+/** A name, in quotes, and cut to a length that suits a sentence. */
+const char *sr_quoted(sreel_report *report, sr_text name);
+
+/** As sreel_report_apply(), but the verdict stays as it was. */
+sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_error *error);
+
+/** verdict.c */
+void sr_reach_verdict(sreel_report *report);
+
+#endif

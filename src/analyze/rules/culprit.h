@@ -1,0 +1,19 @@
+/** What ran during slow calls that did not, or not for as long, during normal ones. */
+#ifndef SR_ANALYZE_RULES_CULPRIT_H
+#define SR_ANALYZE_RULES_CULPRIT_H
+
+#include "analyze/rules/rules.h"
+
+typedef SR_VEC(sr_span_ref) sr_calls;
+
+typedef struct sr_culprit {
+    uint32_t name; /* SR_NONE if nothing explains much of the difference */
+    bool is_new;   /* it hardly runs in normal calls, and is not a mere wait */
+    bool is_wait, is_sync;
+    int64_t extra_ns; /* in a slow call, on average */
+} sr_culprit;
+
+/** The calls are of one name, and neither list is empty. Looks at a sample of each. */
+sr_culprit sr_find_culprit(sr_scene *scene, const sr_calls *slow, const sr_calls *normal);
+
+#endif

@@ -1,0 +1,45 @@
+#include "analyze/rules/rules.h"
+
+enum { HARDLY_USED_BELOW = 10 }; /* one part in so many of the busiest device's work */
+
+sr_device_cost sr_cost_to_devices(const sreel_report *report,
+                                  int64_t (*time_of)(const sr_device_times *times))
+{
+    const sr_devices *devices = &report->figures.devices;
+    int64_t most_busy_ns = 0;
+    SR_EACH (device, &devices->all)
+        most_busy_ns = SR_MAX(most_busy_ns, device->steady.busy_ns);
+    sr_device_cost cost = {.least_share = 1};
+    double most_compute = 0;
+    SR_EACH (device, &devices->all) {
+        if (device->steady.busy_ns < most_busy_ns / HARDLY_USED_BELOW)
+            continue;
+        int64_t window_ns = sr_device_window_ns(device);
+        double share = sr_part(time_of(&device->steady), window_ns);
+        most_compute = SR_MAX(most_compute, sr_part(device->steady.compute_ns, window_ns));
+        if (share > 0)
+            cost.least_share = SR_MIN(cost.least_share, share);
+        if (share > cost.share) {
+            cost.worst = device;
+            cost.time_ns = time_of(&device->steady);
+            cost.share = share;
+        }
+    }
+    cost.gain = sr_gain(SR_MIN(cost.share, 1 - most_compute));
+    return cost;
+}
+
+sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
+                               sr_idle_cause cause)
+{
+    sr_interval longest = {device->steady.window.start_ns, device->steady.window.start_ns};
+    SR_EACH (gap, &device->gaps) {
+        sr_interval time = sr_overlap(gap->time, device->steady.window);
+        if ((gap->cause != cause && gap->cause != SR_IDLE_SYNC) || sr_length(time) == 0)
+            continue;
+        sr_breakdown_add(breakdown, gap->launch.track, time, true);
+        if (sr_length(time) > sr_length(longest))
+            longest = time;
+    }
+    return longest;
+}

@@ -1,0 +1,32 @@
+/** A device communicates while it computes nothing. */
+#include "analyze/rules/rules.h"
+
+static int64_t exposed_ns(const sr_device_times *times)
+{
+    return times->exposed_comm_ns;
+}
+
+static void apply(sreel_report *report, void *context)
+{
+    (void)context;
+    sr_device_cost cost = sr_cost_to_devices(report, exposed_ns);
+    /* Ranks move in step, so what one has beyond the others is its wait for them. */
+    double gain = SR_MIN(cost.gain, sr_gain(cost.least_share));
+    if (gain < SR_WORTHWHILE_GAIN)
+        return;
+    const sr_device_times *times = &cost.worst->steady;
+    const char *title = sr_device_title(report, cost.worst);
+    double hidden = 1 - sr_part(cost.time_ns, times->comm_ns);
+    SR_FIND(report, times->window, .subject = title, .max_speedup = gain,
+            .message = sr_say(report,
+                              "Communication limits the run: %s spends %s of the time in "
+                              "collectives with no compute beside them.",
+                              title, sr_percent(cost.share).text),
+            .advice = sr_say(
+                report, "Overlap them with compute, which hides only %s of them now, or send less.",
+                sr_percent(hidden).text),
+            SR_EVIDENCE({"exposed_share", cost.share}, {"exposed_ns", (double)cost.time_ns},
+                        {"comm_ns", (double)times->comm_ns}, {"overlapped_share", hidden}));
+}
+
+const sreel_rule sr_exposed_communication_rule = SR_RULE("exposed-communication", apply);

@@ -1,0 +1,56 @@
+/** A device runs out of work because the host launches it too late. */
+#include "analyze/rules/rules.h"
+
+enum { TINY_KERNEL_NS = 20000 };        /* a framework takes about as long to launch one */
+static const double least_share = 0.15; /* a profiler's own cost makes a few launches late */
+static const double one_pause = 0.5;
+
+static int64_t late_ns(const sr_device_times *times)
+{
+    return times->idle_ns[SR_IDLE_HOST] + times->idle_ns[SR_IDLE_SYNC];
+}
+
+static const char *advise(sreel_report *report, sr_device_cost cost, const sr_breakdown *host,
+                          sr_interval longest)
+{
+    const char *slow_code = sr_name_that_explains(report, host, cost.time_ns);
+    if (sr_part(sr_length(longest), cost.time_ns) >= one_pause)
+        return sr_say(report,
+                      "Look at the one pause of %s, %s into the trace, and leave it out with "
+                      "--from if it is start-up.",
+                      sr_duration(sr_length(longest)).text,
+                      sr_duration(longest.start_ns - report->scene.trace->start_ns).text);
+    if (slow_code)
+        return sr_say(report, "Make %s faster, or move it off the thread that launches.",
+                      slow_code);
+    if (sr_part(cost.worst->steady.busy_ns, (int64_t)cost.worst->steady.events) < TINY_KERNEL_NS)
+        return sr_say(report,
+                      "Launch fewer and larger kernels, with graphs, fusion or a larger batch, "
+                      "since faster ones (their median is %s) would not help.",
+                      sr_duration(cost.worst->median_kernel_ns).text);
+    return "Do less on the host between launches, or move that work to another thread.";
+}
+
+static void apply(sreel_report *report, void *context)
+{
+    (void)context;
+    sr_device_cost cost = sr_cost_to_devices(report, late_ns);
+    if (cost.share < least_share || cost.gain < SR_WORTHWHILE_GAIN)
+        return;
+    sr_breakdown host = sr_breakdown_make(&report->scene);
+    sr_interval longest = sr_break_down_gaps(&host, cost.worst, SR_IDLE_HOST);
+    const char *title = sr_device_title(report, cost.worst);
+    SR_FIND(
+        report, cost.worst->steady.window, .subject = title, .max_speedup = cost.gain,
+        .message = sr_say(
+            report,
+            "The host limits the run: %s is idle %s of the time because its work is launched late.",
+            title, sr_percent(cost.share).text),
+        .advice = advise(report, cost, &host, longest),
+        SR_EVIDENCE({"late_launch_share", cost.share}, {"late_launch_ns", (double)cost.time_ns},
+                    {"longest_gap_ns", (double)sr_length(longest)},
+                    {"median_kernel_ns", (double)cost.worst->median_kernel_ns}));
+    free(host.by_name);
+}
+
+const sreel_rule sr_host_bound_rule = SR_RULE("host-bound", apply);

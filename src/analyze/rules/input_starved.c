@@ -1,0 +1,134 @@
+/** The main loop waits for its data. */
+#include "analyze/rules/rules.h"
+
+#include <math.h>
+
+static const double mostly_idle_below = 0.5;
+
+typedef struct waiting {
+    int64_t total_ns, wait_ns;
+    sr_interval window;
+    const sr_loop *worst;
+} waiting;
+
+static waiting add_up(const sr_steps *steps)
+{
+    waiting sum = {.window = SR_NO_INTERVAL};
+    SR_EACH (loop, &steps->loops) {
+        sr_add(&sum.total_ns, loop->total_ns);
+        sr_add(&sum.wait_ns, loop->input_wait_ns);
+        sr_widen(&sum.window, loop->steady);
+        if (!sum.worst || loop->input_wait_ns > sum.worst->input_wait_ns)
+            sum.worst = loop;
+    }
+    return sum;
+}
+
+double sr_input_wait_share(const sr_steps *steps)
+{
+    waiting sum = add_up(steps);
+    return sr_part(sum.wait_ns, sum.total_ns);
+}
+
+/** A wait costs nothing while a device still has work from before it. */
+static double share_that_costs(const sreel_report *report, waiting sum)
+{
+    double share = sr_part(sum.wait_ns, sum.total_ns);
+    SR_EACH (device, &report->figures.devices.all) {
+        int64_t working_ns = sr_covered(&device->busy, sum.window);
+        /* In a collective it may only be waiting for a rank that is starved. */
+        working_ns -= SR_MIN(working_ns, device->steady.exposed_comm_ns);
+        share = SR_MIN(share, 1 - sr_part(working_ns, sr_observed(&report->scene, sum.window)));
+    }
+    return share;
+}
+
+/** The recorded workers that feed the loop: the busiest pool that is not the loop's own thread. */
+static const sr_pool *find_feeders(const sreel_report *report, size_t *pool_count)
+{
+    const sr_pool *busiest = NULL;
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    *pool_count = 0;
+    SR_EACH (pool, &pipeline->pools) {
+        bool is_loop = false;
+        SR_EACH (loop, &report->figures.steps.loops)
+            is_loop |= loop->track == pool->tracks.items[0];
+        *pool_count += !is_loop;
+        if (!is_loop &&
+            (!busiest || pool->busy_ns / pool->workers > busiest->busy_ns / busiest->workers))
+            busiest = pool;
+    }
+    return busiest;
+}
+
+/** What the feeders do or, with none, what the loop's own thread does as it waits. */
+static const char *list_causes(sreel_report *report, waiting sum, const sr_pool *feeders)
+{
+    sr_breakdown inside = sr_breakdown_make(&report->scene);
+    int64_t whole_ns = sum.worst->input_wait_ns;
+    if (feeders) {
+        SR_EACH (track, &feeders->tracks)
+            sr_breakdown_add(&inside, *track, sum.window, true);
+        whole_ns =
+            sr_saturate((sr_int128)sr_observed(&report->scene, sum.window) * feeders->workers);
+    } else {
+        SR_EACH (wait, &report->figures.steps.input_waits[sum.worst->track])
+            sr_breakdown_add(&inside, sum.worst->track, sr_overlap(*wait, sum.window), false);
+    }
+    bool explains = feeders || sr_name_that_explains(report, &inside, whole_ns);
+    const char *list = explains ? sr_list_largest(report, &inside, whole_ns, 3) : NULL;
+    free(inside.by_name);
+    return !list ? ""
+                 : sr_say(report, feeders ? ", while the workers are in %s" : ", which goes to %s",
+                          list);
+}
+
+static const char *advise(sreel_report *report, waiting sum, const sr_pool *feeders)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    double loop_ns =
+        (double)(sum.total_ns - sum.wait_ns) / (double)report->figures.steps.loops.count;
+    if (!feeders) {
+        double factor = ceil((double)sum.total_ns / (double)SR_MAX(sum.total_ns - sum.wait_ns, 1));
+        return sr_say(report,
+                      "Load ahead of the loop with more workers (%.0f if it has none now, else "
+                      "%.0f times as many), or make each item cheaper to load.",
+                      SR_MAX(factor - 1, 1), factor);
+    }
+    if (sr_pool_share(pipeline, feeders, feeders->busy_ns) < mostly_idle_below)
+        return "Let the workers run further ahead, since they are idle most of the time too.";
+    return sr_say(report,
+                  "Use %.0f workers instead of %" PRId64 ", or make each item cheaper to load.",
+                  sr_workers_to_match(feeders, loop_ns), feeders->workers);
+}
+
+static void apply(sreel_report *report, void *context)
+{
+    (void)context;
+    waiting sum = add_up(&report->figures.steps);
+    if (sum.wait_ns == 0)
+        return;
+    double gain = sr_gain(share_that_costs(report, sum));
+    size_t feeding_pools;
+    const sr_pool *feeders = find_feeders(report, &feeding_pools);
+    const sreel_finding *slow_stage =
+        feeding_pools > 1 ? sr_finding_of(report, &sr_slow_stage_rule) : NULL;
+    /* Behind a chain of stages, mending the slowest only leads to the next. */
+    if (slow_stage)
+        gain = SR_MIN(gain, slow_stage->max_speedup);
+    if (gain < SR_WORTHWHILE_GAIN)
+        return;
+    double share = sr_part(sum.wait_ns, sum.total_ns);
+    SR_FIND(report, sum.window, .subject = "input", .max_speedup = gain,
+            .message = sr_say(
+                report,
+                "Data loading limits the run: the main loop waits for input %s of the time%s.",
+                sr_percent(share).text, list_causes(report, sum, feeders)),
+            .advice = slow_stage ? sr_say(report, "Start with the stage %s.",
+                                          sr_quoted(report, sr_text_of(slow_stage->subject)))
+                                 : advise(report, sum, feeders),
+            SR_EVIDENCE({"input_wait_share", share}, {"input_wait_ns", (double)sum.wait_ns},
+                        {"loop_ns", (double)sum.total_ns}));
+}
+
+const sreel_rule sr_input_starved_rule = SR_RULE("input-starved", apply);

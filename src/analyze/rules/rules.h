@@ -1,0 +1,101 @@
+/**
+ * The built-in rules, and what they share. A new one is a file here and a row in rules.c. Rules see
+ * roles and figures, never a vendor's names. docs/rules.md lists every threshold.
+ */
+#ifndef SR_ANALYZE_RULES_RULES_H
+#define SR_ANALYZE_RULES_RULES_H
+
+#include "analyze/figures/breakdown.h"
+#include "analyze/report.h"
+#include "base/figure.h"
+
+#include <inttypes.h>
+
+/** Ends with NULL. Of two findings that gain the same, the earlier rule's comes first. */
+extern const sreel_rule *const sr_rules[];
+
+extern const sreel_rule sr_slow_stage_rule, sr_input_starved_rule, sr_sync_stall_rule,
+    sr_host_bound_rule, sr_exposed_copies_rule, sr_straggler_rule, sr_exposed_communication_rule,
+    sr_cpu_fallback_rule, sr_dominant_node_rule, sr_kernel_bound_rule, sr_outliers_rule,
+    sr_trust_rule;
+
+#define SR_RULE(id, apply)                                                                         \
+    {                                                                                              \
+        sizeof(sreel_rule), id, apply, NULL                                                        \
+    }
+
+/** Adds a finding about a stretch of the trace. The rest are fields of sreel_finding. */
+#define SR_FIND(report, interval, ...)                                                             \
+    sreel_report_add_finding(report, &(sreel_finding){.size = sizeof(sreel_finding),               \
+                                                      .start_ns = (interval).start_ns -            \
+                                                                  (report)->scene.trace->start_ns, \
+                                                      .duration_ns = sr_length(interval),          \
+                                                      __VA_ARGS__})
+
+#define SR_EVIDENCE(...)                                                                           \
+    .evidence = (const sreel_evidence[]){__VA_ARGS__},                                             \
+    .evidence_count = sizeof((const sreel_evidence[]){__VA_ARGS__}) / sizeof(sreel_evidence)
+
+/** The speed-up from taking this share of the time away. */
+double sr_gain(double share);
+
+void sr_doubt_of(sreel_report *report, const char *kind, uint64_t count, const char *message,
+                 const char *caution);
+
+/** The finding of this rule that gains most so far, or NULL. */
+const sreel_finding *sr_finding_of(const sreel_report *report, const sreel_rule *rule);
+
+/* wording.c */
+
+static inline const char *sr_quoted_name(sreel_report *report, uint32_t name)
+{
+    return sr_quoted(report, sr_name_text(&report->scene, name));
+}
+
+/** "device 0", or "device 0 of rank 3". */
+const char *sr_device_title(sreel_report *report, const sr_device *device);
+
+/** `"a" (60%) and "b" (20%)`, as shares of `whole_ns`, of up to `most` names; or NULL. */
+const char *sr_list_largest(sreel_report *report, const sr_breakdown *breakdown, int64_t whole_ns,
+                            size_t most);
+
+/** The name that takes a good part of `whole_ns`, quoted; or NULL. */
+const char *sr_name_that_explains(sreel_report *report, const sr_breakdown *breakdown,
+                                  int64_t whole_ns);
+
+/* device_cost.c */
+
+/** Of the steady state, less what is not observed. */
+static inline int64_t sr_device_window_ns(const sr_device *device)
+{
+    return sr_length(device->steady.window) - device->steady.idle_ns[SR_IDLE_UNOBSERVED];
+}
+
+typedef struct sr_device_cost {
+    const sr_device *worst; /* NULL if no device is judged */
+    int64_t time_ns;        /* that it loses */
+    double share;           /* of its window */
+    double least_share;     /* of any device that loses some */
+    double gain;            /* if it lost none, as far as the other devices' compute allows */
+} sr_device_cost;
+
+/** What a cause costs in the steady state. Devices that are hardly used are not judged. */
+sr_device_cost sr_cost_to_devices(const sreel_report *report,
+                                  int64_t (*time_of)(const sr_device_times *times));
+
+/** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
+ */
+sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
+                               sr_idle_cause cause);
+
+/* What the verdict and other rules need of slow_stage.c and input_starved.c. */
+
+/** The largest stage of the pool with the most work for each worker; or NULL. */
+const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline);
+
+/** How many workers would do a pool's work in that time; at least one more than it has. */
+double sr_workers_to_match(const sr_pool *pool, double time_ns);
+
+double sr_input_wait_share(const sr_steps *steps);
+
+#endif

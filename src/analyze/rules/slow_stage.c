@@ -1,0 +1,166 @@
+/** One stage keeps its workers busy while the others have time to spare. */
+#include "analyze/rules/rules.h"
+
+#include <math.h>
+
+static const double saturated = 0.85; /* of a pool's time, while it is active */
+static const double most_of = 0.5;
+static const double stands_out_by = 1.5; /* for plain spans that take turns on one pool */
+static const double spare_worker = 0.05; /* a need of 2.03 workers is met by 2 */
+
+static double load_ns(const sr_pool *pool)
+{
+    return (double)pool->busy_ns / (double)pool->workers;
+}
+
+const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline)
+{
+    const sr_stage *busiest = NULL;
+    double most_ns = 0;
+    SR_EACH (stage, &pipeline->stages) {
+        double own_ns = load_ns(&pipeline->pools.items[stage->pool]);
+        if (own_ns > most_ns ||
+            (busiest && stage->pool == busiest->pool && stage->work_ns > busiest->work_ns)) {
+            busiest = stage;
+            most_ns = own_ns;
+        }
+    }
+    return busiest;
+}
+
+double sr_workers_to_match(const sr_pool *pool, double time_ns)
+{
+    return SR_MAX(ceil((double)pool->busy_ns / SR_MAX(time_ns, 1) - spare_worker),
+                  (double)pool->workers + 1);
+}
+
+static int64_t work_in_pool_ns(const sr_pipeline *pipeline, const sr_stage *stage, size_t pool)
+{
+    SR_EACH (share, &pipeline->shares)
+        if (share->name == stage->name && share->detail == pool)
+            return share->total_ns;
+    return 0;
+}
+
+/** What would set the pace if a stage took no time. */
+typedef struct next_limit {
+    double time_ns;
+    const char *title; /* NULL: there is none but the stage's own workers */
+} next_limit;
+
+static next_limit find_next_limit(sreel_report *report, const sr_stage *slow)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    next_limit next = {0};
+    double *rest_ns = sr_scene_array(&report->scene, pipeline->pools.count, sizeof *rest_ns);
+    if (!rest_ns)
+        return next;
+    SR_EACH (share, &pipeline->shares)
+        if (share->name != slow->name && share->detail != slow->pool)
+            rest_ns[share->detail] +=
+                (double)share->total_ns / (double)pipeline->pools.items[share->detail].workers;
+    const sr_stage *limit = NULL;
+    SR_EACH (stage, &pipeline->stages)
+        if (stage != slow &&
+            (rest_ns[stage->pool] > next.time_ns ||
+             (limit && stage->pool == limit->pool && stage->work_ns > limit->work_ns))) {
+            limit = stage;
+            next.time_ns = rest_ns[stage->pool];
+        }
+    free(rest_ns);
+    if (limit)
+        next.title = sr_quoted(report, sr_stage_name(pipeline, limit));
+    /* A device that the stage itself waits for would be relieved with it. */
+    if (sr_part(slow->device_call_ns, slow->work_ns) < most_of)
+        SR_EACH (device, &report->figures.devices.all) {
+            double busy_ns = (double)sr_covered(&device->busy, pipeline->window);
+            if (busy_ns > next.time_ns)
+                next = (next_limit){busy_ns, sr_device_title(report, device)};
+        }
+    return next;
+}
+
+static double predict_gain(const sreel_report *report, const sr_stage *slow, next_limit next)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    const sr_pool *pool = &pipeline->pools.items[slow->pool];
+    double window_ns = (double)pipeline->window_ns;
+    double own_pace_ns =
+        window_ns - (double)work_in_pool_ns(pipeline, slow, slow->pool) / (double)pool->workers;
+    /* Filling and draining take as long as before, but the next limit's own turn is counted
+     * already. */
+    double edges_ns = window_ns - (double)sr_observed(&report->scene, pool->active);
+    edges_ns = SR_MAX(edges_ns - next.time_ns / (double)SR_MAX(slow->spans.count, 1), 0);
+    return sr_gain(1 - SR_MAX(own_pace_ns, next.time_ns + edges_ns) / window_ns);
+}
+
+static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    const sr_pool *pool = &pipeline->pools.items[slow->pool];
+    int64_t active_ns = sr_observed(&report->scene, pool->active);
+    double load = load_ns(pool) / (double)SR_MAX(active_ns, 1);
+    if (slow->is_loop || pipeline->stages.count < 2 ||
+        sr_part(active_ns, pipeline->window_ns) < most_of)
+        return false;
+    /* Plain spans may be a small corner of the program, or only the host's side of a device's work.
+     */
+    if (pipeline->is_inferred &&
+        (sr_part(pipeline->window_ns,
+                 sr_observed(&report->scene, (sr_interval){report->figures.steps.steady_from_ns,
+                                                           report->scene.trace->end_ns})) <
+             most_of / 2 ||
+         (report->figures.devices.all.count > 0 &&
+          sr_part(slow->device_call_ns, slow->work_ns) >= most_of)))
+        return false;
+    if (pipeline->pools.count > 1)
+        return load >= saturated;
+    SR_EACH (stage, &pipeline->stages)
+        if (pipeline->is_inferred && stage != slow &&
+            (double)stage->work_ns * stands_out_by > (double)slow->work_ns)
+            return false;
+    return load >= most_of;
+}
+
+static const char *advise(sreel_report *report, const sr_stage *slow, next_limit next,
+                          double workers)
+{
+    const sr_pool *pool = &report->figures.pipeline.pools.items[slow->pool];
+    if (!next.title)
+        return "Make that stage faster, or run it on threads of its own, beside the others.";
+    return sr_say(report,
+                  "Give it %.0f workers instead of %" PRId64
+                  ", or make it faster, until %s sets the pace.",
+                  workers, pool->workers, next.title);
+}
+
+static void apply(sreel_report *report, void *context)
+{
+    (void)context;
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    const sr_stage *slow = sr_busiest_stage(pipeline);
+    if (!slow || !is_bottleneck(report, slow))
+        return;
+    const sr_pool *pool = &pipeline->pools.items[slow->pool];
+    next_limit next = find_next_limit(report, slow);
+    double gain = predict_gain(report, slow, next);
+    if (gain < SR_WORTHWHILE_GAIN)
+        return;
+    double workers = sr_workers_to_match(
+        pool, next.title ? next.time_ns
+                         : (double)(pool->busy_ns - slow->work_ns) / (double)pool->workers);
+    double share = sr_pool_share(pipeline, pool, work_in_pool_ns(pipeline, slow, slow->pool));
+    sr_text name = sr_stage_name(pipeline, slow);
+    int64_t item_ns = slow->work_ns / SR_MAX(slow->items, 1);
+    SR_FIND(report, pipeline->window, .subject = name.data, .max_speedup = gain,
+            .message = sr_say(
+                report,
+                "The stage %s limits the run, taking %s an item and %s of its worker%s time.",
+                sr_quoted(report, name), sr_duration(item_ns).text, sr_percent(share).text,
+                pool->workers == 1 ? "'s" : "s'"),
+            .advice = advise(report, slow, next, workers),
+            SR_EVIDENCE({"busy_share", share}, {"item_ns", (double)item_ns},
+                        {"workers", (double)pool->workers}, {"workers_to_balance", workers}));
+}
+
+const sreel_rule sr_slow_stage_rule = SR_RULE("slow-stage", apply);

@@ -1,0 +1,103 @@
+/** The one sentence: the finding that gains most or, failing that, what the run is rightly bound
+ * by. */
+#include "analyze/rules/rules.h"
+
+#include <ctype.h>
+
+static const double fully_used = 0.75;
+
+static const char *of_devices(sreel_report *report)
+{
+    const sr_devices *devices = &report->figures.devices;
+    const sr_device *busiest = NULL;
+    SR_EACH (device, &devices->all)
+        if (!busiest || device->steady.busy_ns > busiest->steady.busy_ns)
+            busiest = device;
+    double share = busiest ? sr_part(busiest->steady.busy_ns, sr_device_window_ns(busiest)) : 0;
+    if (share < fully_used)
+        return NULL;
+    const sr_tally *top = devices->kernels.items;
+    return sr_say(
+        report,
+        "The device's own work limits the run, as it should: %s is busy %s of the time, so only "
+        "less or faster device work can help, starting with %s, which is %s of it.",
+        sr_device_title(report, busiest), sr_percent(share).text, sr_quoted_name(report, top->name),
+        sr_percent(sr_part(top->total_ns, sr_tallies_total(&devices->kernels))).text);
+}
+
+static const char *of_stages(sreel_report *report)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    const sr_stage *stage = sr_busiest_stage(pipeline);
+    if (!stage || stage->is_loop || pipeline->pools.count < 2)
+        return NULL;
+    const sr_pool *pool = &pipeline->pools.items[stage->pool];
+    double share = sr_pool_share(pipeline, pool, pool->busy_ns);
+    const char *name = sr_quoted(report, sr_stage_name(pipeline, stage));
+    if (share < fully_used)
+        return pipeline->is_inferred && report->figures.steps.count > 0
+                   ? NULL
+                   : sr_say(report,
+                            "No stage limits the run: the busiest, %s, works only %s of the time, "
+                            "so the pace is set by the input, or by something that is not traced.",
+                            name, sr_percent(share).text);
+    return sr_say(report,
+                  "No one stage limits the run: %s is busy %s of the time, and others are so close "
+                  "behind that they must all get faster for it to gain.",
+                  name, sr_percent(share).text);
+}
+
+static const char *of_names(sreel_report *report)
+{
+    const sreel_trace *trace = report->scene.trace;
+    const sr_steps *steps = &report->figures.steps;
+    sr_breakdown all = sr_breakdown_make(&report->scene);
+    SR_EACH (loop, &steps->loops)
+        sr_breakdown_add(&all, loop->track, loop->steady, true);
+    for (uint32_t t = 0; steps->loops.count == 0 && t < trace->tracks.count; t++)
+        if (trace->tracks.items[t].kind != SR_ASYNC_TRACK)
+            sr_breakdown_add(&all, t, (sr_interval){trace->start_ns, trace->end_ns}, true);
+    const char *largest = sr_list_largest(report, &all, all.traced_ns, 1);
+    free(all.by_name);
+    if (!largest)
+        return "Nothing can be said to limit the run: the trace has no finished work on a thread "
+               "or a device.";
+    if (steps->input_wait_ns == 0 || report->figures.devices.all.count > 0)
+        return sr_say(report,
+                      "No bottleneck stands out; the largest share of the traced time goes to %s, "
+                      "so start there.",
+                      largest);
+    return sr_say(report,
+                  "The steps' own work limits the run, as it should: they wait for input only %s "
+                  "of the time, so start with their largest part, %s.",
+                  sr_percent(sr_input_wait_share(steps)).text, largest);
+}
+
+static const char *of_finding(sreel_report *report, const sreel_finding *finding)
+{
+    int size = (int)strlen(finding->message);
+    size -= finding->message[size - 1] == '.';
+    const char *gain = finding->max_speedup == 0
+                           ? ""
+                           : sr_say(report, "; fixing that could make the run up to %s as fast",
+                                    sr_ratio(finding->max_speedup).text);
+    if (!*finding->advice)
+        return sr_say(report, "%.*s%s.", size, finding->message, gain);
+    bool starts_with_word =
+        isupper((unsigned char)finding->advice[0]) && islower((unsigned char)finding->advice[1]);
+    return sr_say(report, "%.*s%s, so %c%s", size, finding->message, gain,
+                  starts_with_word ? tolower((unsigned char)finding->advice[0])
+                                   : finding->advice[0],
+                  finding->advice + 1);
+}
+
+void sr_reach_verdict(sreel_report *report)
+{
+    if (report->findings.count > 0 && report->findings.items[0].max_speedup >= SR_WORTHWHILE_GAIN) {
+        report->verdict = of_finding(report, report->findings.items);
+        return;
+    }
+    const char *verdict = of_devices(report);
+    verdict = verdict ? verdict : of_stages(report);
+    report->verdict = verdict ? verdict : of_names(report);
+}
