@@ -1,7 +1,7 @@
 # Shortcuts over the CMake presets. Each target first installs the packages that it lacks.
 #
 #   make                      the libraries and sreel, in build/release
-#   make demo [VIDEO=FILE]    record a video pipeline, and show where its time went
+#   make demo [VIDEO=FILE]    record a video pipeline, and say what limits it
 #   make test [PRESET=asan]   the tests; the presets are test, asan and tsan
 #   make lint                 formatting, static analysis and types
 #   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
@@ -25,10 +25,12 @@ demo: export DEMO_VIDEO := $(or $(value VIDEO),$(CLIP))
 demo: demo-programs $(if $(value VIDEO),,$(CLIP))
 	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
 	echo
-	$(SREEL) summary $(RECORDING)
-	echo
 	$(SREEL) convert $(RECORDING) -o $(TIMELINE)
 	echo "For the timeline, open $(TIMELINE) in Perfetto's UI: https://ui.perfetto.dev"
+	echo
+	$(SREEL) summary --top 8 $(RECORDING)
+	echo
+	$(SREEL) report --brief $(RECORDING)
 
 demo-programs:
 	scripts/need-packages build demo

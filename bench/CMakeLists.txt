@@ -21,6 +21,10 @@ target_link_libraries(span-spanreel PRIVATE harness spanreel::spanreel)
 add_executable(session-start programs/session_start.c)
 target_link_libraries(session-start PRIVATE spanreel::spanreel)
 
+add_executable(planted-pipeline programs/planted_pipeline.c ../examples/video-pipeline/queue.c)
+target_include_directories(planted-pipeline PRIVATE ../examples/video-pipeline)
+target_link_libraries(planted-pipeline PRIVATE spanreel::spanreel Threads::Threads)
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-static const char *json;
+static const char *brief, *json;
 static cli_values rule_files;
 static cli_filters filters;
 static cli_reading reading;
@@ -19,6 +19,7 @@ static const cli_option *options(void)
         CLI_READING_OPTIONS(reading),
         {"rules", 0, "FILE.so", "run the rules of this shared object too; may be repeated",
          .values = &rule_files},
+        {"brief", 0, NULL, "print only the verdict, after any cautions", .value = &brief},
         {"json", 0, NULL, "print JSON, with every figure", .value = &json},
         {0},
     };
@@ -51,7 +52,9 @@ static int print(const sreel_report *report)
         if (json || !report->doubts.items[i].caution)
             cli_say("warning: %s", report->doubts.items[i].message);
     if (!json) {
-        cli_print_report(report);
+        cli_print_verdict(report);
+        if (!brief)
+            cli_print_evidence(report);
         return cli_finish_stdout();
     }
     sr_output out;

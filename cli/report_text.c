@@ -40,41 +40,58 @@ SR_PRINTF(1, 2) static sr_figure figure_of(const char *format, ...)
     return figure;
 }
 
-static void print_evidence(const sreel_evidence *evidence)
+/** Gives its value as its name's suffix asks, and returns the rest of the name. */
+static sr_text read_evidence(const sreel_evidence *evidence, sr_figure *value)
 {
     sr_text name = sr_text_of(evidence->name);
-    sr_figure value = figure_of("%.12g", evidence->value);
+    *value = figure_of("%.12g", evidence->value);
     if (sr_text_ends_with(name, SR_TEXT("_share"))) {
-        value = sr_percent(evidence->value);
+        *value = sr_percent(evidence->value);
         name.size -= strlen("_share");
     } else if (sr_text_ends_with(name, SR_TEXT("_ns")) && evidence->value >= 0 &&
                evidence->value < 9e18) {
-        value = sr_duration((int64_t)evidence->value);
+        *value = sr_duration((int64_t)evidence->value);
         name.size -= strlen("_ns");
     }
-    for (size_t at = 0, size; at < name.size; at += size + 1) {
-        size = SR_MIN(strcspn(name.data + at, "_"), name.size - at);
-        cli_put_text(stdout, (sr_text){name.data + at, size});
-        putchar(' ');
-    }
-    printf("%s, ", value.text);
+    return name;
 }
 
-static void print_finding(const sreel_finding *finding)
+static void print_measures(const sreel_finding *finding)
+{
+    printf("  From %s, for %s", sr_duration(finding->start_ns).text,
+           sr_duration(finding->duration_ns).text);
+    sr_text before = SR_TEXT("");
+    for (size_t i = 0; i < finding->evidence_count; i++) {
+        sr_figure value;
+        sr_text name = read_evidence(&finding->evidence[i], &value);
+        if (i > 0 && sr_text_equal(name, before)) {
+            printf(" (%s)", value.text);
+            continue;
+        }
+        fputs(i ? ", " : ": ", stdout);
+        for (size_t at = 0, size; at < name.size; at += size + 1) {
+            size = SR_MIN(strcspn(name.data + at, "_"), name.size - at);
+            cli_put_text(stdout, (sr_text){name.data + at, size});
+            putchar(' ');
+        }
+        fputs(value.text, stdout);
+        before = name;
+    }
+    putchar('\n');
+}
+
+static void print_finding(const sreel_finding *finding, bool is_verdict)
 {
     putchar('\n');
     cli_put_text(stdout, sr_text_of(finding->rule));
     if (finding->max_speedup > 0)
         printf(", up to %s", sr_ratio(finding->max_speedup).text);
     print_line(": ", finding->subject);
-    print_line("  ", finding->message);
-    if (*finding->advice)
+    if (!is_verdict)
+        print_line("  ", finding->message);
+    if (!is_verdict && *finding->advice)
         print_line("  ", finding->advice);
-    fputs("  ", stdout);
-    for (size_t i = 0; i < finding->evidence_count; i++)
-        print_evidence(&finding->evidence[i]);
-    printf("from %s for %s\n", sr_duration(finding->start_ns).text,
-           sr_duration(finding->duration_ns).text);
+    print_measures(finding);
 }
 
 static void print_rows(page *self, const char *const *headings, size_t count, size_t most,
@@ -280,14 +297,18 @@ static void print_figures(page *self, const sr_figures *figures)
                figures->open_at_end.count, MOST_STAGES, open_row);
 }
 
-void cli_print_report(const sreel_report *report)
+void cli_print_verdict(const sreel_report *report)
 {
-    page self = {report, report->scene.trace, .figures = &report->figures};
     SR_EACH (doubt, &report->doubts)
         if (doubt->caution)
             print_line("Caution: ", doubt->caution);
     print_line("", report->verdict);
+}
+
+void cli_print_evidence(const sreel_report *report)
+{
+    page self = {report, report->scene.trace, .figures = &report->figures};
     SR_EACH (finding, &report->findings)
-        print_finding(finding);
+        print_finding(finding, finding == sr_deciding_finding(report));
     print_figures(&self, &report->figures);
 }

@@ -3,7 +3,10 @@
 
 #include "analyze/report.h"
 
-/** The cautions, the verdict, the findings, and then the figures that the trace has. */
-void cli_print_report(const sreel_report *report);
+/** The cautions first. */
+void cli_print_verdict(const sreel_report *report);
+
+/** The findings, and then the figures that the trace has. */
+void cli_print_evidence(const sreel_report *report);
 
 #endif

@@ -9,3 +9,7 @@ add_executable(video-pipeline
   video-pipeline/queue.c
   video-pipeline/scale.c)
 target_link_libraries(video-pipeline PRIVATE spanreel::spanreel PkgConfig::ffmpeg Threads::Threads)
+
+# It links no library: sreel itself has the functions.
+add_library(logging-rule MODULE rules/logging.c)
+target_include_directories(logging-rule PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -114,7 +114,7 @@ SREEL_API sreel_status sreel_report_apply(sreel_report *report, const sreel_rule
 SREEL_API void sreel_report_add_finding(sreel_report *report, const sreel_finding *finding);
 
 /** What a shared object defines for `sreel report --rules`. The list ends with NULL. */
-SREEL_API extern const sreel_rule *const sreel_rules[];
+extern SREEL_API const sreel_rule *const sreel_rules[];
 
 #ifdef __cplusplus
 }

@@ -28,6 +28,13 @@ struct sreel_report {
 /** A cause that costs less than this is not worth a verdict. */
 #define SR_WORTHWHILE_GAIN 1.1
 
+/** The finding that the verdict tells, or NULL. */
+static inline const sreel_finding *sr_deciding_finding(const sreel_report *report)
+{
+    const sreel_finding *first = report->findings.items;
+    return report->findings.count > 0 && first->max_speedup >= SR_WORTHWHILE_GAIN ? first : NULL;
+}
+
 /** Text that lasts as long as the report; "" when memory runs out. */
 SR_PRINTF(2, 3) const char *sr_say(sreel_report *report, const char *format, ...);
 

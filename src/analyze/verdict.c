@@ -77,10 +77,8 @@ static const char *of_finding(sreel_report *report, const sreel_finding *finding
 {
     int size = (int)strlen(finding->message);
     size -= finding->message[size - 1] == '.';
-    const char *gain = finding->max_speedup == 0
-                           ? ""
-                           : sr_say(report, "; fixing that could make the run up to %s as fast",
-                                    sr_ratio(finding->max_speedup).text);
+    const char *gain = sr_say(report, "; fixing that could make the run up to %s as fast",
+                              sr_ratio(finding->max_speedup).text);
     if (!*finding->advice)
         return sr_say(report, "%.*s%s.", size, finding->message, gain);
     bool starts_with_word =
@@ -93,7 +91,7 @@ static const char *of_finding(sreel_report *report, const sreel_finding *finding
 
 void sr_reach_verdict(sreel_report *report)
 {
-    if (report->findings.count > 0 && report->findings.items[0].max_speedup >= SR_WORTHWHILE_GAIN) {
+    if (sr_deciding_finding(report)) {
         report->verdict = of_finding(report, report->findings.items);
         return;
     }

@@ -31,6 +31,7 @@ def test_names_fold_only_on_ids(names, folded):
     [
         ("void at::k<4, at::(anonymous namespace)::Add<float>>(int, A)", "at::k<Add>"),
         ("void (anonymous namespace)::norm<c10::Half, float>(int)", "norm<...>"),
+        ("enable_if<!T7, void>::type gemv<int, Params<float>>(T13)", "gemv<Params>"),
         ("fill(float*, int) [clone .kd]", "fill"),
         ("_ZN2ns4gemmIiEEvPT_", "ns::gemm<...>"),
         ("Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)"),

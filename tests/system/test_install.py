@@ -94,7 +94,7 @@ def test_the_analysis_library(prefix):
 
 @pytest.mark.parametrize(
     "library, headers",
-    [("spanreel", ["events", "session"]), ("spanreel-analysis", ["analysis", "ranges"])],
+    [("spanreel", ["events", "session"]), ("spanreel-analysis", ["analysis", "ranges", "report"])],
 )
 def test_libraries_export_what_their_headers_declare(prefix, library, headers):
     text = "".join((ROOT / f"include/spanreel/{name}.h").read_text() for name in headers)

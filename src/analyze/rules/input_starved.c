@@ -111,11 +111,16 @@ static void apply(sreel_report *report, void *context)
     double gain = sr_gain(share_that_costs(report, sum));
     size_t feeding_pools;
     const sr_pool *feeders = find_feeders(report, &feeding_pools);
-    const sreel_finding *slow_stage =
-        feeding_pools > 1 ? sr_finding_of(report, &sr_slow_stage_rule) : NULL;
-    /* Behind a chain of stages, mending the slowest only leads to the next. */
-    if (slow_stage)
+    const sreel_finding *slow_stage = sr_finding_of(report, &sr_slow_stage_rule);
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    bool is_chain = slow_stage && feeding_pools > 1;
+    /* In a chain of stages, mending the slowest only leads to the next. One loader is all of them.
+     */
+    if (is_chain)
         gain = SR_MIN(gain, slow_stage->max_speedup);
+    else if (slow_stage && gain >= SR_WORTHWHILE_GAIN &&
+             feeders == &pipeline->pools.items[sr_busiest_stage(pipeline)->pool])
+        gain = SR_MAX(gain, nextafter(slow_stage->max_speedup, INFINITY));
     if (gain < SR_WORTHWHILE_GAIN)
         return;
     double share = sr_part(sum.wait_ns, sum.total_ns);
@@ -124,9 +129,9 @@ static void apply(sreel_report *report, void *context)
                 report,
                 "Data loading limits the run: the main loop waits for input %s of the time%s.",
                 sr_percent(share).text, list_causes(report, sum, feeders)),
-            .advice = slow_stage ? sr_say(report, "Start with the stage %s.",
-                                          sr_quoted(report, sr_text_of(slow_stage->subject)))
-                                 : advise(report, sum, feeders),
+            .advice = is_chain ? sr_say(report, "Start with the stage %s.",
+                                        sr_quoted(report, sr_text_of(slow_stage->subject)))
+                               : advise(report, sum, feeders),
             SR_EVIDENCE({"input_wait_share", share}, {"input_wait_ns", (double)sum.wait_ns},
                         {"loop_ns", (double)sum.total_ns}));
 }

@@ -6,6 +6,7 @@
 static const double saturated = 0.85; /* of a pool's time, while it is active */
 static const double most_of = 0.5;
 static const double stands_out_by = 1.5; /* for plain spans that take turns on one pool */
+static const double many_more_workers = 32;
 static const double spare_worker = 0.05; /* a need of 2.03 workers is met by 2 */
 
 static double load_ns(const sr_pool *pool)
@@ -128,6 +129,8 @@ static const char *advise(sreel_report *report, const sr_stage *slow, next_limit
     const sr_pool *pool = &report->figures.pipeline.pools.items[slow->pool];
     if (!next.title)
         return "Make that stage faster, or run it on threads of its own, beside the others.";
+    if (workers > many_more_workers * (double)pool->workers)
+        return "Make that stage faster, or give it as many more workers as the machine can run.";
     return sr_say(report,
                   "Give it %.0f workers instead of %" PRId64
                   ", or make it faster, until %s sets the pace.",

@@ -113,6 +113,11 @@ static int64_t unexplained_ns(const sr_device_times *times)
     return times->idle_ns[SR_IDLE_UNKNOWN];
 }
 
+static int64_t queued_ns(const sr_device_times *times)
+{
+    return times->idle_ns[SR_IDLE_QUEUED];
+}
+
 static void doubt_devices(sreel_report *report)
 {
     const sr_devices *devices = &report->figures.devices;
@@ -121,7 +126,15 @@ static void doubt_devices(sreel_report *report)
             report, "no-device-events", 1,
             "the host launches work on a device, but the trace has none of that work",
             "The trace has launches but no device work, so nothing can be said of the device.");
-    sr_device_cost cost = sr_cost_to_devices(report, unexplained_ns);
+    sr_device_cost cost = sr_cost_to_devices(report, queued_ns);
+    if (cost.share >= 2 * harmless_share)
+        sr_doubt_of(report, "idle-with-work-queued", 1,
+                    sr_say(report,
+                           "%s seems idle %s of the time with work already launched: the trace may "
+                           "lack some of its work, or another process may share it",
+                           sr_device_title(report, cost.worst), sr_percent(cost.share).text),
+                    NULL);
+    cost = sr_cost_to_devices(report, unexplained_ns);
     if (cost.share < harmless_share)
         return;
     const char *message =
@@ -157,10 +170,9 @@ static void doubt_ranks(sreel_report *report)
         missing -= rank->number >= 0;
         communicates |= rank->collectives.count > 0;
     }
-    const sreel_finding *first = report->findings.count ? report->findings.items : NULL;
-    bool decides = first && first->max_speedup >= SR_WORTHWHILE_GAIN &&
-                   (first == sr_finding_of(report, &sr_straggler_rule) ||
-                    first == sr_finding_of(report, &sr_exposed_communication_rule));
+    const sreel_finding *first = sr_deciding_finding(report);
+    bool decides = first && (first == sr_finding_of(report, &sr_straggler_rule) ||
+                             first == sr_finding_of(report, &sr_exposed_communication_rule));
     if (missing > 0 && (communicates || ranks->all.count > 1)) {
         const char *message =
             sr_say(report, "%" PRId64 " of %" PRId64 " ranks %s missing: %s", missing,

@@ -1,0 +1,242 @@
+"""Stages, queues, items and steps, and the rules that judge them."""
+
+import pytest
+from pytest import approx
+from scenes import (
+    finding,
+    input_wait,
+    launched,
+    mark,
+    marked_pipeline,
+    plain_pipeline,
+    report,
+    report_of,
+    rules,
+    run_time,
+    simulate,
+    step,
+)
+from support import only, span, sreel, write_json
+
+
+def spdl(*stages):
+    """A source, stages of (milliseconds, workers), and a consumer of 30 ms."""
+    middle = [(f"stage {i + 1}", ms * 1000, workers) for i, (ms, workers) in enumerate(stages)]
+    return [("source", 10, 1), *middle, ("consumer", 30_000, 1)]
+
+
+# The worked cases of SPDL's guide to its statistics: the verdict, the period and the next limit.
+WORKED_CASES = [
+    (spdl((25, 1)), "consumer", 30 / 25, [1, 1]),
+    (spdl((35, 1)), "stage 1", 35 / 30, [1, 0]),
+    (spdl((10, 1), (25, 1), (40, 1)), "stage 3", 40 / 30, [1, 1, 1, 0]),
+    (spdl((40, 1), (25, 1), (10, 1)), "stage 1", 40 / 30, [1, 0, 0, 0]),
+    (spdl((10, 1), (25, 1), (40, 2)), "consumer", 30 / 25, [1, 1, 1, 1]),
+    (spdl((10, 1), (25, 1), (40, 3)), "consumer", 30 / 25, [1, 1, 1, 1]),
+]
+
+
+@pytest.mark.parametrize("make", [marked_pipeline, plain_pipeline])
+@pytest.mark.parametrize("stages, slow, gain, occupancies", WORKED_CASES)
+def test_spdls_worked_cases(make, stages, slow, gain, occupancies):
+    result = report_of(make(stages, items=600))
+    assert rules(result) == ["slow-stage"]
+    assert result["findings"][0]["subject"] == slow
+    assert result["findings"][0]["max_speedup"] == approx(gain, rel=0.01)
+    assert [(s["name"], s["concurrency"]) for s in result["stages"]] == [
+        (n, w) for n, _, w in stages
+    ]
+    if make is marked_pipeline:
+        assert [queue["occupancy"] for queue in result["queues"]] == approx(occupancies, abs=0.06)
+        assert [queue["stage"] for queue in result["queues"]] == [name for name, *_ in stages[1:]]
+
+
+def test_shares_throughput_and_latency():
+    result = report_of(marked_pipeline([("read", 100, 1), ("decode", 800, 2), ("infer", 200, 1)]))
+    shares = [(s["busy_share"], s["starved_share"], s["blocked_share"]) for s in result["stages"]]
+    assert shares == [
+        approx(each, abs=0.02) for each in [(0.25, 0, 0.74), (1, 0, 0), (0.5, 0.5, 0)]
+    ]
+    assert [s["items_per_second"] for s in result["stages"]] == approx([2500] * 3, rel=0.01)
+    assert result["items"]["count"] == 200
+
+
+def test_the_advised_workers_give_the_predicted_gain():
+    stages = [("read", 100, 1), ("decode", 1400, 2), ("infer", 200, 1)]
+    found = finding(report_of(marked_pipeline(stages)), "slow-stage")
+    assert found["evidence"]["workers_to_balance"] == 7
+    fixed = [stages[0], ("decode", 1400, 7), stages[2]]
+    assert found["max_speedup"] == approx(run_time(stages) / run_time(fixed), rel=0.05)
+    assert report_of(marked_pipeline(fixed))["findings"] == []
+
+
+@pytest.mark.parametrize("make", [marked_pipeline, plain_pipeline])
+def test_a_balanced_pipeline_has_no_finding(make):
+    result = report_of(make([("read", 500, 1), ("decode", 1020, 2), ("infer", 490, 1)]))
+    assert result["findings"] == []
+    assert result["verdict"].startswith("No one stage limits the run")
+
+
+def test_a_pipeline_paced_by_its_source_has_no_finding():
+    events = [mark("work", "detect", 1000 * i, 600, tid=1) for i in range(50)]
+    events += [mark("work", "draw", 1000 * i + 600, 100, tid=2) for i in range(50)]
+    assert report_of(events)["findings"] == []
+
+
+STAGES = [("read", 100, 1), ("decode", 400, 1), ("infer", 200, 1)]
+
+
+@pytest.mark.parametrize(
+    "wait", ["wait", "Queue.get (queue.py:154)", "queuePop", "pop", "pthread_cond_wait"]
+)
+@pytest.mark.parametrize("wrapper", [None, "iteration"])
+def test_plain_spans_with_waits_and_wrappers(wait, wrapper):
+    events = [span("thread", 0, run_time(STAGES), tid=tid) for tid in (10, 20, 30)]
+    for name, tid, _, free, start, end, put in simulate(STAGES):
+        events += [span(wrapper, free, put - free, tid=tid)] if wrapper else []
+        events += [span(wait, free, start - free, tid=tid), span(name, start, end - start, tid=tid)]
+        events += [span("inner", start + 1, 10, tid=tid), span(wait, end, put - end, tid=tid)]
+    found = finding(report_of(events), "slow-stage")
+    assert (found["subject"], found["max_speedup"]) == ("decode", approx(2, rel=0.02))
+
+
+def test_stages_that_share_a_thread_and_nest():
+    def work(name, stage, ts, dur, count):
+        return mark("work", name, ts, dur, {"sreel.count": count}, cat=f"stage:{stage}")
+
+    events = []
+    for ts in range(0, 20_000, 1000):
+        events += [work("send", "decode", ts, 200, 0), work("receive", "decode", ts + 200, 50, 1)]
+        events += [
+            work("pull", "filter", ts + 250, 750, 1),
+            work("resize", "scale", ts + 300, 600, 1),
+        ]
+    result = report_of(events)
+    shares = {stage["name"]: (stage["items"], stage["busy_share"]) for stage in result["stages"]}
+    assert shares == {"decode": (20, 0.25), "filter": (20, 0.15), "scale": (20, 0.6)}
+    assert (result["findings"][0]["subject"], result["findings"][0]["max_speedup"]) == (
+        "scale",
+        2.5,
+    )
+
+
+def test_async_work_is_a_stage_with_its_own_concurrency():
+    events = [mark("work", "show", 100 * i + 400, 25) for i in range(40)]
+    for i in range(40):
+        edge = {"name": "fetch", "cat": "c", "pid": 1, "id": i}
+        events.append({**edge, "ph": "b", "ts": 100 * i, "args": {"sreel.role": "work"}})
+        events.append({**edge, "ph": "e", "ts": 100 * i + 400})
+    result = report_of({"spanreel": {}, "traceEvents": events})
+    assert only(result["stages"], name="fetch")["concurrency"] == 4
+    assert finding(result, "slow-stage")["subject"] == "fetch"
+
+
+def test_latency_through_batches_and_ids_that_come_again():
+    events = []
+    for epoch in (0, 10_000):
+        events += [mark("work", "load", epoch + 100 * i, 100, {"sreel.item": i}) for i in range(4)]
+        batch = {"sreel.item": 0, "sreel.count": 4}
+        events.append(mark("work", "infer", epoch + 400, 600, batch, tid=2))
+    assert report_of(events)["items"] == {
+        "count": 8,
+        "p50_ns": 800_000,
+        "p99_ns": 1_000_000,
+        "max_ns": 1_000_000,
+    }
+
+
+def loop(durations, wait):
+    events, ts = [], 0
+    for dur in durations:
+        events += [step(ts, dur), input_wait(ts, wait)]
+        ts += dur
+    return events
+
+
+def test_a_starved_loop():
+    result = report_of(loop([1000] * 10, wait=750))
+    assert (rules(result), result["findings"][0]["max_speedup"]) == (["input-starved"], 4)
+    assert result["verdict"].startswith("Data loading limits the run")
+
+
+def test_a_fed_loop_has_no_finding():
+    assert report_of(loop([1000] * 10, wait=30))["findings"] == []
+
+
+def test_warm_up_is_counted_but_not_judged():
+    result = report_of([*loop([9000, 2000] + [1000] * 8, wait=10), input_wait(20, 7000)])
+    steps = result["steps"]
+    assert (steps["count"], steps["total_ns"], steps["input_wait_ns"]) == (
+        10,
+        19_000_000,
+        7_100_000,
+    )
+    assert (steps["warm_up_count"], steps["warm_up_ns"], steps["p99_ns"]) == (
+        2,
+        11_000_000,
+        1_000_000,
+    )
+    assert result["findings"] == []
+
+
+@pytest.mark.parametrize("has_steps", [True, False])
+def test_waits_outside_any_step_count_too(has_steps):
+    events = [input_wait(1000 * i, 500) for i in range(40)]
+    events += [
+        (step if has_steps else lambda *t: span("op", *t))(1000 * i + 500, 500) for i in range(40)
+    ]
+    assert finding(report_of(events), "input-starved")["max_speedup"] == approx(2, rel=0.02)
+
+
+def test_another_threads_wait_is_not_the_loops():
+    events = [*loop([1000] * 10, wait=0), *(input_wait(1000 * i, 900, tid=2) for i in range(10))]
+    assert report_of(events)["steps"]["input_wait_ns"] == 0
+
+
+def test_a_wait_that_the_device_works_through_costs_nothing():
+    events = loop([1000] * 10, wait=500)
+    for i in range(10):
+        events += launched("gemm", 1000 * i - 400, 1000 * i, 990, link=i + 1)
+    assert report_of(events)["findings"] == []
+
+
+def test_what_the_recorded_workers_do():
+    events = loop([1000] * 20, wait=750)
+    for worker in (2, 3):
+        for ts in range(0, 20_000, 2000):
+            events += [
+                mark("work", "fetch", ts, 1800, pid=worker),
+                span("read JPEG", ts, 1500, pid=worker),
+            ]
+            events.append(mark("work", "collate", ts + 1800, 200, pid=worker))
+    first = report_of(events)["findings"][0]
+    assert first["rule"] == "input-starved"
+    assert 'the workers are in "read JPEG" (75%)' in first["message"]
+    assert first["advice"].startswith("Use 8 workers instead of 2")
+
+
+def test_behind_a_chain_of_stages_the_slow_one_comes_first():
+    stages = [*STAGES[:2], ("scale", 200, 1), ("use", 10, 1)]
+    document = marked_pipeline(stages)
+    for name, tid, _, free, _, end, _ in simulate(stages):
+        document["traceEvents"] += [mark("step", "step", free, end - free, tid=tid)] * (
+            name == "use"
+        )
+    result = report_of(document)
+    assert rules(result) == ["slow-stage", "input-starved"]
+    assert [each["max_speedup"] for each in result["findings"]] == approx([2, 2], rel=0.02)
+
+
+def test_a_pause_is_not_idle_time():
+    events = plain_pipeline(STAGES)
+    end = run_time(STAGES)
+    events += [{**event, "ts": event["ts"] + 5 * end} for event in events]
+    events.append(mark("pseudo", "paused", end, 4 * end, cat="spanreel", tid=99))
+    assert finding(report_of(events), "slow-stage")["max_speedup"] == approx(2, rel=0.02)
+
+
+@pytest.mark.parametrize("out", ["out.sreel", "out.json", "out.pftrace"])
+def test_the_report_is_the_same_in_each_format(out):
+    trace = write_json(marked_pipeline(STAGES))
+    sreel("convert", trace, "-o", out)
+    assert report(out) == report(trace)
