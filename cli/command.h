@@ -4,7 +4,7 @@
 
 #include "base/vec.h"
 
-enum { CLI_DONE = 0, CLI_BAD_INPUT = 2 };
+enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_BAD_INPUT = 2 };
 
 typedef SR_VEC(const char *) cli_values;
 
@@ -39,7 +39,7 @@ typedef struct cli_command {
     int (*run)(cli_arguments operands);
 } cli_command;
 
-extern const cli_command cli_record, cli_summary, cli_actions, cli_query, cli_convert;
+extern const cli_command cli_record, cli_summary, cli_actions, cli_diff, cli_query, cli_convert;
 
 /** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
 int cli_run(const cli_command *command, cli_arguments arguments);

@@ -48,7 +48,7 @@ if(SREEL_ANALYSIS)
   add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
   add_folder(read sr_model sr_format sr_wire m)
   # libstdc++ demangles; named by its soname, it needs no g++.
-  add_folder(analyze sr_model PkgConfig::pcre2 -l:libstdc++.so.6)
+  add_folder(analyze sr_model PkgConfig::pcre2 m -l:libstdc++.so.6)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
 

@@ -58,11 +58,11 @@ static size_t id_size(sr_text name, size_t at, bool any_number)
     return count_of(name, at, isdigit) == word && (before == '#' || stands_alone) ? word : 0;
 }
 
-static uint32_t intern_without_ids(sr_interner *names, sr_text name, bool any_number, sr_bytes *out)
+static bool remove_ids(sr_text name, bool any_number, sr_bytes *out)
 {
     out->count = 0;
     if (!SR_RESERVE(out, name.size + 1) || !out->items)
-        return SR_NONE;
+        return false;
     for (size_t at = 0, size; at < name.size; at += size) {
         if ((size = id_clause_size(name, at)))
             continue;
@@ -70,7 +70,17 @@ static uint32_t intern_without_ids(sr_interner *names, sr_text name, bool any_nu
         out->items[out->count++] = (char)(size ? '*' : name.data[at]);
         size += size == 0;
     }
-    return sr_intern(names, out->items, out->count);
+    return true;
+}
+
+static uint32_t intern_without_ids(sr_interner *names, sr_text name, bool any_number, sr_bytes *out)
+{
+    return remove_ids(name, any_number, out) ? sr_intern(names, out->items, out->count) : SR_NONE;
+}
+
+bool sr_fold_numbers(sr_text name, sr_bytes *out)
+{
+    return remove_ids(name, true, out);
 }
 
 static void count_spans(const sreel_trace *trace, usage *usages, bool on_hosts_too)

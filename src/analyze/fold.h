@@ -9,6 +9,9 @@
  */
 bool sr_fold_names(const sreel_trace *trace, sr_interner *names, uint32_t *folded);
 
+/** What `name` folds to in a trace where its numbers are ids. Replaces `out`'s contents. */
+bool sr_fold_numbers(sr_text name, sr_bytes *out);
+
 /** `void ns::kernel<4, ns::Add<float>>(int)` becomes `ns::kernel<Add>`. Appends to `out`. */
 bool sr_shorten_kernel_name(sr_text name, sr_bytes *out);
 

@@ -85,3 +85,11 @@ sr_spread sr_spread_of(int64_t *values, size_t count)
     spread.p99 = narrow(&counted, values, count, p99);
     return spread;
 }
+
+void sr_select_ranks(int64_t *values, size_t count, int64_t *ranks, size_t rank_count)
+{
+    histogram counted, scratch;
+    count_values(&counted, values, count, 0);
+    for (size_t i = 0; i < rank_count; i++)
+        ranks[i] = narrow(&scratch, values, count, find_rank(&counted, (size_t)ranks[i]));
+}

@@ -12,4 +12,8 @@ typedef struct sr_spread {
 /** There must be a value, and none may be negative. Reorders them; takes linear time. */
 sr_spread sr_spread_of(int64_t *values, size_t count);
 
+/** Replaces each of `ranks`, which count from 0, with the value of that rank. Otherwise as above.
+ */
+void sr_select_ranks(int64_t *values, size_t count, int64_t *ranks, size_t rank_count);
+
 #endif

@@ -1,0 +1,75 @@
+/* GitHub finds mentions, links and emoji even in escaped text, but nothing in a code span. */
+#include "diff_view.h"
+
+enum { LONGEST_NAME = 120 }; /* a comment may have 65,536 characters */
+
+static size_t longest_run_of_backticks(sr_text text)
+{
+    size_t longest = 0;
+    for (size_t i = 0, run = 0; i < text.size; i++) {
+        run = text.data[i] == '`' ? run + 1 : 0;
+        longest = SR_MAX(longest, run);
+    }
+    return longest;
+}
+
+static void put_backticks(size_t count)
+{
+    while (count-- > 0)
+        putchar('`');
+}
+
+/** A bar ends a table's cell even inside a code span, so it is spelt as control characters are. */
+static void put_without_bars(sr_text text)
+{
+    for (const char *bar; (bar = memchr(text.data, '|', text.size));) {
+        size_t size = (size_t)(bar - text.data);
+        cli_put_text(stdout, (sr_text){text.data, size});
+        fputs("\\x7c", stdout);
+        text = (sr_text){bar + 1, text.size - size - 1};
+    }
+    cli_put_text(stdout, text);
+}
+
+static void put_name(sr_text name)
+{
+    sr_text shown = name.size > LONGEST_NAME ? sr_text_within(name.data, LONGEST_NAME) : name;
+    size_t inner = longest_run_of_backticks(shown);
+    const char *padding = inner > 0 || shown.size == 0 ? " " : "";
+    put_backticks(inner + 1);
+    fputs(padding, stdout);
+    put_without_bars(shown);
+    printf("%s%s", shown.size < name.size ? "..." : "", padding);
+    put_backticks(inner + 1);
+}
+
+static void print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,
+                        void *context)
+{
+    size_t figures = 0;
+    while (headings[figures + 1])
+        figures++;
+    printf("| %s |", headings[figures]);
+    for (size_t i = 0; i < figures; i++)
+        printf(" %s |", headings[i]);
+    fputs("\n|---|", stdout);
+    for (size_t i = 0; i < figures; i++)
+        fputs("--:|", stdout);
+    for (size_t row = 0; row < row_count; row++) {
+        sr_figure cells[CLI_MAX_COLUMNS];
+        fputs("\n| ", stdout);
+        put_name(make_row(context, row, cells));
+        for (size_t i = 0; i < figures; i++)
+            printf(" | %s", cells[i].text);
+        fputs(" |", stdout);
+    }
+    putchar('\n');
+}
+
+int cli_print_diff_markdown(const cli_diff_view *view)
+{
+    static const cli_diff_style markdown = {put_name, print_table, "**"};
+    cli_print_diff_verdict(view, &markdown);
+    cli_print_diff_tables(view, &markdown);
+    return cli_finish_stdout();
+}

@@ -1,0 +1,51 @@
+/** What a comparison keeps of a trace: 12 bytes a span, and then 8. */
+#ifndef SR_ANALYZE_DIFF_RUN_H
+#define SR_ANALYZE_DIFF_RUN_H
+
+#include "model/trace.h"
+
+/** A name's part in one run. Pseudo-spans and unfinished spans are not calls. */
+typedef struct sr_tally {
+    size_t calls;
+    size_t calls_in_steps; /* begun from the first step's start to the last one's end */
+    size_t first;          /* once grouped: where its calls are in `durations` */
+    double total_ns;
+    double self_ns;
+    double outermost_ns; /* recursion counts once */
+    double tracks_ns;    /* the time in any span, on the tracks where it runs */
+    uint32_t caller;     /* the name around most of its time, if there is such a one; or SR_NONE */
+    uint8_t role;        /* an sreel_role */
+} sr_tally;
+
+typedef struct sr_run {
+    SR_VEC(sr_tally) tallies; /* by name */
+    size_t calls;
+    int64_t *durations; /* in the order of their starts; once grouped, by name first */
+    uint32_t *names;    /* of each call, until grouped */
+    size_t steps;
+    double busiest_track_ns;
+    int64_t tick_ns; /* the least difference that its clock can tell */
+} sr_run;
+
+/** Durations, in the order of their starts. */
+typedef struct sr_calls {
+    const int64_t *ns;
+    size_t count;
+} sr_calls;
+
+/** Adds the trace's folded names to `names`. False: out of memory. Release the run either way. */
+bool sr_run_reduce(sr_run *run, const sreel_trace *trace, sr_interner *names);
+
+/** Renames each name to `renamed[name]`, and gathers each one's calls. False: out of memory. */
+bool sr_run_group(sr_run *run, const uint32_t *renamed, size_t name_count);
+
+/** The run must be grouped. */
+static inline sr_calls sr_run_calls(const sr_run *run, uint32_t name)
+{
+    const sr_tally *tally = &run->tallies.items[name];
+    return (sr_calls){run->durations + tally->first, tally->calls};
+}
+
+void sr_run_release(sr_run *run);
+
+#endif

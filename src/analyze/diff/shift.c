@@ -1,0 +1,294 @@
+/*
+ * Calls are no independent samples: a machine is slow for a while, and then fast again. So a test
+ * on calls finds a difference between any two long runs. Here the samples are stretches of a run,
+ * and whole runs where there are several. All is in logarithms, as noise and change both multiply.
+ */
+#include "analyze/diff/shift.h"
+
+#include "analyze/select.h"
+
+#include <math.h>
+
+enum { FEWEST_STRETCHES = 4, MOST_STRETCHES = 10 };
+
+/** What no run shows by itself: the placing of its memory and threads, its processor's clock. */
+static const double LEAST_DRIFT = 0.015;
+/** The part of the spread between stretches that does not average out over a run. */
+static const double LASTING_PART = 0.5;
+/** For how many degrees of freedom the stretches count, beside the runs. */
+static const double STRETCH_WEIGHT = 3;
+/** A percentile that moves this much further than both its neighbours has only crossed a gap. */
+static const double GAP = 0.25;
+
+enum { BELOW, AT, ABOVE, RANKS };
+
+/** The logarithm of a statistic, and of its neighbours in rank. A mean is its own neighbour. */
+typedef struct sr_level {
+    double logs[RANKS];
+} level;
+
+typedef struct variance {
+    double value;
+    double freedom; /* its degrees; 0: it is unknown */
+} variance;
+
+typedef struct meter {
+    const sr_sampling *sides;
+    sr_statistic statistic;
+    sr_shift_scratch *scratch;
+} meter;
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return SR_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/** Sorts the values. */
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static double mean_ns(sr_calls calls)
+{
+    double total = 0;
+    for (size_t i = 0; i < calls.count; i++)
+        total += (double)calls.ns[i];
+    return total / (double)calls.count;
+}
+
+static sr_calls stretch(sr_calls calls, size_t index, size_t stretches)
+{
+    size_t start = calls.count * index / stretches;
+    return (sr_calls){calls.ns + start, calls.count * (index + 1) / stretches - start};
+}
+
+/** The percentile, by nearest rank, and those a tenth of the way to the top on either side. */
+static void select_around(const meter *self, sr_calls calls, size_t percent, int64_t ns[RANKS])
+{
+    int64_t last = (int64_t)calls.count - 1;
+    int64_t rank = (int64_t)((calls.count * percent + 99) / 100) - 1;
+    int64_t reach = SR_MAX((last - rank) / 10, 1);
+    ns[BELOW] = SR_MAX(rank - reach, 0);
+    ns[AT] = rank;
+    ns[ABOVE] = SR_MIN(rank + reach, last);
+    int64_t *copy = memcpy(self->scratch->durations.items, calls.ns, calls.count * sizeof *copy);
+    sr_select_ranks(copy, calls.count, ns, RANKS);
+}
+
+static level level_of(const meter *self, sr_side side, sr_calls calls)
+{
+    double tick_ns = (double)self->sides[side].tick_ns;
+    if (self->statistic == SR_MEAN) {
+        double mean = log(fmax(mean_ns(calls), tick_ns));
+        return (level){{mean, mean, mean}};
+    }
+    int64_t ns[RANKS];
+    select_around(self, calls, self->statistic, ns);
+    level found;
+    for (int rank = 0; rank < RANKS; rank++)
+        found.logs[rank] = log(fmax((double)ns[rank], tick_ns));
+    return found;
+}
+
+static double rise_at(const level *from, const level *to, int rank)
+{
+    return to->logs[rank] - from->logs[rank];
+}
+
+/**
+ * Where half the calls of a name are short and half are long, one call more tips the median from
+ * one kind to the other. A neighbour then tells the truth.
+ */
+static int telling_rank(const level *from, const level *to)
+{
+    double past_below = rise_at(from, to, AT) - rise_at(from, to, BELOW);
+    double past_above = rise_at(from, to, AT) - rise_at(from, to, ABOVE);
+    if (past_below * past_above <= 0 || fmin(fabs(past_below), fabs(past_above)) < GAP)
+        return AT;
+    return fabs(past_below) < fabs(past_above) ? BELOW : ABOVE;
+}
+
+static double rise(const level *from, const level *to)
+{
+    return rise_at(from, to, telling_rank(from, to));
+}
+
+/** Warm-up is the first calls, up to half, while they are slower than nine in ten late ones. */
+static sr_calls without_warm_up(const meter *self, sr_calls calls)
+{
+    size_t fewest = sr_fewest_calls(self->statistic);
+    if (calls.count <= fewest)
+        return calls;
+    int64_t late_ns[RANKS];
+    select_around(self, stretch(calls, 1, 2), 90, late_ns);
+    size_t most = SR_MIN(calls.count / 2, calls.count - fewest);
+    size_t cold = 0;
+    while (cold < most && calls.ns[cold] > late_ns[AT])
+        cold++;
+    return (sr_calls){calls.ns + cold, calls.count - cold};
+}
+
+/**
+ * Yuen's variance of deviations: the outer fifths are drawn in, so that a stretch or a run that was
+ * disturbed does not blind the test. Sorts them. Their centre has taken one degree of freedom.
+ */
+static variance robust_variance(double *deviations, size_t count)
+{
+    size_t outer = count / 5;
+    qsort(deviations, count, sizeof *deviations, compare_doubles);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += pow(deviations[SR_MIN(SR_MAX(i, outer), count - 1 - outer)], 2);
+    double kept = (double)(count - 2 * outer);
+    return kept < 2 ? (variance){0}
+                    : (variance){squares * (double)count / (kept * (kept - 1)), kept - 1};
+}
+
+static variance pool(variance a, variance b)
+{
+    double freedom = a.freedom + b.freedom;
+    return freedom == 0
+               ? a
+               : (variance){(a.value * a.freedom + b.value * b.freedom) / freedom, freedom};
+}
+
+/**
+ * How much one run would differ from the next, judged from inside two. Stretches at the same place
+ * are paired, so that a workload that changes as it goes, alike in both, is not taken for noise.
+ */
+static variance variance_within(const meter *self, sr_calls before, sr_calls after,
+                                double whole_rise)
+{
+    size_t calls = SR_MIN(before.count, after.count);
+    size_t fewest = sr_fewest_calls(self->statistic);
+    if (calls < fewest)
+        return (variance){0};
+    size_t wanted = self->statistic > SR_MEDIAN ? calls * 2 / fewest : calls;
+    size_t stretches = SR_MIN(SR_MAX(wanted, FEWEST_STRETCHES), MOST_STRETCHES);
+    double deviations[MOST_STRETCHES];
+    for (size_t i = 0; i < stretches; i++) {
+        level from = level_of(self, SR_BEFORE, stretch(before, i, stretches));
+        level to = level_of(self, SR_AFTER, stretch(after, i, stretches));
+        deviations[i] = rise(&from, &to) - whole_rise;
+    }
+    variance found = robust_variance(deviations, stretches);
+    found.value *= (1 / (double)stretches + LASTING_PART * LASTING_PART) / SR_SIDES;
+    return found;
+}
+
+static variance variance_within_runs(const meter *self)
+{
+    const sr_sampling *sides = self->sides;
+    variance all = {0};
+    for (size_t i = 0; i < SR_MAX(sides[SR_BEFORE].runs.count, sides[SR_AFTER].runs.count); i++) {
+        size_t before = i % sides[SR_BEFORE].runs.count;
+        size_t after = i % sides[SR_AFTER].runs.count;
+        double whole_rise = rise(&self->scratch->levels[SR_BEFORE].items[before],
+                                 &self->scratch->levels[SR_AFTER].items[after]);
+        all = pool(all, variance_within(self, sides[SR_BEFORE].runs.items[before],
+                                        sides[SR_AFTER].runs.items[after], whole_rise));
+    }
+    return all;
+}
+
+static variance variance_between_runs(const meter *self, sr_side side, const level *centre)
+{
+    size_t runs = self->sides[side].runs.count;
+    double *deviations = self->scratch->logs.items;
+    for (size_t i = 0; i < runs; i++)
+        deviations[i] = rise(centre, &self->scratch->levels[side].items[i]);
+    return robust_variance(deviations, runs);
+}
+
+/** The quantile 0.995 of Student's t. Past the table, this form is within 1%. */
+static double critical_t(double freedom)
+{
+    static const double first[] = {63.66, 9.925, 5.841};
+    size_t whole = (size_t)freedom;
+    return whole <= SR_COUNTOF(first) ? first[whole - 1] : 2.576 + 4.95 / (freedom - 1.58);
+}
+
+static double noise_of(const meter *self, const level centres[SR_SIDES], const sr_shift *shift)
+{
+    const sr_sampling *sides = self->sides;
+    variance between = pool(variance_between_runs(self, SR_BEFORE, &centres[SR_BEFORE]),
+                            variance_between_runs(self, SR_AFTER, &centres[SR_AFTER]));
+    variance within = variance_within_runs(self);
+    if (between.freedom > 0)
+        within.freedom = fmin(within.freedom, STRETCH_WEIGHT);
+    variance of_run = pool(between, within);
+    if (of_run.freedom < 2)
+        return NAN;
+
+    /* The least drift is given, not estimated, so it is spared the widening for few samples. */
+    double reach = hypot(critical_t(of_run.freedom) * sqrt(of_run.value),
+                         critical_t(UINT32_MAX) * LEAST_DRIFT);
+    reach *= sqrt(1 / (double)sides[SR_BEFORE].runs.count + 1 / (double)sides[SR_AFTER].runs.count);
+    double tick_ns = (double)SR_MAX(sides[SR_BEFORE].tick_ns, sides[SR_AFTER].tick_ns);
+    return fmax(exp(reach), 1 + 1.5 * tick_ns / fmin(shift->ns[SR_BEFORE], shift->ns[SR_AFTER]));
+}
+
+/** Finds each run's level, and their median. */
+static bool find_levels(const meter *self, sr_side side, sr_sampling *sampling, level *centre)
+{
+    sr_shift_scratch *scratch = self->scratch;
+    size_t runs = sampling->runs.count;
+    scratch->levels[side].count = 0;
+    if (!SR_RESERVE(&scratch->logs, runs))
+        return false;
+    SR_EACH (calls, &sampling->runs) {
+        if (!SR_RESERVE(&scratch->durations, calls->count))
+            return false;
+        *calls = without_warm_up(self, *calls);
+        if (!SR_PUSH(&scratch->levels[side], level_of(self, side, *calls)))
+            return false;
+    }
+    for (int rank = 0; rank < RANKS; rank++) {
+        for (size_t i = 0; i < runs; i++)
+            scratch->logs.items[i] = scratch->levels[side].items[i].logs[rank];
+        centre->logs[rank] = runs ? median(scratch->logs.items, runs) : -INFINITY;
+    }
+    return true;
+}
+
+bool sr_measure_shift(sr_sampling sides[SR_SIDES], sr_statistic statistic,
+                      sr_shift_scratch *scratch, sr_shift *shift)
+{
+    meter self = {sides, statistic, scratch};
+    level centres[SR_SIDES];
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        if (!find_levels(&self, side, &sides[side], &centres[side]))
+            return false;
+
+    bool is_on_both = sides[SR_BEFORE].runs.count > 0 && sides[SR_AFTER].runs.count > 0;
+    int rank = is_on_both ? telling_rank(&centres[SR_BEFORE], &centres[SR_AFTER]) : AT;
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        shift->ns[side] = round(exp(centres[side].logs[rank]));
+    shift->ratio = is_on_both ? shift->ns[SR_AFTER] / shift->ns[SR_BEFORE] : NAN;
+    shift->noise = is_on_both ? noise_of(&self, centres, shift) : NAN;
+    return true;
+}
+
+void sr_shift_scratch_release(sr_shift_scratch *scratch)
+{
+    free(scratch->durations.items);
+    free(scratch->levels[SR_BEFORE].items);
+    free(scratch->levels[SR_AFTER].items);
+    free(scratch->logs.items);
+}
+
+size_t sr_fewest_calls(sr_statistic statistic)
+{
+    return SR_MAX(100 / (100 - statistic), FEWEST_STRETCHES);
+}
+
+double sr_usual_total_ns(sr_calls calls)
+{
+    size_t stretches = SR_MIN(calls.count, MOST_STRETCHES);
+    double means[MOST_STRETCHES];
+    for (size_t i = 0; i < stretches; i++)
+        means[i] = mean_ns(stretch(calls, i, stretches));
+    return stretches ? median(means, stretches) * (double)calls.count : 0;
+}

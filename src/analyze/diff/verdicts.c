@@ -1,0 +1,168 @@
+#include "analyze/diff/verdicts.h"
+
+#include <math.h>
+
+enum { DEEPEST_CAUSE = 64 }; /* callers may form a cycle */
+
+/** Counts within this of each other, as a logarithm, are alike. */
+static const double COUNT_MARGIN = 0.1;
+static const double COUNT_SIGMAS = 3;
+
+static double effect_of(double ratio, double share_before, double share_after)
+{
+    return ratio > 1 ? (1 - 1 / ratio) * share_after : (1 - ratio) * share_before;
+}
+
+double sr_shift_effect(const sr_change *change)
+{
+    return effect_of(change->shift.ratio, change->sides[SR_BEFORE].usual_share,
+                     change->sides[SR_AFTER].usual_share);
+}
+
+static bool is_on_both_sides(const sr_change *change)
+{
+    return change->sides[SR_BEFORE].calls > 0 && change->sides[SR_AFTER].calls > 0;
+}
+
+static void judge_time(sr_change *change)
+{
+    if (!is_on_both_sides(change)) {
+        change->verdict = change->sides[SR_AFTER].calls > 0 ? SR_NEW : SR_GONE;
+        change->effect = sr_larger_share(change) >= SR_LEAST_EFFECT ? sr_larger_share(change) : 0;
+        return;
+    }
+    double ratio = change->shift.ratio;
+    if (fmax(ratio, 1 / ratio) > change->shift.noise &&
+        sr_shift_effect(change) >= SR_LEAST_EFFECT) {
+        change->verdict = ratio > 1 ? SR_SLOWER : SR_FASTER;
+        change->effect = sr_shift_effect(change);
+    }
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return SR_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/** How much longer the capture after is, as the middle of the ratios of all names' counts. */
+static bool find_length_ratio(const sr_diff *diff, double *length_ratio)
+{
+    SR_VEC(double) ratios = {0};
+    bool ok = true;
+    for (uint32_t name = 0; ok && name < sr_interner_count(&diff->names); name++) {
+        double calls[SR_SIDES] = {0};
+        for (sr_side side = 0; side < SR_SIDES; side++)
+            SR_EACH (run, &diff->sides[side].runs)
+                calls[side] +=
+                    (double)run->tallies.items[name].calls / (double)diff->sides[side].runs.count;
+        /* What runs once or twice, as set-up does, says nothing of the length. */
+        if (fmin(calls[SR_BEFORE], calls[SR_AFTER]) > 2)
+            ok = SR_PUSH(&ratios, calls[SR_AFTER] / calls[SR_BEFORE]);
+    }
+    SR_SORT(&ratios, compare_doubles);
+    /* Of two middle ones, the nearer to 1. */
+    *length_ratio = ratios.count == 0 ? 1
+                                      : fmin(fmax(1, ratios.items[(ratios.count - 1) / 2]),
+                                             ratios.items[ratios.count / 2]);
+    free(ratios.items);
+    return ok;
+}
+
+static void judge_count(const sr_diff *diff, sr_change *change, double length_ratio)
+{
+    const sr_diff_side *sides = diff->sides;
+    const sr_presence *before = &change->sides[SR_BEFORE], *after = &change->sides[SR_AFTER];
+    change->count_ratio = NAN;
+    if (!is_on_both_sides(change))
+        return;
+    bool has_steps = sides[SR_BEFORE].steps > 0 && sides[SR_AFTER].steps > 0;
+    /* What runs once in a run does so however many steps there are. */
+    change->is_per_step =
+        has_steps && before->calls_in_steps > 0 && after->calls_in_steps > 0 &&
+        (fmax(before->calls, after->calls) > 1 || change->role == SREEL_ROLE_STEP);
+    double calls_before = change->is_per_step ? before->calls_in_steps : before->calls;
+    double calls_after = change->is_per_step ? after->calls_in_steps : after->calls;
+    change->count_ratio = calls_after / calls_before;
+    if (change->is_per_step)
+        change->count_ratio *= sides[SR_BEFORE].steps / sides[SR_AFTER].steps;
+    if (sides[SR_BEFORE].lost_events > 0 || sides[SR_AFTER].lost_events > 0)
+        return;
+
+    /* What comes in every step is off by a call at most. The rest may come at random. */
+    bool is_regular = change->is_per_step && calls_before >= sides[SR_BEFORE].steps - 1 &&
+                      calls_after >= sides[SR_AFTER].steps - 1;
+    double slack = 1 / calls_before + 1 / calls_after;
+    double margin = COUNT_MARGIN + (is_regular ? slack : COUNT_SIGMAS * sqrt(slack));
+    double ratio = change->is_per_step ? change->count_ratio : change->count_ratio / length_ratio;
+    double effect = effect_of(ratio, before->share, after->share);
+    bool has_moved = fabs(log(calls_after / calls_before)) > margin || is_regular;
+    if (has_moved && fabs(log(ratio)) > margin && effect >= SR_LEAST_EFFECT) {
+        change->count_verdict = ratio > 1 ? SR_MORE_OFTEN : SR_LESS_OFTEN;
+        change->effect = fmax(change->effect, effect);
+    }
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const sr_change *a = left;
+    const sr_change *b = right;
+    if (a->effect != b->effect)
+        return SR_COMPARE(b->effect, a->effect);
+    if (sr_larger_share(a) != sr_larger_share(b))
+        return SR_COMPARE(sr_larger_share(b), sr_larger_share(a));
+    return SR_COMPARE(a->name, b->name);
+}
+
+static bool explains(const sr_change *inner, const sr_change *outer)
+{
+    bool adds = inner->verdict == SR_SLOWER || inner->verdict == SR_NEW ||
+                inner->count_verdict == SR_MORE_OFTEN;
+    bool saves = inner->verdict == SR_FASTER || inner->verdict == SR_GONE ||
+                 inner->count_verdict == SR_LESS_OFTEN;
+    return inner->effect >= outer->effect / 2 &&
+           (outer->verdict == SR_SLOWER ? adds : outer->verdict == SR_FASTER && saves);
+}
+
+/** Each change offers itself to the names around it. The deepest wins, and then the largest. */
+static bool find_causes(sr_diff *diff)
+{
+    struct {
+        sr_change *change;
+        int cause_depth;
+    } *by_name = calloc(sr_interner_count(&diff->names) + 1, sizeof *by_name);
+    if (!by_name)
+        return false;
+    SR_EACH (change, &diff->changes) {
+        by_name[change->name].change = change;
+        change->cause = SR_NONE;
+    }
+    SR_EACH (inner, &diff->changes) {
+        uint32_t name = inner->effect > 0 ? inner->caller : SR_NONE;
+        for (int depth = 1; name != SR_NONE && name != inner->name && depth <= DEEPEST_CAUSE;
+             depth++) {
+            sr_change *outer = by_name[name].change;
+            if (!outer)
+                break;
+            if (depth > by_name[name].cause_depth && explains(inner, outer)) {
+                outer->cause = inner->name;
+                by_name[name].cause_depth = depth;
+            }
+            name = outer->caller;
+        }
+    }
+    free(by_name);
+    return true;
+}
+
+bool sr_diff_judge(sr_diff *diff)
+{
+    double length_ratio;
+    if (!find_length_ratio(diff, &length_ratio))
+        return false;
+    SR_EACH (change, &diff->changes) {
+        judge_time(change);
+        judge_count(diff, change, length_ratio);
+    }
+    SR_SORT(&diff->changes, compare_changes);
+    return find_causes(diff);
+}
