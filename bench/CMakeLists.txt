@@ -21,6 +21,9 @@ target_link_libraries(span-spanreel PRIVATE harness spanreel::spanreel)
 add_executable(session-start programs/session_start.c)
 target_link_libraries(session-start PRIVATE spanreel::spanreel)
 
+add_executable(sort-blocks programs/sort_blocks.c)
+target_link_libraries(sort-blocks PRIVATE spanreel::spanreel)
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

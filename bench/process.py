@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,9 @@ class Finished:
     peak_bytes: int
 
 
-def run(*command: Argument, variables: Mapping[str, str] | None = None) -> Finished:
+def run(
+    *command: Argument, variables: Mapping[str, str] | None = None, statuses: Container[int] = (0,)
+) -> Finished:
     """Runs a command to its end, with no SREEL_* variables but the given ones."""
     words = [str(word) for word in command]
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("SREEL_")}
@@ -41,7 +43,7 @@ def run(*command: Argument, variables: Mapping[str, str] | None = None) -> Finis
 
         stdout.seek(0)
         stderr.seek(0)
-        if child.returncode != 0:
+        if child.returncode not in statuses:
             cause = stderr.read().strip() or stdout.read().strip()
             raise BenchError(f"{Path(words[0]).name} exited with {child.returncode}: {cause}")
         return Finished(stdout.read(), wall_ns, peak_bytes=usage.ru_maxrss * 1024)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.suites import idle, json_reader, size, span, start, summary
+from bench.suites import diff_noise, idle, json_reader, size, span, start, summary
 from bench.table import Row
 from bench.workspace import Workspace
 
@@ -13,4 +13,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "start": start.measure,
     "summary": summary.measure,
     "json": json_reader.measure,
+    "diff": diff_noise.measure,
 }

@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PRECISION = 7 };
@@ -92,4 +93,21 @@ void sr_select_ranks(int64_t *values, size_t count, int64_t *ranks, size_t rank_
     count_values(&counted, values, count, 0);
     for (size_t i = 0; i < rank_count; i++)
         ranks[i] = narrow(&scratch, values, count, find_rank(&counted, (size_t)ranks[i]));
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return SR_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+void sr_sort_doubles(double *values, size_t count)
+{
+    if (count > 1)
+        qsort(values, count, sizeof *values, compare_doubles);
+}
+
+double sr_median(double *values, size_t count)
+{
+    sr_sort_doubles(values, count);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

@@ -16,4 +16,10 @@ sr_spread sr_spread_of(int64_t *values, size_t count);
  */
 void sr_select_ranks(int64_t *values, size_t count, int64_t *ranks, size_t rank_count);
 
+/** None may be NaN. */
+void sr_sort_doubles(double *values, size_t count);
+
+/** Of an even count, the mean of the middle two. There must be a value. Sorts them. */
+double sr_median(double *values, size_t count);
+
 #endif

@@ -91,7 +91,7 @@ static void add_presence(const sr_diff *diff, sr_side side, const sr_run *run, d
     double runs = (double)diff->sides[side].runs.count;
     /* Only the name's own tracks count, or a pool of idle threads would make everything small. */
     double whole_ns = fmax(fmin(fmax(tally->tracks_ns, run->busiest_track_ns), most_ns), 1);
-    double usual_ns = tally->outermost_ns;
+    double usual_ns = tally->total_ns;
     if (diff->options.statistic == SR_MEDIAN)
         usual_ns = fmin(usual_ns, sr_usual_total_ns(sr_run_calls(run, change->name)));
 
@@ -100,7 +100,8 @@ static void add_presence(const sr_diff *diff, sr_side side, const sr_run *run, d
     presence->total_ns += tally->total_ns / runs;
     presence->self_ns += tally->self_ns / runs;
     presence->share += tally->outermost_ns / whole_ns / runs;
-    presence->usual_share += usual_ns / whole_ns / runs;
+    presence->usual_ns += usual_ns / runs;
+    presence->usual_share += fmin(usual_ns, tally->outermost_ns) / whole_ns / runs;
     if (tally->calls > 0) {
         change->role = tally->role;
         change->caller = tally->caller;

@@ -16,8 +16,8 @@ typedef struct sr_presence {
     double calls_in_steps;
     double total_ns;
     double self_ns;
-    double share;       /* of the run */
-    double usual_share; /* the same, as the statistic sees it: a median, without rare stalls */
+    double usual_ns; /* the total as the statistic sees it: for a median, without rare stalls */
+    double share, usual_share; /* of the run */
 } sr_presence;
 
 typedef struct sr_change {

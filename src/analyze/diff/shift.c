@@ -10,9 +10,10 @@
 #include <math.h>
 
 enum { FEWEST_STRETCHES = 4, MOST_STRETCHES = 10 };
+enum { QUICKEST = 10, SLOWEST = 90 }; /* percentiles */
 
 /** What no run shows by itself: the placing of its memory and threads, its processor's clock. */
-static const double LEAST_DRIFT = 0.015;
+static const double LEAST_DRIFT = 0.02;
 /** The part of the spread between stretches that does not average out over a run. */
 static const double LASTING_PART = 0.5;
 /** For how many degrees of freedom the stretches count, beside the runs. */
@@ -37,18 +38,6 @@ typedef struct meter {
     sr_statistic statistic;
     sr_shift_scratch *scratch;
 } meter;
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return SR_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-/** Sorts the values. */
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
 
 static double mean_ns(sr_calls calls)
 {
@@ -122,7 +111,7 @@ static sr_calls without_warm_up(const meter *self, sr_calls calls)
     if (calls.count <= fewest)
         return calls;
     int64_t late_ns[RANKS];
-    select_around(self, stretch(calls, 1, 2), 90, late_ns);
+    select_around(self, stretch(calls, 1, 2), SLOWEST, late_ns);
     size_t most = SR_MIN(calls.count / 2, calls.count - fewest);
     size_t cold = 0;
     while (cold < most && calls.ns[cold] > late_ns[AT])
@@ -137,7 +126,7 @@ static sr_calls without_warm_up(const meter *self, sr_calls calls)
 static variance robust_variance(double *deviations, size_t count)
 {
     size_t outer = count / 5;
-    qsort(deviations, count, sizeof *deviations, compare_doubles);
+    sr_sort_doubles(deviations, count);
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += pow(deviations[SR_MIN(SR_MAX(i, outer), count - 1 - outer)], 2);
@@ -230,44 +219,73 @@ static double noise_of(const meter *self, const level centres[SR_SIDES], const s
     return fmax(exp(reach), 1 + 1.5 * tick_ns / fmin(shift->ns[SR_BEFORE], shift->ns[SR_AFTER]));
 }
 
-/** Finds each run's level, and their median. */
-static bool find_levels(const meter *self, sr_side side, sr_sampling *sampling, level *centre)
+/** Finds each run's level, and returns their median. */
+static level find_levels(const meter *self, sr_side side)
 {
-    sr_shift_scratch *scratch = self->scratch;
+    const sr_sampling *sampling = &self->sides[side];
+    level *levels = self->scratch->levels[side].items;
+    double *logs = self->scratch->logs.items;
     size_t runs = sampling->runs.count;
-    scratch->levels[side].count = 0;
-    if (!SR_RESERVE(&scratch->logs, runs))
-        return false;
-    SR_EACH (calls, &sampling->runs) {
-        if (!SR_RESERVE(&scratch->durations, calls->count))
-            return false;
-        *calls = without_warm_up(self, *calls);
-        if (!SR_PUSH(&scratch->levels[side], level_of(self, side, *calls)))
-            return false;
-    }
+    for (size_t i = 0; i < runs; i++)
+        levels[i] = level_of(self, side, sampling->runs.items[i]);
+    level centre;
     for (int rank = 0; rank < RANKS; rank++) {
         for (size_t i = 0; i < runs; i++)
-            scratch->logs.items[i] = scratch->levels[side].items[i].logs[rank];
-        centre->logs[rank] = runs ? median(scratch->logs.items, runs) : -INFINITY;
+            logs[i] = levels[i].logs[rank];
+        centre.logs[rank] = runs ? sr_median(logs, runs) : -INFINITY;
     }
-    return true;
+    return centre;
+}
+
+static sr_shift measure(const meter *self)
+{
+    level centres[SR_SIDES] = {find_levels(self, SR_BEFORE), find_levels(self, SR_AFTER)};
+    bool is_on_both = self->sides[SR_BEFORE].runs.count > 0 && self->sides[SR_AFTER].runs.count > 0;
+    int rank = is_on_both ? telling_rank(&centres[SR_BEFORE], &centres[SR_AFTER]) : AT;
+    sr_shift shift = {.ratio = NAN, .noise = NAN};
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        shift.ns[side] = round(exp(centres[side].logs[rank]));
+    if (is_on_both) {
+        shift.ratio = shift.ns[SR_AFTER] / shift.ns[SR_BEFORE];
+        shift.noise = noise_of(self, centres, &shift);
+    }
+    return shift;
+}
+
+/**
+ * Where stalls hit about half the calls, the median is erratic, but the quickest calls are not. So
+ * they may vouch for it, as far as they moved too. A second try must clear its noise twice over.
+ */
+static double noise_given_quickest(const meter *self, const sr_shift *median)
+{
+    sr_shift quickest = measure(&(meter){self->sides, QUICKEST, self->scratch});
+    double lead =
+        median->ratio > 1 ? median->ratio / quickest.ratio : quickest.ratio / median->ratio;
+    return fmin(median->noise, pow(quickest.noise, 2) * fmax(lead, 1));
+}
+
+static bool make_room(sr_shift_scratch *scratch, sr_side side, const sr_sampling *sampling)
+{
+    bool ok = SR_RESERVE(&scratch->levels[side], sampling->runs.count) &&
+              SR_RESERVE(&scratch->logs, sampling->runs.count);
+    SR_EACH (calls, &sampling->runs)
+        ok = ok && SR_RESERVE(&scratch->durations, calls->count);
+    return ok;
 }
 
 bool sr_measure_shift(sr_sampling sides[SR_SIDES], sr_statistic statistic,
                       sr_shift_scratch *scratch, sr_shift *shift)
 {
     meter self = {sides, statistic, scratch};
-    level centres[SR_SIDES];
-    for (sr_side side = 0; side < SR_SIDES; side++)
-        if (!find_levels(&self, side, &sides[side], &centres[side]))
+    for (sr_side side = 0; side < SR_SIDES; side++) {
+        if (!make_room(scratch, side, &sides[side]))
             return false;
-
-    bool is_on_both = sides[SR_BEFORE].runs.count > 0 && sides[SR_AFTER].runs.count > 0;
-    int rank = is_on_both ? telling_rank(&centres[SR_BEFORE], &centres[SR_AFTER]) : AT;
-    for (sr_side side = 0; side < SR_SIDES; side++)
-        shift->ns[side] = round(exp(centres[side].logs[rank]));
-    shift->ratio = is_on_both ? shift->ns[SR_AFTER] / shift->ns[SR_BEFORE] : NAN;
-    shift->noise = is_on_both ? noise_of(&self, centres, shift) : NAN;
+        SR_EACH (calls, &sides[side].runs)
+            *calls = without_warm_up(&self, *calls);
+    }
+    *shift = measure(&self);
+    if (statistic == SR_MEDIAN && shift->noise >= fmax(shift->ratio, 1 / shift->ratio))
+        shift->noise = noise_given_quickest(&self, shift);
     return true;
 }
 
@@ -290,5 +308,5 @@ double sr_usual_total_ns(sr_calls calls)
     double means[MOST_STRETCHES];
     for (size_t i = 0; i < stretches; i++)
         means[i] = mean_ns(stretch(calls, i, stretches));
-    return stretches ? median(means, stretches) * (double)calls.count : 0;
+    return stretches ? sr_median(means, stretches) * (double)calls.count : 0;
 }

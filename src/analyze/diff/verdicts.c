@@ -1,5 +1,7 @@
 #include "analyze/diff/verdicts.h"
 
+#include "analyze/select.h"
+
 #include <math.h>
 
 enum { DEEPEST_CAUSE = 64 }; /* callers may form a cycle */
@@ -15,8 +17,16 @@ static double effect_of(double ratio, double share_before, double share_after)
 
 double sr_shift_effect(const sr_change *change)
 {
-    return effect_of(change->shift.ratio, change->sides[SR_BEFORE].usual_share,
-                     change->sides[SR_AFTER].usual_share);
+    double ratio = change->shift.ratio;
+    sr_side slower = ratio > 1 ? SR_AFTER : SR_BEFORE;
+    const sr_presence *slow = &change->sides[slower], *fast = &change->sides[!slower];
+    if (isnan(ratio) || slow->usual_ns == 0)
+        return 0;
+    /* A few long calls may hold most of the time. They count only if their mean moved too. */
+    double gained = 1 - fmin(ratio, 1 / ratio);
+    double by_statistic = gained * change->shift.ns[slower] * slow->calls / slow->usual_ns;
+    double by_mean = 1 - (fast->usual_ns / fast->calls) / (slow->usual_ns / slow->calls);
+    return fmin(gained, fmax(by_statistic, by_mean)) * slow->usual_share;
 }
 
 static bool is_on_both_sides(const sr_change *change)
@@ -39,11 +49,6 @@ static void judge_time(sr_change *change)
     }
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return SR_COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /** How much longer the capture after is, as the middle of the ratios of all names' counts. */
 static bool find_length_ratio(const sr_diff *diff, double *length_ratio)
 {
@@ -59,7 +64,7 @@ static bool find_length_ratio(const sr_diff *diff, double *length_ratio)
         if (fmin(calls[SR_BEFORE], calls[SR_AFTER]) > 2)
             ok = SR_PUSH(&ratios, calls[SR_AFTER] / calls[SR_BEFORE]);
     }
-    SR_SORT(&ratios, compare_doubles);
+    sr_sort_doubles(ratios.items, ratios.count);
     /* Of two middle ones, the nearer to 1. */
     *length_ratio = ratios.count == 0 ? 1
                                       : fmin(fmax(1, ratios.items[(ratios.count - 1) / 2]),
