@@ -71,7 +71,7 @@ static void put_clause(const cli_diff_view *view, const cli_diff_style *style,
     else if (change->verdict != SR_SAME)
         put_shift(view, change);
     else
-        printf("is called %s often (%s the calls%s) at the same speed",
+        printf("is called %s often (%s the calls%s)",
                change->count_verdict == SR_MORE_OFTEN ? "more" : "less",
                sr_ratio(change->count_ratio).text, change->is_per_step ? " per step" : "");
 }

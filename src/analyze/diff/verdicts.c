@@ -10,11 +10,6 @@ enum { DEEPEST_CAUSE = 64 }; /* callers may form a cycle */
 static const double COUNT_MARGIN = 0.1;
 static const double COUNT_SIGMAS = 3;
 
-static double effect_of(double ratio, double share_before, double share_after)
-{
-    return ratio > 1 ? (1 - 1 / ratio) * share_after : (1 - ratio) * share_before;
-}
-
 double sr_shift_effect(const sr_change *change)
 {
     double ratio = change->shift.ratio;
@@ -73,6 +68,17 @@ static bool find_length_ratio(const sr_diff *diff, double *length_ratio)
     return ok;
 }
 
+/** How far chance alone could part two counts, as a logarithm. */
+static double count_margin(const sr_diff *diff, const sr_change *change, const double *calls)
+{
+    double steps_before = diff->sides[SR_BEFORE].steps, steps_after = diff->sides[SR_AFTER].steps;
+    /* What comes in every step is off only by a step that the capture cut short. */
+    if (change->is_per_step && calls[SR_BEFORE] >= steps_before - 1 &&
+        calls[SR_AFTER] >= steps_after - 1)
+        return COUNT_MARGIN - log(1 - 1 / fmax(fmin(steps_before, steps_after), 2));
+    return COUNT_MARGIN + COUNT_SIGMAS * sqrt(1 / calls[SR_BEFORE] + 1 / calls[SR_AFTER]);
+}
+
 static void judge_count(const sr_diff *diff, sr_change *change, double length_ratio)
 {
     const sr_diff_side *sides = diff->sides;
@@ -80,28 +86,25 @@ static void judge_count(const sr_diff *diff, sr_change *change, double length_ra
     change->count_ratio = NAN;
     if (!is_on_both_sides(change))
         return;
-    bool has_steps = sides[SR_BEFORE].steps > 0 && sides[SR_AFTER].steps > 0;
     /* What runs once in a run does so however many steps there are. */
-    change->is_per_step =
-        has_steps && before->calls_in_steps > 0 && after->calls_in_steps > 0 &&
-        (fmax(before->calls, after->calls) > 1 || change->role == SREEL_ROLE_STEP);
-    double calls_before = change->is_per_step ? before->calls_in_steps : before->calls;
-    double calls_after = change->is_per_step ? after->calls_in_steps : after->calls;
-    change->count_ratio = calls_after / calls_before;
+    bool recurs = fmax(before->calls, after->calls) > 1;
+    change->is_per_step = sides[SR_BEFORE].steps > 0 && sides[SR_AFTER].steps > 0 && recurs &&
+                          before->calls_in_steps > 0 && after->calls_in_steps > 0;
+    double calls[] = {change->is_per_step ? before->calls_in_steps : before->calls,
+                      change->is_per_step ? after->calls_in_steps : after->calls};
     if (change->is_per_step)
-        change->count_ratio *= sides[SR_BEFORE].steps / sides[SR_AFTER].steps;
-    if (sides[SR_BEFORE].lost_events > 0 || sides[SR_AFTER].lost_events > 0)
-        return;
+        length_ratio = sides[SR_AFTER].steps / sides[SR_BEFORE].steps;
+    double plain_ratio = calls[SR_AFTER] / calls[SR_BEFORE];
+    double ratio = plain_ratio / length_ratio;
+    change->count_ratio = change->is_per_step ? ratio : plain_ratio;
 
-    /* What comes in every step is off by a call at most. The rest may come at random. */
-    bool is_regular = change->is_per_step && calls_before >= sides[SR_BEFORE].steps - 1 &&
-                      calls_after >= sides[SR_AFTER].steps - 1;
-    double slack = 1 / calls_before + 1 / calls_after;
-    double margin = COUNT_MARGIN + (is_regular ? slack : COUNT_SIGMAS * sqrt(slack));
-    double ratio = change->is_per_step ? change->count_ratio : change->count_ratio / length_ratio;
-    double effect = effect_of(ratio, before->share, after->share);
-    bool has_moved = fabs(log(calls_after / calls_before)) > margin || is_regular;
-    if (has_moved && fabs(log(ratio)) > margin && effect >= SR_LEAST_EFFECT) {
+    /* Without steps the length is a guess, so the plain count must have moved too. */
+    double margin = count_margin(diff, change, calls);
+    bool has_moved = fmin(ratio, change->count_ratio) > exp(margin) ||
+                     fmax(ratio, change->count_ratio) < exp(-margin);
+    bool is_counted = sides[SR_BEFORE].lost_events == 0 && sides[SR_AFTER].lost_events == 0;
+    double effect = ratio > 1 ? (1 - 1 / ratio) * after->share : (1 - ratio) * before->share;
+    if (has_moved && is_counted && effect >= SR_LEAST_EFFECT) {
         change->count_verdict = ratio > 1 ? SR_MORE_OFTEN : SR_LESS_OFTEN;
         change->effect = fmax(change->effect, effect);
     }
