@@ -25,6 +25,9 @@ add_executable(planted-pipeline programs/planted_pipeline.c ../examples/video-pi
 target_include_directories(planted-pipeline PRIVATE ../examples/video-pipeline)
 target_link_libraries(planted-pipeline PRIVATE spanreel::spanreel Threads::Threads)
 
+add_executable(sort-blocks programs/sort_blocks.c)
+target_link_libraries(sort-blocks PRIVATE spanreel::spanreel)
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

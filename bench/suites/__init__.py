@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.suites import idle, json_reader, prediction, report, size, span, start, summary
+from bench.suites import (
+    diff_noise,
+    idle,
+    json_reader,
+    prediction,
+    report,
+    size,
+    span,
+    start,
+    summary,
+)
 from bench.table import Row
 from bench.workspace import Workspace
 
@@ -15,4 +25,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "json": json_reader.measure,
     "report": report.measure,
     "prediction": prediction.measure,
+    "diff": diff_noise.measure,
 }

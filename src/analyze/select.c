@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PRECISION = 7 };
@@ -84,4 +85,29 @@ sr_spread sr_spread_of(int64_t *values, size_t count)
     spread.p50 = narrow(&counted, values, count, p50);
     spread.p99 = narrow(&counted, values, count, p99);
     return spread;
+}
+
+void sr_select_ranks(int64_t *values, size_t count, int64_t *ranks, size_t rank_count)
+{
+    histogram counted, scratch;
+    count_values(&counted, values, count, 0);
+    for (size_t i = 0; i < rank_count; i++)
+        ranks[i] = narrow(&scratch, values, count, find_rank(&counted, (size_t)ranks[i]));
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return SR_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+void sr_sort_doubles(double *values, size_t count)
+{
+    if (count > 1)
+        qsort(values, count, sizeof *values, compare_doubles);
+}
+
+double sr_median(double *values, size_t count)
+{
+    sr_sort_doubles(values, count);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

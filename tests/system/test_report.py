@@ -88,7 +88,7 @@ def test_an_unfinished_span_leads_only_if_it_is_long(ts, leads):
 
 
 def test_lost_events_lead_the_text():
-    record("deep", 3000)
+    record("deep", 16400)
     result = sreel("report", "run.sreel")
     assert result.stdout.startswith("Caution: Lost events")
 
