@@ -1,7 +1,7 @@
 /* GitHub finds mentions, links and emoji even in escaped text, but nothing in a code span. */
 #include "diff_view.h"
 
-enum { LONGEST_NAME = 120 }; /* a comment may have 65,536 characters */
+enum { LONGEST_NAME = 120, MOST_PROBLEMS = 10 }; /* a comment may have 65,536 characters */
 
 static size_t longest_run_of_backticks(sr_text text)
 {
@@ -66,10 +66,24 @@ static void print_table(const char *const *headings, size_t row_count, cli_row_f
     putchar('\n');
 }
 
+/** The comment's reader does not see stderr. A message may quote a file, so it is code too. */
+static void print_trace_problems(const sr_diff *diff)
+{
+    size_t shown = 0;
+    SR_EACH (problem, &diff->problems) {
+        if (problem->is_doubt || shown == MOST_PROBLEMS)
+            continue;
+        fputs(shown++ ? "- " : "\nProblems in the traces:\n\n- ", stdout);
+        put_name(sr_interned(&diff->texts, problem->message));
+        putchar('\n');
+    }
+}
+
 int cli_print_diff_markdown(const cli_diff_view *view)
 {
     static const cli_diff_style markdown = {put_name, print_table, "**"};
     cli_print_diff_verdict(view, &markdown);
     cli_print_diff_tables(view, &markdown);
+    print_trace_problems(view->diff);
     return cli_finish_stdout();
 }

@@ -187,6 +187,7 @@ def test_pseudo_and_unfinished_spans_are_not_compared():
     result = diff(write_json(work, "a.json"), write_json([*work, note, begun], "b.json"))
     assert [change["name"] for change in result["changes"]] == ["work"]
     assert only(result["problems"], kind="unfinished")["message"].startswith("after: ")
+    assert "\n- `after: " in sreel("diff", "a.json", "b.json", "--markdown").stdout
 
 
 def test_a_wait_fails_the_gate_only_if_asked_for():

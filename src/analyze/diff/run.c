@@ -132,7 +132,7 @@ static bool list_calls(const reducer *self, const sreel_trace *trace)
     }
     size_t open = 0;
     SR_EACH (track, &trace->tracks)
-        if (track->spans.count > 0)
+        if (track->spans.items && track->spans.count > 0)
             heap[open++] = (cursor){track->spans.items, track->spans.items + track->spans.count};
     for (size_t i = open / 2; i-- > 0;)
         sift_down(heap, open, i);
