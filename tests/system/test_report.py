@@ -149,3 +149,16 @@ def test_a_bad_rule_is_named():
         in sreel("report", trace, "--rules", build_rules("bad.c"), status=2).stderr
     )
     assert "cannot load rules" in sreel("report", trace, "--rules", trace, status=2).stderr
+
+
+def test_what_always_runs_beside_a_call_is_not_its_cause():
+    events = [span("poll camera", 0, 1), *(span("frame", 3000 * i, 2999, tid=2) for i in range(60))]
+    events += [
+        span("scale", 3000 * i + 100, 7000 if i == 40 else 900)
+        for i in range(60)
+        if i not in (41, 42)
+    ]
+    messages = [
+        each["message"] for each in report_of(events)["findings"] if each["rule"] == "outliers"
+    ]
+    assert len(messages) == 1 and "because" not in messages[0]

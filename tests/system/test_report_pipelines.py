@@ -240,3 +240,17 @@ def test_the_report_is_the_same_in_each_format(out):
     trace = write_json(marked_pipeline(STAGES))
     sreel("convert", trace, "-o", out)
     assert report(out) == report(trace)
+
+
+def test_a_stage_that_blocks_others_is_slow_even_if_part_of_its_work_is_not_marked():
+    document = marked_pipeline(STAGES)
+    for event in document["traceEvents"]:
+        event.update({"dur": 260} if event["name"] == "decode" else {})
+    assert finding(report_of(document), "slow-stage")["subject"] == "decode"
+
+
+def test_a_stage_that_is_busy_but_has_time_to_wait_is_not_slow():
+    events = [mark("work", "detect", 1000 * i, 800) for i in range(50)]
+    events += [mark("wait-input", "camera", 1000 * i + 800, 200) for i in range(50)]
+    events += [mark("work", "draw", 1000 * i + 800, 100, tid=2) for i in range(50)]
+    assert report_of(events)["findings"] == []

@@ -24,14 +24,14 @@ static sr_queue measure(const sr_scene *scene, const sr_counter *counter, sr_int
     return queue;
 }
 
-/** The stage that is the first to begin work from that time on; or `count`. */
-static size_t next_to_begin(const sr_stage *stages, size_t count, int64_t time_ns)
+/** The stage that is the first to begin work in an interval; or `count`. */
+static size_t next_to_begin(const sr_stage *stages, size_t count, sr_interval time)
 {
     size_t first = count;
-    int64_t first_ns = INT64_MAX;
+    int64_t first_ns = time.end_ns;
     for (size_t i = 0; i < count; i++) {
         const sr_intervals *spans = &stages[i].spans;
-        size_t begun = sr_count_begun(spans->items, spans->count, time_ns - 1);
+        size_t begun = sr_count_begun(spans->items, spans->count, time.start_ns - 1);
         if (begun < spans->count && spans->items[begun].start_ns < first_ns) {
             first_ns = spans->items[begun].start_ns;
             first = i;
@@ -49,13 +49,17 @@ static const sr_stage *find_taker(const sr_pipeline *pipeline, const sr_counter 
     size_t cast = 0;
     size_t winner = candidates;
     const sr_sample *samples = counter->samples.items;
-    for (size_t i = 1; i < counter->samples.count && cast < MOST_VOTES; i++) {
+    for (size_t i = 1; i + 1 < counter->samples.count && cast < MOST_VOTES; i++) {
         if (depth_of(&samples[i]) >= depth_of(&samples[i - 1]) ||
             samples[i].time_ns < pipeline->window.start_ns)
             continue;
-        size_t stage = next_to_begin(pipeline->stages.items, candidates, samples[i].time_ns);
-        winner = ++votes[stage] > votes[winner] ? stage : winner;
-        cast++;
+        /* After the queue's next change, it may as well be the giver, whom the taking has woken. */
+        size_t stage = next_to_begin(pipeline->stages.items, candidates,
+                                     (sr_interval){samples[i].time_ns, samples[i + 1].time_ns});
+        if (stage < candidates) {
+            winner = ++votes[stage] > votes[winner] ? stage : winner;
+            cast++;
+        }
     }
     return winner < candidates ? &pipeline->stages.items[winner] : NULL;
 }

@@ -25,7 +25,7 @@ static sample take_sample(sr_scene *scene, const sr_calls *calls)
             bool is_inside = home->kind == SR_ASYNC_TRACK ? track->kind == SR_THREAD_TRACK
                                                           : track->base == home->base;
             if (track->process == home->process && track->kind != SR_STREAM_TRACK)
-                sr_breakdown_add(is_inside ? &own.inside : &own.beside, t, time, false);
+                sr_breakdown_add(is_inside ? &own.inside : &own.beside, t, time, true);
         }
     }
     return own;

@@ -83,7 +83,8 @@ static const char *list_causes(sreel_report *report, waiting sum, const sr_pool 
                           list);
 }
 
-static const char *advise(sreel_report *report, waiting sum, const sr_pool *feeders)
+static const char *advise(sreel_report *report, waiting sum, const sr_pool *feeders,
+                          size_t feeding_pools)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
     double loop_ns =
@@ -97,9 +98,15 @@ static const char *advise(sreel_report *report, waiting sum, const sr_pool *feed
     }
     if (sr_pool_share(pipeline, feeders, feeders->busy_ns) < mostly_idle_below)
         return "Let the workers run further ahead, since they are idle most of the time too.";
+    if (feeding_pools > 1)
+        return "Speed up all the stages before it, since none of them stands out.";
+    double workers = sr_workers_to_match(feeders, loop_ns);
+    if (workers > SR_MANY_MORE_WORKERS * (double)feeders->workers)
+        return "Make each item cheaper to load, or use as many more workers as the machine can "
+               "run.";
     return sr_say(report,
                   "Use %.0f workers instead of %" PRId64 ", or make each item cheaper to load.",
-                  sr_workers_to_match(feeders, loop_ns), feeders->workers);
+                  workers, feeders->workers);
 }
 
 static void apply(sreel_report *report, void *context)
@@ -131,7 +138,7 @@ static void apply(sreel_report *report, void *context)
                 sr_percent(share).text, list_causes(report, sum, feeders)),
             .advice = is_chain ? sr_say(report, "Start with the stage %s.",
                                         sr_quoted(report, sr_text_of(slow_stage->subject)))
-                               : advise(report, sum, feeders),
+                               : advise(report, sum, feeders, feeding_pools),
             SR_EVIDENCE({"input_wait_share", share}, {"input_wait_ns", (double)sum.wait_ns},
                         {"loop_ns", (double)sum.total_ns}));
 }

@@ -93,6 +93,8 @@ sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
 /** The largest stage of the pool with the most work for each worker; or NULL. */
 const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline);
 
+enum { SR_MANY_MORE_WORKERS = 32 }; /* times as many: past this, advice gives no number */
+
 /** How many workers would do a pool's work in that time; at least one more than it has. */
 double sr_workers_to_match(const sr_pool *pool, double time_ns);
 

@@ -3,10 +3,11 @@
 
 #include <math.h>
 
-static const double saturated = 0.85; /* of a pool's time, while it is active */
+static const double saturated = 0.75,
+                    seldom_waits = 0.15; /* of a pool's time, while it is active */
 static const double most_of = 0.5;
 static const double stands_out_by = 1.5; /* for plain spans that take turns on one pool */
-static const double many_more_workers = 32;
+
 static const double spare_worker = 0.05; /* a need of 2.03 workers is met by 2 */
 
 static double load_ns(const sr_pool *pool)
@@ -95,6 +96,15 @@ static double predict_gain(const sreel_report *report, const sr_stage *slow, nex
     return sr_gain(1 - SR_MAX(own_pace_ns, next.time_ns + edges_ns) / window_ns);
 }
 
+/** Its work may be only part of what it does, but others are blocked while it seldom waits. */
+static bool holds_others_back(const sr_pipeline *pipeline)
+{
+    SR_EACH (pool, &pipeline->pools)
+        if (sr_pool_share(pipeline, pool, pool->blocked_ns) >= seldom_waits)
+            return true;
+    return false;
+}
+
 static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
@@ -114,8 +124,11 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
          (report->figures.devices.all.count > 0 &&
           sr_part(slow->device_call_ns, slow->work_ns) >= most_of)))
         return false;
+    double waits = ((double)pool->starved_ns + (double)pool->blocked_ns) / (double)pool->workers;
+    /* What it waits while the pipeline fills and drains is not its spare time. */
+    waits = (waits - (double)(pipeline->window_ns - active_ns)) / (double)SR_MAX(active_ns, 1);
     if (pipeline->pools.count > 1)
-        return load >= saturated;
+        return waits < seldom_waits && load >= (holds_others_back(pipeline) ? most_of : saturated);
     SR_EACH (stage, &pipeline->stages)
         if (pipeline->is_inferred && stage != slow &&
             (double)stage->work_ns * stands_out_by > (double)slow->work_ns)
@@ -129,7 +142,7 @@ static const char *advise(sreel_report *report, const sr_stage *slow, next_limit
     const sr_pool *pool = &report->figures.pipeline.pools.items[slow->pool];
     if (!next.title)
         return "Make that stage faster, or run it on threads of its own, beside the others.";
-    if (workers > many_more_workers * (double)pool->workers)
+    if (workers > SR_MANY_MORE_WORKERS * (double)pool->workers)
         return "Make that stage faster, or give it as many more workers as the machine can run.";
     return sr_say(report,
                   "Give it %.0f workers instead of %" PRId64
