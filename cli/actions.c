@@ -159,8 +159,8 @@ static int print(view *self)
         else
             print_tables(self);
     }
-    if (self->selection.out_of_memory)
-        status = sr_fail_memory(&error);
+    if (status == SREEL_OK)
+        status = sr_selection_status(&self->selection, &error);
     sr_ranges_release(&self->ranges);
     return status == SREEL_OK ? cli_finish_stdout() : cli_fail(&error);
 }

@@ -142,10 +142,8 @@ static sr_text queue_row(void *context, size_t index, sr_figure *cells)
 
 static sr_text name_device(page *self, const sr_device *device)
 {
-    const char *host = sr_string_text(self->trace, device->host).data;
-    if (device->rank >= 0)
-        return row_name(self, "%" PRIu32 " of rank %" PRId64, device->id, device->rank);
-    return row_name(self, "%" PRIu32 "%s%s", device->id, *host ? " on " : "", host);
+    sr_name_device(self->trace, &self->figures->devices, device, self->name);
+    return sr_text_of(self->name);
 }
 
 static sr_text device_row(void *context, size_t index, sr_figure *cells)
@@ -278,10 +276,10 @@ static void print_figures(page *self, const sr_figures *figures)
         self,
         HEADINGS("events", "window", "compute", "exposed comm", "exposed copies", "idle", "device"),
         devices->all.count, MOST_ROWS, device_row);
-    print_rows(self,
-               HEADINGS("input", "sync", "host", "queued", "unobserved", "unknown",
-                        "idle by cause, on device"),
-               devices->all.count, MOST_ROWS, idle_row);
+    print_rows(
+        self,
+        HEADINGS("input", "sync", "host", "queued", "unobserved", "unknown", "idle, by cause"),
+        devices->all.count, MOST_ROWS, idle_row);
     print_rows(self, HEADINGS("calls", "events", "device time", "share", "launched by"),
                devices->ops.count, MOST_ROWS, op_row);
     print_rows(self, HEADINGS("calls", "blocked", "waiting for a device"), devices->syncs.count,

@@ -36,6 +36,7 @@ class Workload:
 def measure(workspace: Workspace) -> Iterator[Row]:
     """`sreel diff --fail-above 10%` on 100 pairs of recordings, unchanged and 20% slower"""
     loop = workspace.program("sort-blocks")
+    waiting = (workspace.program("planted-pipeline"), "marks", 100, "read:1:io:500")
     with workspace.scratch() as folder:
         clip = folder / "clip.mp4"
         run("ffmpeg", "-nostdin", "-loglevel", "error", "-i", workspace.clip, *SHORT_CLIP, clip)
@@ -43,6 +44,9 @@ def measure(workspace: Workspace) -> Iterator[Row]:
         # A quarter more rows out cost the scaler a fifth more, as it reads no more than before.
         for workload in (
             Workload("One thread", "hash", (loop, 10), (loop, 12)),
+            Workload(
+                "Waiting pipeline", "get", (*waiting, "get:1:io:2000"), (*waiting, "get:1:io:2420")
+            ),
             Workload("Video pipeline", "scale", (*demo, "640x360"), (*demo, "640x450")),
         ):
             yield from _measure_workload(workspace, workload)

@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "base/sort.h"
 
+/* Each span is matched against all that is open around it, so more would take quadratic time. */
+enum { MOST_OPEN_RANGES = 1024 };
+
 sreel_status sr_selection_add(sr_selection *selection, const char *const *filters, size_t count,
                               bool excludes, sreel_error *error)
 {
@@ -100,7 +103,10 @@ static bool matches_push_pop(sr_selection *selection, sr_nvtx_filter *filter, sr
 {
     const sreel_trace *trace = selection->surroundings->trace;
     sr_open_ranges *ranges = &selection->ranges;
+    if (selection->is_too_deep)
+        return false;
     selection->out_of_memory |= !sr_push_pop_ranges(selection->surroundings, span, ranges);
+    selection->is_too_deep = ranges->count > MOST_OPEN_RANGES;
     /* Each turn takes one domain's ranges out of the list. */
     while (ranges->count > 0) {
         sr_string domain = ranges->items[0].domain;
@@ -134,6 +140,15 @@ bool sr_is_selected(sr_selection *selection, sr_span_ref span)
         is_included |= matches;
     }
     return is_included || !has_includes;
+}
+
+sreel_status sr_selection_status(const sr_selection *selection, sreel_error *error)
+{
+    if (selection->is_too_deep)
+        return sr_fail(error, SREEL_ERR_LIMIT,
+                       "a thread has over %d ranges open at once, which is the limit for filters",
+                       MOST_OPEN_RANGES);
+    return selection->out_of_memory ? sr_fail_memory(error) : SREEL_OK;
 }
 
 /**
@@ -175,14 +190,15 @@ sreel_status sr_selection_narrow(sr_selection *selection, sreel_trace *trace, sr
     for (uint32_t track = 0; track < trace->tracks.count; track++)
         for (uint32_t i = 0; ok && i < trace->tracks.items[track].spans.count; i++)
             ok = SR_PUSH(&keeps, sr_is_selected(selection, (sr_span_ref){track, i})) &&
-                 !selection->out_of_memory;
+                 !selection->out_of_memory && !selection->is_too_deep;
     ok = ok && (!keeps.items || note_left_out(trace, keeps.items));
     if (ok && keeps.items)
         sr_trace_keep_spans(trace, keeps.items);
     free(keeps.items);
     sr_surroundings_release(&surroundings);
     selection->surroundings = NULL;
-    return ok ? SREEL_OK : sr_fail_memory(error);
+    selection->out_of_memory |= !ok && !selection->is_too_deep;
+    return sr_selection_status(selection, error);
 }
 
 void sr_selection_release(sr_selection *selection)

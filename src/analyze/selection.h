@@ -23,7 +23,7 @@ typedef struct sr_criterion {
 typedef struct sr_selection {
     SR_VEC(sr_criterion) criteria;
     const sr_surroundings *surroundings;
-    bool out_of_memory;
+    bool out_of_memory, is_too_deep;
     sr_open_ranges ranges;
     SR_VEC(sr_string) stack;
 } sr_selection;
@@ -35,6 +35,9 @@ sreel_status sr_selection_add(sr_selection *selection, const char *const *filter
 void sr_selection_prepare(sr_selection *selection, const sr_surroundings *surroundings);
 
 bool sr_is_selected(sr_selection *selection, sr_span_ref span);
+
+/** Whether all answers so far can be trusted. */
+sreel_status sr_selection_status(const sr_selection *selection, sreel_error *error);
 
 /** Removes the spans that are not selected. */
 sreel_status sr_selection_narrow(sr_selection *selection, sreel_trace *trace, sreel_error *error);

@@ -4,7 +4,12 @@
 
 #include <ctype.h>
 
-static const double fully_used = 0.75;
+static const double fully_used = 0.75, nearly = 0.9;
+
+static int64_t exposed_comm_ns(const sr_device_times *times)
+{
+    return times->exposed_comm_ns;
+}
 
 static const char *of_devices(sreel_report *report)
 {
@@ -16,6 +21,12 @@ static const char *of_devices(sreel_report *report)
     double share = busiest ? sr_part(busiest->steady.busy_ns, sr_device_window_ns(busiest)) : 0;
     if (share < fully_used)
         return NULL;
+    sr_device_cost waiting = sr_cost_to_devices(report, exposed_comm_ns);
+    if (waiting.share > 1 - nearly)
+        return sr_say(report,
+                      "The ranks' work is uneven: %s spends %s of the time in collectives, waiting "
+                      "for others that are busy, so move work from them to it.",
+                      sr_device_title(report, waiting.worst), sr_percent(waiting.share).text);
     const sr_tally *top = devices->kernels.items;
     return sr_say(
         report,
@@ -25,26 +36,56 @@ static const char *of_devices(sreel_report *report)
         sr_percent(sr_part(top->total_ns, sr_tallies_total(&devices->kernels))).text);
 }
 
+/** Whether some stage is nearly always at work, and seldom two. */
+static bool take_turns(sreel_report *report)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    sr_cover any = {0};
+    double all = 0;
+    SR_EACH (stage, &pipeline->stages)
+        SR_EACH (span, &stage->spans)
+            sr_scene_check(&report->scene, sr_cover_add(&any, *span));
+    SR_EACH (pool, &pipeline->pools)
+        all += sr_part(pool->busy_ns, pipeline->window_ns);
+    sr_scene_check(&report->scene, sr_cover_seal(&any));
+    double some = sr_part(sr_cover_length(&any), pipeline->window_ns);
+    sr_cover_release(&any);
+    return some >= nearly && some >= nearly * all;
+}
+
 static const char *of_stages(sreel_report *report)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
     const sr_stage *stage = sr_busiest_stage(pipeline);
     if (!stage || stage->is_loop || pipeline->pools.count < 2)
         return NULL;
-    const sr_pool *pool = &pipeline->pools.items[stage->pool];
-    double share = sr_pool_share(pipeline, pool, pool->busy_ns);
+    const sr_pool *busiest = &pipeline->pools.items[stage->pool];
+    double share = sr_pool_share(pipeline, busiest, busiest->busy_ns);
+    double next_share = 0;
+    SR_EACH (pool, &pipeline->pools)
+        if (pool != busiest)
+            next_share = SR_MAX(next_share, sr_pool_share(pipeline, pool, pool->busy_ns));
     const char *name = sr_quoted(report, sr_stage_name(pipeline, stage));
-    if (share < fully_used)
-        return pipeline->is_inferred && report->figures.steps.count > 0
-                   ? NULL
-                   : sr_say(report,
-                            "No stage limits the run: the busiest, %s, works only %s of the time, "
-                            "so the pace is set by the input, or by something that is not traced.",
-                            name, sr_percent(share).text);
+    if (share >= fully_used && next_share >= fully_used * share)
+        return sr_say(
+            report,
+            "No one stage limits the run: %s is busy %s of the time and the next %s, so they must "
+            "all get faster for it to gain%s.",
+            name, sr_percent(share).text, sr_percent(next_share).text,
+            pipeline->is_inferred ? ", unless their spans hide waits, which marks would show" : "");
+    if (share < nearly && take_turns(report))
+        return sr_say(report,
+                      "The stages take turns instead of overlapping, and the busiest, %s, works %s "
+                      "of the time; fixing that could make the run up to %s as fast, so let each "
+                      "run ahead of the next, with deeper queues.",
+                      name, sr_percent(share).text, sr_ratio(1 / share).text);
+    if (pipeline->is_inferred && report->figures.steps.count > 0)
+        return NULL;
     return sr_say(report,
-                  "No one stage limits the run: %s is busy %s of the time, and others are so close "
-                  "behind that they must all get faster for it to gain.",
-                  name, sr_percent(share).text);
+                  "No stage limits the run: the busiest, %s, works %s of the time, so the pace is "
+                  "set by the input, or by something that is not traced%s.",
+                  name, sr_percent(share).text,
+                  pipeline->is_inferred ? " or whose name sounds like a wait" : "");
 }
 
 static const char *of_names(sreel_report *report)
@@ -70,7 +111,7 @@ static const char *of_names(sreel_report *report)
     return sr_say(report,
                   "The steps' own work limits the run, as it should: they wait for input only %s "
                   "of the time, so start with their largest part, %s.",
-                  sr_percent(sr_input_wait_share(steps)).text, largest);
+                  sr_percent(sr_input_wait_share(report)).text, largest);
 }
 
 static const char *of_finding(sreel_report *report, const sreel_finding *finding)

@@ -106,7 +106,7 @@ sreel_status sreel_actions_by_nvtx(const sreel_ranges *ranges, size_t range,
         sr_selection_prepare(&selection, &ranges->surroundings);
         for (size_t i = 0; i < sreel_num_actions(ranges, range); i++)
             selected[i] = sr_is_selected(&selection, span_of(ranges, range, i));
-        status = selection.out_of_memory ? sr_fail_memory(error) : SREEL_OK;
+        status = sr_selection_status(&selection, error);
     }
     sr_selection_release(&selection);
     return status;

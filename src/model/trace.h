@@ -252,6 +252,8 @@ typedef struct sr_span_ref {
     uint32_t track, index;
 } sr_span_ref;
 
+typedef SR_VEC(sr_span_ref) sr_span_refs;
+
 #define SR_NO_SPAN ((sr_span_ref){SR_NONE, SR_NONE})
 
 static inline const sr_span *sr_span_at(const sreel_trace *trace, sr_span_ref ref)

@@ -101,3 +101,8 @@ def test_the_kernels_of_an_operator_in_a_real_trace():
     trace = SHARED / "corpus/public/kineto/h100-bert.json.gz"
     ranges = actions(trace, "--nvtx-include", "aten::addmm/")
     assert sum(action["duration_ns"] for each in ranges for action in each["actions"]) == 197598
+
+
+def test_filters_refuse_a_stack_past_their_limit():
+    trace = write_json([span("nested", i, 3000 - 2 * i) for i in range(1100)])
+    assert "over 1024 ranges" in sreel("summary", trace, "--nvtx-exclude", "x/", status=2).stderr

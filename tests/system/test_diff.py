@@ -330,3 +330,16 @@ def test_two_cuts_that_hold_different_amounts_of_work():
     text = sreel("diff", *runs).stdout
     assert re.search(r"68 to 60 .* number of calls +flash::flash_fwd_kernel", text)
     assert re.search(r"385 us to 544 us .* ncclDevKernel_SendRecv", text)
+
+
+@pytest.mark.parametrize(
+    "cost, statistic",
+    [
+        (lambda step: 50_000 if step < 99 else 5000, "mean"),
+        (lambda step: 5000 if step < 80 else 25_000, "p50"),
+        (lambda step: 5000 + 150 * step, "p50"),
+    ],
+)
+def test_a_large_uneven_slowdown_is_neither_warm_up_nor_noise(cost, statistic):
+    before, after = loop("a", steps=200), loop("b", {**STAGES, "infer": cost}, steps=200)
+    assert findings(diff(before, after, "--stat", statistic, *GATE, status=1))["infer"] == "slower"

@@ -62,6 +62,7 @@ def test_launches_lie_end_to_end_on_their_streams(layout):
 def test_every_metric_and_rule_is_an_arg():
     assert spans(write("k.csv", DETAILS))[0]["args"] == {
         "ID": 0,
+        "sreel.untimed": 1,
         "Duration [us]": Decimal("1250.75"),
         "Throughput [%]": Decimal("61.5"),
         "Memory: Throughput [%]": 12,
@@ -97,6 +98,7 @@ def test_nvtx_ranges_keep_their_colons():
     rows = [IDENTITY + [column + attributes for column in columns], [*SCALE, pushed, started]]
     assert spans(write("k.csv", rows))[0]["args"] == {
         "ID": 0,
+        "sreel.untimed": 1,
         "sreel.push_pop.1": 'step: "a"',
         "sreel.push_pop.1.domain": "",
         "sreel.push_pop.2": "cub::Sum",

@@ -16,7 +16,7 @@ from scenes import (
     step,
     write_rank,
 )
-from support import only, problems, span, sreel
+from support import only, problems, span, sreel, write_json
 from tables import write
 
 
@@ -277,7 +277,7 @@ def test_nodes_that_fell_back(cpu, copies, expected):
 @pytest.mark.parametrize(
     "memory, compute, occupancy, waves, bound, advice, gain",
     [
-        (90, 30, 80, 9, "memory", "Coalesce", 3),
+        (90, 30, 80, 9, "memory", "fewer bytes", 3),
         (40, 80, 80, 9, "compute", "arithmetic", 2),
         (20, 10, 12, 9, "latency", "occupancy of 12%", 4),
         (20, 10, 12, 0.5, "latency", "fills only 50%", 4),
@@ -303,3 +303,66 @@ def test_what_bounds_a_kernel(memory, compute, occupancy, waves, bound, advice, 
     (found,) = result["findings"]
     assert f"bound by {bound}" in found["message"] and advice in found["advice"]
     assert (found["max_speedup"], result["devices"], result["problems"]) == (approx(gain), [], [])
+
+
+@pytest.mark.parametrize("ts", [-900_000, 900_000])
+def test_set_up_and_tear_down_are_not_the_steady_state(ts):
+    events = launched("init", ts, ts + 5, 10, 9999)
+    events += repeated(
+        lambda ts, link: [step(ts, 100), *launched("gemm", ts - 50, ts, 99, link)], 100
+    )
+    assert report_of(events)["findings"] == []
+
+
+def test_the_sync_that_stalls_is_not_the_longest():
+    def turn(ts, link):
+        waits = [
+            call("cudaEventSynchronize", ts + 5, 500),
+            call("cudaStreamSynchronize", ts + 510, 90),
+        ]
+        return [*launched("gemm", ts, ts + 2, 597, link), *waits]
+
+    assert (
+        finding(report_of(repeated(turn, 1000)), "sync-stall")["subject"] == "cudaStreamSynchronize"
+    )
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+@pytest.mark.parametrize("arrival, skew, expected", [(9100, 800, []), (9600, -500, ["straggler"])])
+def test_skew_neither_invents_a_straggler_nor_hides_one(numbered, arrival, skew, expected):
+    files = [write_rank(rank, rank_events(lambda _: 9100, numbered), ranks=3) for rank in (0, 1)]
+    files.append(write_rank(2, rank_events(lambda _: arrival, numbered, offset=skew), ranks=3))
+    assert rules(report(*files)) == expected
+
+
+def test_one_pause_makes_no_straggler():
+    late = rank_events(lambda i: 9900 if i == 7 else 1001, True)
+    assert "straggler" not in rules(
+        report(write_rank(0, rank_events(lambda _: 1000, True)), write_rank(1, late))
+    )
+
+
+def test_one_starved_rank_starves_the_job():
+    def events(wait):
+        return repeated(lambda ts, _: [step(ts, 1000), input_wait(ts, wait)], 1000)
+
+    files = [write_rank(rank, events(500 if rank == 5 else 1), ranks=8) for rank in range(8)]
+    found = finding(report(*files), "input-starved")
+    assert found["max_speedup"] == 2 and "of rank 5" in found["message"]
+
+
+def test_files_without_ranks_keep_their_own_devices_and_pids():
+    def write_file(pid, arrival):
+        def turn(ts, link):
+            work = device_work("ncclAllReduce", ts + arrival, 1000 - arrival, link)
+            return [
+                device_work("gemm", ts, arrival),
+                call("cudaLaunchKernel", ts, 1, link, pid=pid),
+                work,
+            ]
+
+        return write_json(repeated(turn, 1000), f"{pid}.json")
+
+    result = report(write_file(41, 500), write_file(42, 900))
+    assert [device["events"] for device in result["devices"]] == [120, 120]
+    assert finding(result, "straggler")["subject"] == "process 42"

@@ -254,3 +254,45 @@ def test_a_stage_that_is_busy_but_has_time_to_wait_is_not_slow():
     events += [mark("wait-input", "camera", 1000 * i + 800, 200) for i in range(50)]
     events += [mark("work", "draw", 1000 * i + 800, 100, tid=2) for i in range(50)]
     assert report_of(events)["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "make", [plain_pipeline, lambda stages: marked_pipeline(stages)["traceEvents"]]
+)
+@pytest.mark.parametrize("start", [-100_000, 90_000])
+def test_another_phase_is_no_stage(make, start):
+    role = "work" if make is not plain_pipeline else ""
+    phase = [mark(role, "weights", start + 12_000 * i, 11_900, tid=5) for i in range(8)]
+    events = [event for event in make(STAGES) if event["ph"] == "X"]
+    result = report_of(events + phase)
+    assert [stage["name"] for stage in result["stages"]] == ["read", "decode", "infer"]
+    assert finding(result, "slow-stage")["max_speedup"] == approx(2, rel=0.02)
+
+
+@pytest.mark.parametrize("decode, expected", [(700, [("decode", 3.33333)]), (150, [])])
+def test_a_heartbeat_changes_nothing(decode, expected):
+    events = [span("log", 10 * (300 + decode) * i, 10, tid=2) for i in range(10)]
+    for ts in range(0, 100 * (300 + decode), 300 + decode):
+        events += [
+            span("frame", ts, 300 + decode),
+            span("read", ts, 150),
+            span("show", ts + 150, 150),
+        ]
+        events.append(span("decode", ts + 300, decode))
+    assert [(f["subject"], f["max_speedup"]) for f in report_of(events)["findings"]] == expected
+
+
+def test_a_wide_pool_with_few_items_each():
+    events = plain_pipeline([("read", 100, 1), ("decode", 20_000, 8), ("infer", 200, 1)], items=24)
+    assert finding(report_of(events), "slow-stage")["subject"] == "decode"
+
+
+def test_stages_that_take_turns():
+    events = [span("decode", 1000 * i, 700) for i in range(50)]
+    events += [span("infer", 1000 * i + 700, 300, tid=2) for i in range(50)]
+    assert report_of(events)["verdict"].startswith("The stages take turns")
+
+
+def test_one_long_wait_does_not_call_for_more_workers():
+    events = [*loop([1000] * 20 + [40_000] + [1000] * 20, wait=1), input_wait(20_010, 39_000)]
+    assert "across epochs" in finding(report_of(events), "input-starved")["advice"]

@@ -86,7 +86,7 @@ static double chosen_ns(const sr_diff *diff, const sr_run *run)
 static void add_presence(const sr_diff *diff, sr_side side, const sr_run *run, double most_ns,
                          sr_change *change)
 {
-    const sr_tally *tally = &run->tallies.items[change->name];
+    const sr_name_calls *tally = &run->tallies.items[change->name];
     sr_presence *presence = &change->sides[side];
     double runs = (double)diff->sides[side].runs.count;
     /* Only the name's own tracks count, or a pool of idle threads would make everything small. */

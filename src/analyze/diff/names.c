@@ -14,7 +14,7 @@ typedef struct located {
 } located;
 
 /** The side's first tally that has calls of the name, or NULL. */
-static const sr_tally *find_calls_on(const sr_diff_side *side, uint32_t name)
+static const sr_name_calls *find_calls_on(const sr_diff_side *side, uint32_t name)
 {
     SR_EACH (run, &side->runs)
         if (name < run->tallies.count && run->tallies.items[name].calls > 0)
@@ -22,14 +22,14 @@ static const sr_tally *find_calls_on(const sr_diff_side *side, uint32_t name)
     return NULL;
 }
 
-static const sr_tally *find_calls(const sr_diff *diff, uint32_t name)
+static const sr_name_calls *find_calls(const sr_diff *diff, uint32_t name)
 {
-    const sr_tally *before = find_calls_on(&diff->sides[SR_BEFORE], name);
+    const sr_name_calls *before = find_calls_on(&diff->sides[SR_BEFORE], name);
     return before ? before : find_calls_on(&diff->sides[SR_AFTER], name);
 }
 
 /** The numbers in a kernel's name are sizes, never ids. */
-static bool may_hold_ids(const sr_tally *tally)
+static bool may_hold_ids(const sr_name_calls *tally)
 {
     return tally && tally->role != SREEL_ROLE_KERNEL && tally->role != SREEL_ROLE_COPY &&
            tally->role != SREEL_ROLE_COMMUNICATION;

@@ -31,7 +31,7 @@ static bool is_call(const sr_span *span)
 static bool extend_tallies(sr_run *run, size_t name_count)
 {
     while (run->tallies.count < name_count)
-        if (!SR_PUSH(&run->tallies, (sr_tally){.caller = SR_NONE}))
+        if (!SR_PUSH(&run->tallies, (sr_name_calls){.caller = SR_NONE}))
             return false;
     return true;
 }
@@ -49,7 +49,7 @@ static double covered_ns(const sr_track *track)
 }
 
 /** Boyer and Moore's majority vote, weighted by time. */
-static void vote_for_caller(sr_tally *tally, progress *own, uint32_t caller, double ns)
+static void vote_for_caller(sr_name_calls *tally, progress *own, uint32_t caller, double ns)
 {
     own->caller_lead_ns += caller == tally->caller ? ns : -ns;
     if (own->caller_lead_ns < 0) {
@@ -60,7 +60,7 @@ static void vote_for_caller(sr_tally *tally, progress *own, uint32_t caller, dou
 
 static void tally_call(reducer *self, const sr_track *track, double track_ns, const sr_span *span)
 {
-    sr_tally *tallies = self->run->tallies.items;
+    sr_name_calls *tallies = self->run->tallies.items;
     uint32_t name = self->name_of[span->label];
     const sr_span *parent = span->parent == SR_NONE ? NULL : &track->spans.items[span->parent];
     uint32_t caller = parent && is_call(parent) ? self->name_of[parent->label] : SR_NONE;
@@ -170,7 +170,7 @@ bool sr_run_reduce(sr_run *run, const sreel_trace *trace, sr_interner *names)
     return ok;
 }
 
-static void move_tally(sr_tally *to, sr_tally *from)
+static void move_tally(sr_name_calls *to, sr_name_calls *from)
 {
     if (from->outermost_ns >= to->outermost_ns && from->calls > 0) {
         to->caller = from->caller;
@@ -182,7 +182,7 @@ static void move_tally(sr_tally *to, sr_tally *from)
     to->self_ns += from->self_ns;
     to->outermost_ns += from->outermost_ns;
     to->tracks_ns = SR_MAX(to->tracks_ns, from->tracks_ns);
-    *from = (sr_tally){.caller = SR_NONE};
+    *from = (sr_name_calls){.caller = SR_NONE};
 }
 
 bool sr_run_group(sr_run *run, const uint32_t *renamed, size_t name_count)
@@ -192,7 +192,7 @@ bool sr_run_group(sr_run *run, const uint32_t *renamed, size_t name_count)
         free(grouped);
         return false;
     }
-    sr_tally *tallies = run->tallies.items;
+    sr_name_calls *tallies = run->tallies.items;
     for (size_t name = 0; name < name_count; name++)
         if (renamed[name] != name)
             move_tally(&tallies[renamed[name]], &tallies[name]);

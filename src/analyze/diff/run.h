@@ -5,7 +5,7 @@
 #include "model/trace.h"
 
 /** A name's part in one run. Pseudo-spans and unfinished spans are not calls. */
-typedef struct sr_tally {
+typedef struct sr_name_calls {
     size_t calls;
     size_t calls_in_steps; /* begun from the first step's start to the last one's end */
     size_t first;          /* once grouped: where its calls are in `durations` */
@@ -15,10 +15,10 @@ typedef struct sr_tally {
     double tracks_ns;    /* the time in any span, on the tracks where it runs */
     uint32_t caller;     /* the name around most of its time, if there is such a one; or SR_NONE */
     uint8_t role;        /* an sreel_role */
-} sr_tally;
+} sr_name_calls;
 
 typedef struct sr_run {
-    SR_VEC(sr_tally) tallies; /* by name */
+    SR_VEC(sr_name_calls) tallies; /* by name */
     size_t calls;
     int64_t *durations; /* in the order of their starts; once grouped, by name first */
     uint32_t *names;    /* of each call, until grouped */
@@ -42,7 +42,7 @@ bool sr_run_group(sr_run *run, const uint32_t *renamed, size_t name_count);
 /** The run must be grouped. */
 static inline sr_calls sr_run_calls(const sr_run *run, uint32_t name)
 {
-    const sr_tally *tally = &run->tallies.items[name];
+    const sr_name_calls *tally = &run->tallies.items[name];
     return (sr_calls){run->durations + tally->first, tally->calls};
 }
 

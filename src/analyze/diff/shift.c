@@ -14,6 +14,8 @@ enum { QUICKEST = 10, SLOWEST = 90 }; /* percentiles */
 
 /** What no run shows by itself: the placing of its memory and threads, its processor's clock. */
 static const double LEAST_DRIFT = 0.02;
+/** The factor that neighbours on the same cores can slow a whole run by. */
+static const double MOST_DRIFT = 2;
 /** The part of the spread between stretches that does not average out over a run. */
 static const double LASTING_PART = 0.5;
 /** For how many degrees of freedom the stretches count, beside the runs. */
@@ -105,18 +107,35 @@ static double rise(const level *from, const level *to)
 }
 
 /** Warm-up is the first calls, up to half, while they are slower than nine in ten late ones. */
-static sr_calls without_warm_up(const meter *self, sr_calls calls)
+static size_t count_cold(const meter *self, sr_calls calls)
 {
     size_t fewest = sr_fewest_calls(self->statistic);
     if (calls.count <= fewest)
-        return calls;
+        return 0;
     int64_t late_ns[RANKS];
     select_around(self, stretch(calls, 1, 2), SLOWEST, late_ns);
     size_t most = SR_MIN(calls.count / 2, calls.count - fewest);
     size_t cold = 0;
     while (cold < most && calls.ns[cold] > late_ns[AT])
         cold++;
-    return (sr_calls){calls.ns + cold, calls.count - cold};
+    return cold;
+}
+
+/** A warm-up far longer than any on the other side is itself the change, so it stays. */
+static void drop_warm_up(const meter *self, sr_sampling sides[SR_SIDES])
+{
+    size_t longest[SR_SIDES] = {0};
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        SR_EACH (calls, &sides[side].runs) {
+            size_t cold = count_cold(self, *calls);
+            longest[side] = SR_MAX(longest[side], cold);
+        }
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        SR_EACH (calls, &sides[side].runs) {
+            size_t cold = count_cold(self, *calls);
+            if (cold <= 2 * longest[!side] + 1 + calls->count / MOST_STRETCHES)
+                *calls = (sr_calls){calls->ns + cold, calls->count - cold};
+        }
 }
 
 /**
@@ -264,6 +283,25 @@ static double noise_given_quickest(const meter *self, const sr_shift *median)
     return fmin(median->noise, pow(quickest.noise, 2) * fmax(lead, 1));
 }
 
+/**
+ * A leak, or a slowdown from some call on, makes a run uneven, and so passes for noise. A change
+ * past what any machine drifts by is therefore judged by the unevenness of the quicker side alone.
+ */
+static double noise_of_quicker_side(const meter *self, const sr_shift *shift)
+{
+    sr_side side = shift->ratio > 1 ? SR_BEFORE : SR_AFTER;
+    double widest = 0;
+    SR_EACH (calls, &self->sides[side].runs) {
+        if (calls->count < FEWEST_STRETCHES * FEWEST_STRETCHES)
+            return INFINITY;
+        for (size_t i = 0; i < FEWEST_STRETCHES; i++)
+            widest = fmax(widest,
+                          fabs(level_of(self, side, stretch(*calls, i, FEWEST_STRETCHES)).logs[AT] -
+                               log(shift->ns[side])));
+    }
+    return MOST_DRIFT * exp(3 * widest);
+}
+
 static bool make_room(sr_shift_scratch *scratch, sr_side side, const sr_sampling *sampling)
 {
     bool ok = SR_RESERVE(&scratch->levels[side], sampling->runs.count) &&
@@ -277,15 +315,15 @@ bool sr_measure_shift(sr_sampling sides[SR_SIDES], sr_statistic statistic,
                       sr_shift_scratch *scratch, sr_shift *shift)
 {
     meter self = {sides, statistic, scratch};
-    for (sr_side side = 0; side < SR_SIDES; side++) {
+    for (sr_side side = 0; side < SR_SIDES; side++)
         if (!make_room(scratch, side, &sides[side]))
             return false;
-        SR_EACH (calls, &sides[side].runs)
-            *calls = without_warm_up(&self, *calls);
-    }
+    drop_warm_up(&self, sides);
     *shift = measure(&self);
     if (statistic == SR_MEDIAN && shift->noise >= fmax(shift->ratio, 1 / shift->ratio))
         shift->noise = noise_given_quickest(&self, shift);
+    if (shift->noise > MOST_DRIFT)
+        shift->noise = fmin(shift->noise, noise_of_quicker_side(&self, shift));
     return true;
 }
 

@@ -22,7 +22,7 @@ static void add_span(sr_breakdown *breakdown, const sr_spans *spans, const sr_sp
                      sr_interval during, bool with_outer)
 {
     const sr_scene *scene = breakdown->scene;
-    int64_t time_ns = sr_length(sr_overlap(sr_span_interval(span), during));
+    int64_t time_ns = sr_observed(scene, sr_overlap(sr_span_interval(span), during));
     if (time_ns == 0 || !counts(span, during, with_outer))
         return;
     const sr_span *parent = span->parent == SR_NONE ? NULL : &spans->items[span->parent];

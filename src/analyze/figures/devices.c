@@ -2,6 +2,9 @@
 
 #include "base/sort.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { MOST_LAUNCHED = 63 };
 
 sreel_role sr_work_role(const sr_spans *spans, uint32_t index)
@@ -24,15 +27,20 @@ static sreel_role role_of(const sr_scene *scene, const sr_work *work)
     return sr_work_role(&scene->trace->tracks.items[work->span.track].spans, work->span.index);
 }
 
-static sr_device *device_of(sr_scene *scene, sr_devices *devices, sr_interner *keys, uint32_t track)
+static sr_device *device_of(sr_scene *scene, sr_devices *devices, sr_interner *keys,
+                            sr_span_ref work)
 {
-    const sr_process *process = sr_process_of(scene->trace, track);
-    uint32_t id = scene->trace->tracks.items[track].device;
-    int64_t key[] = {process->rank, process->host, id};
+    const sr_process *process = sr_process_of(scene->trace, work.track);
+    uint32_t id = scene->trace->tracks.items[work.track].device;
+    /* Files that have no rank each call their own device 0. */
+    int64_t key[] = {process->rank, process->host, id, process->rank < 0 ? process->input : 0};
     uint32_t index = sr_intern(keys, key, sizeof key);
     if (index == devices->all.count)
         SR_SCENE_PUSH(scene, &devices->all,
-                      (sr_device){.id = id, .host = process->host, .rank = process->rank});
+                      (sr_device){.id = id,
+                                  .host = process->host,
+                                  .rank = process->rank,
+                                  .pid = sr_launcher_pid(scene, work)});
     return sr_scene_check(scene, index < devices->all.count) ? &devices->all.items[index] : NULL;
 }
 
@@ -64,7 +72,7 @@ static void gather(sr_scene *scene, sr_devices *devices, sr_host_mark *const *ma
             work.launch = sr_launch_of(&scene->surroundings.launches, work.span);
             if (work.launch.track != SR_NONE)
                 mark_launch(scene, &work, marks);
-            if (device || (device = device_of(scene, devices, &keys, t)))
+            if (device || (device = device_of(scene, devices, &keys, work.span)))
                 SR_SCENE_PUSH(scene, &device->work, work);
         }
     }
@@ -82,27 +90,29 @@ static void extend(running_union *self, sr_interval time)
     self->reach_ns = SR_MAX(self->reach_ns, time.end_ns);
 }
 
-static sr_device_times measure(const sr_scene *scene, const sr_device *device, int64_t from_ns)
+static sr_device_times measure(const sr_scene *scene, const sr_device *device, sr_interval during)
 {
-    running_union compute = {0, from_ns};
+    running_union compute = {0, during.start_ns};
     running_union comm = compute;
     running_union copy = compute;
     running_union either = compute;
     running_union busy = compute;
     sr_device_times times = {.window = SR_NO_INTERVAL};
     SR_EACH (work, &device->work) {
+        sr_interval time = sr_overlap(work->time, during);
+        if (time.start_ns > time.end_ns)
+            continue;
         sreel_role role = role_of(scene, work);
         extend(role == SREEL_ROLE_KERNEL ? &compute
                : role == SREEL_ROLE_COPY ? &copy
                                          : &comm,
-               work->time);
+               time);
         if (role != SREEL_ROLE_COPY)
-            extend(&either, work->time);
-        extend(&busy, work->time);
-        times.events += work->time.end_ns >= from_ns;
-        sr_widen(&times.window, work->time);
+            extend(&either, time);
+        extend(&busy, time);
+        times.events++;
+        sr_widen(&times.window, time);
     }
-    times.window.start_ns = SR_MAX(times.window.start_ns, from_ns);
     times.busy_ns = busy.length_ns;
     times.compute_ns = compute.length_ns;
     times.comm_ns = comm.length_ns;
@@ -135,9 +145,9 @@ static void measure_device(sr_scene *scene, const sr_steps *steps, sr_device *de
     SR_EACH (work, &device->work)
         sr_scene_check(scene, sr_cover_add(&device->busy, work->time));
     sr_scene_check(scene, sr_cover_seal(&device->busy));
-    device->whole = measure(scene, device, scene->trace->start_ns);
-    device->steady =
-        steps->warm_up_count ? measure(scene, device, steps->steady_from_ns) : device->whole;
+    device->whole =
+        measure(scene, device, (sr_interval){scene->trace->start_ns, scene->trace->end_ns});
+    device->steady = measure(scene, device, steps->steady_window);
     device->median_kernel_ns = median_kernel_ns(scene, device);
 }
 
@@ -147,7 +157,9 @@ static int compare_devices(const void *left, const void *right)
     const sr_device *b = right;
     if (a->rank != b->rank)
         return SR_COMPARE(a->rank, b->rank);
-    return a->host != b->host ? SR_COMPARE(a->host, b->host) : SR_COMPARE(a->id, b->id);
+    if (a->host != b->host)
+        return SR_COMPARE(a->host, b->host);
+    return a->id != b->id ? SR_COMPARE(a->id, b->id) : SR_COMPARE(a->pid, b->pid);
 }
 
 void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices)
@@ -163,11 +175,28 @@ void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices
         SR_EACH (device, &devices->all)
             measure_device(scene, steps, device);
         sr_explain_gaps(scene, steps, devices, marks);
-        sr_attribute_work(scene, devices, marks);
+        sr_attribute_work(scene, steps->steady_window, devices, marks);
     }
     for (size_t t = 0; marks && t < trace->tracks.count; t++)
         free(marks[t]);
     free(marks);
+}
+
+void sr_name_device(const sreel_trace *trace, const sr_devices *devices, const sr_device *device,
+                    char title[SR_MAX_TITLE])
+{
+    const sr_device *first = devices->all.items;
+    const sr_device *last = &SR_LAST(&devices->all);
+    sr_text host = sr_text_within(sr_string_text(trace, device->host).data, SR_MAX_TITLE / 2);
+    bool has_twin = (device > first && device[-1].id == device->id) ||
+                    (device < last && device[1].id == device->id);
+    char *end = title + sprintf(title, "device %" PRIu32, device->id);
+    if (device->rank >= 0 && first->rank != last->rank)
+        sprintf(end, " of rank %" PRId64, device->rank);
+    else if (first->host != last->host && host.size > 0)
+        sprintf(end, " on %.*s", (int)host.size, host.data);
+    else if (has_twin)
+        sprintf(end, " of process %" PRId64, device->pid);
 }
 
 void sr_devices_release(sr_devices *devices)

@@ -22,6 +22,8 @@ typedef struct sr_gap {
     sr_interval time;
     sr_span_ref launch;  /* of the work that ends it */
     sr_idle_cause cause; /* of most of it */
+    uint32_t sync;       /* on the launch's track: the wait during which the device ran dry */
+    int64_t sync_ns;     /* the part that is its doing */
 } sr_gap;
 
 /** Lengths of unions, over all of a device's streams. */
@@ -42,7 +44,7 @@ typedef struct sr_work {
 typedef struct sr_device {
     uint32_t id;
     sr_string host;
-    int64_t rank;
+    int64_t rank, pid;
     SR_VEC(sr_work) work; /* in time order */
     SR_VEC(sr_gap) gaps;
     sr_cover busy;
@@ -56,13 +58,20 @@ typedef enum sr_op_kind { SR_OPERATOR, SR_BARE_CALL, SR_GRAPH_LAUNCH, SR_NO_LAUN
 typedef struct sr_devices {
     SR_VEC(sr_device) all; /* by rank, host and id. Work that has no real times is on none */
     sr_tallies ops;        /* device time by what launched it */
-    sr_tallies kernels;    /* device time by its own name; `detail` is its role */
+    sr_tallies kernels;    /* steady device time by its own name; `detail` is its role */
     sr_tallies syncs; /* the host's waits for a device, by call; `detail` is the span around it */
     uint64_t launch_calls;
 } sr_devices;
 
 void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices);
 void sr_devices_release(sr_devices *devices);
+
+/** "device 0", and as much of its rank, host or process as tells it from the others. */
+void sr_name_device(const sreel_trace *trace, const sr_devices *devices, const sr_device *device,
+                    char title[SR_MAX_TITLE]);
+
+/** The tally of a wait for a device, under the key that `syncs` use. */
+sr_tally *sr_sync_tally(sr_scene *scene, sr_tallies *syncs, sr_span_ref call);
 
 /** Fills `gaps` with up to `most`, the longest first, and returns how many. */
 size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most);
@@ -81,7 +90,8 @@ typedef struct sr_host_mark {
 } sr_host_mark;
 
 /** ops.c: fills in `ops`, `kernels` and `syncs`. */
-void sr_attribute_work(sr_scene *scene, sr_devices *devices, sr_host_mark *const *marks);
+void sr_attribute_work(sr_scene *scene, sr_interval steady, sr_devices *devices,
+                       sr_host_mark *const *marks);
 
 /** idle.c: fills in each device's gaps, and its idle times. */
 void sr_explain_gaps(sr_scene *scene, const sr_steps *steps, sr_devices *devices,

@@ -16,7 +16,7 @@ typedef struct sr_figures {
     sr_queues queues;
     sr_items items;
     sr_ranks ranks;
-    SR_VEC(sr_span_ref) open_at_end; /* the innermost unfinished span of each thread that has one */
+    sr_span_refs open_at_end; /* the innermost unfinished span of each thread that has one */
 } sr_figures;
 
 /** `figures` must be zeroed. Release them whether or not memory ran out. */

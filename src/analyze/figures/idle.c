@@ -7,7 +7,7 @@
  */
 typedef struct launcher {
     const sr_device *device;
-    uint32_t next_span;
+    uint32_t next_span, last_wait;
     int64_t waited_until_ns, lead_ns;
 } launcher;
 
@@ -15,7 +15,8 @@ typedef struct explainer {
     sr_scene *scene;
     const sr_steps *steps;
     sr_host_mark *const *marks;
-    launcher *launchers; /* by track */
+    launcher *launchers;   /* by track */
+    uint32_t *loop_tracks; /* by process, plus one */
 } explainer;
 
 const char *sr_idle_cause_name(sr_idle_cause cause)
@@ -29,8 +30,9 @@ const char *sr_idle_cause_name(sr_idle_cause cause)
     return names[cause];
 }
 
-static launcher *catch_up(explainer *self, const sr_device *device, sr_span_ref launch)
+static launcher *catch_up(explainer *self, const sr_device *device, const sr_gap *gap)
 {
+    sr_span_ref launch = gap->launch;
     launcher *own = &self->launchers[launch.track];
     const sr_span *spans = self->scene->trace->tracks.items[launch.track].spans.items;
     if (own->device != device)
@@ -42,12 +44,23 @@ static launcher *catch_up(explainer *self, const sr_device *device, sr_span_ref 
             sr_span_end(span) > spans[launch.index].start_ns)
             continue;
         own->lead_ns += sr_covered(&device->busy, sr_span_interval(span));
+        if (own->waited_until_ns < gap->time.start_ns)
+            own->last_wait = own->next_span;
         own->waited_until_ns = sr_span_end(span);
     }
     return own;
 }
 
-static void split_gap(explainer *self, const sr_device *device, const sr_gap *gap, int64_t *parts)
+/** A thread that never waits for input itself, such as autograd's, follows its process's loop. */
+static const sr_cover *input_waits_of(const explainer *self, uint32_t track)
+{
+    const sr_track *thread = &self->scene->trace->tracks.items[track];
+    const sr_cover *own = &self->steps->input_waits[thread->base];
+    uint32_t loop = self->loop_tracks[thread->process];
+    return own->count > 0 || loop == 0 ? own : &self->steps->input_waits[loop - 1];
+}
+
+static void split_gap(explainer *self, const sr_device *device, sr_gap *gap, int64_t *parts)
 {
     const sreel_trace *trace = self->scene->trace;
     int64_t left_ns = sr_observed(self->scene, gap->time);
@@ -60,12 +73,12 @@ static void split_gap(explainer *self, const sr_device *device, const sr_gap *ga
         parts[SR_IDLE_QUEUED] = left_ns;
         return;
     }
-    const sr_cover *waits = &self->steps->input_waits[trace->tracks.items[gap->launch.track].base];
-    int64_t waited_ns = sr_covered(waits, gap->time);
+    int64_t waited_ns = sr_covered(input_waits_of(self, gap->launch.track), gap->time);
     parts[SR_IDLE_INPUT] = SR_MIN(left_ns, waited_ns);
     left_ns -= parts[SR_IDLE_INPUT];
-    launcher *own = catch_up(self, device, gap->launch);
-    parts[SR_IDLE_SYNC] = SR_MIN(left_ns, own->lead_ns);
+    launcher *own = catch_up(self, device, gap);
+    parts[SR_IDLE_SYNC] = gap->sync_ns = SR_MIN(left_ns, own->lead_ns);
+    gap->sync = own->last_wait;
     parts[SR_IDLE_HOST] = left_ns - parts[SR_IDLE_SYNC];
     own->lead_ns = SR_MAX(own->lead_ns - parts[SR_IDLE_INPUT] - left_ns, 0);
 }
@@ -90,17 +103,22 @@ void sr_explain_gaps(sr_scene *scene, const sr_steps *steps, sr_devices *devices
                      sr_host_mark *const *marks)
 {
     explainer self = {scene, steps, marks,
-                      sr_scene_array(scene, scene->trace->tracks.count, sizeof(launcher))};
+                      sr_scene_array(scene, scene->trace->tracks.count, sizeof(launcher)),
+                      sr_scene_array(scene, scene->trace->processes.count, sizeof(uint32_t))};
+    SR_EACH (loop, &steps->loops)
+        if (self.loop_tracks)
+            self.loop_tracks[scene->trace->tracks.items[loop->track].process] = loop->track + 1;
     SR_EACH (device, &devices->all) {
         int64_t reach_ns = device->whole.window.start_ns;
         SR_EACH (work, &device->work) {
-            if (work->time.start_ns > reach_ns && self.launchers)
+            if (work->time.start_ns > reach_ns && self.launchers && self.loop_tracks)
                 add_gap(&self, device,
                         (sr_gap){{reach_ns, work->time.start_ns}, .launch = work->launch});
             reach_ns = SR_MAX(reach_ns, work->time.end_ns);
         }
     }
     free(self.launchers);
+    free(self.loop_tracks);
 }
 
 size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most)
@@ -108,9 +126,8 @@ size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most)
     size_t count = 0;
     SR_EACH (gap, &device->gaps) {
         size_t place = count;
-        for (count +=
-             count<most; place> 0 && sr_length(gaps[place - 1].time) < sr_length(gap->time);
-             place--)
+        count = SR_MIN(count + 1, most);
+        for (; place > 0 && sr_length(gaps[place - 1].time) < sr_length(gap->time); place--)
             if (place < most)
                 gaps[place] = gaps[place - 1];
         if (place < most)

@@ -35,21 +35,32 @@ static void attribute(sr_scene *scene, sr_devices *devices, const sr_work *work,
     }
 }
 
-static void add_call(sr_tally *tally, const sr_span *span)
+static void add_call(sr_tally *tally, sr_interval time)
 {
     tally->calls++;
-    sr_add(&tally->total_ns, span->duration_ns);
+    sr_add(&tally->total_ns, sr_length(time));
 }
 
-static void add_kernels(sr_scene *scene, sr_devices *devices, const sr_spans *spans)
+static void add_kernels(sr_scene *scene, sr_interval steady, sr_devices *devices,
+                        const sr_spans *spans)
 {
     for (uint32_t i = 0; i < spans->count; i++) {
         sreel_role role = sr_work_role(spans, i);
         if (role != SREEL_ROLE_NONE)
             add_call(
                 sr_tally_of(scene, &devices->kernels, sr_name_of(scene, &spans->items[i]), role),
-                &spans->items[i]);
+                sr_overlap(sr_span_interval(&spans->items[i]), steady));
     }
+}
+
+sr_tally *sr_sync_tally(sr_scene *scene, sr_tallies *syncs, sr_span_ref call)
+{
+    const sr_span *span = sr_span_at(scene->trace, call);
+    const sr_span *parent = span->parent == SR_NONE
+                                ? NULL
+                                : sr_span_at(scene->trace, (sr_span_ref){call.track, span->parent});
+    return sr_tally_of(scene, syncs, sr_name_of(scene, span),
+                       parent && names_an_operator(parent) ? sr_name_of(scene, parent) : SR_NONE);
 }
 
 static void add_syncs(sr_scene *scene, sr_devices *devices, uint32_t track,
@@ -64,13 +75,13 @@ static void add_syncs(sr_scene *scene, sr_devices *devices, uint32_t track,
         if (!sr_waits_for_device(span, marks[i]) || span->start_ns < waited_until_ns)
             continue;
         waited_until_ns = sr_span_end(span);
-        const sr_span *parent = span->parent == SR_NONE ? NULL : &spans->items[span->parent];
-        uint32_t op = parent && names_an_operator(parent) ? sr_name_of(scene, parent) : SR_NONE;
-        add_call(sr_tally_of(scene, &devices->syncs, sr_name_of(scene, span), op), span);
+        add_call(sr_sync_tally(scene, &devices->syncs, (sr_span_ref){track, i}),
+                 sr_span_interval(span));
     }
 }
 
-void sr_attribute_work(sr_scene *scene, sr_devices *devices, sr_host_mark *const *marks)
+void sr_attribute_work(sr_scene *scene, sr_interval steady, sr_devices *devices,
+                       sr_host_mark *const *marks)
 {
     const sreel_trace *trace = scene->trace;
     SR_EACH (device, &devices->all)
@@ -78,7 +89,7 @@ void sr_attribute_work(sr_scene *scene, sr_devices *devices, sr_host_mark *const
             attribute(scene, devices, work, marks);
     for (uint32_t t = 0; t < trace->tracks.count; t++) {
         if (trace->tracks.items[t].kind == SR_STREAM_TRACK)
-            add_kernels(scene, devices, &trace->tracks.items[t].spans);
+            add_kernels(scene, steady, devices, &trace->tracks.items[t].spans);
         else
             add_syncs(scene, devices, t, marks[t]);
     }

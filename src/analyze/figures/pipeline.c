@@ -11,7 +11,7 @@ enum { LOOP_IS_MINOR_BELOW = 10 }; /* one part in so many of its thread's marked
 typedef struct builder {
     sr_scene *scene;
     sr_pipeline *pipeline;
-    int64_t from_ns;
+    sr_interval during;
     sr_plain_stages plain;
     uint32_t *stage_of_label; /* plus one */
     sr_string count_key;
@@ -74,7 +74,7 @@ static uint32_t owner_of(builder *self, const sr_span *span, uint32_t outer, boo
 
 static sr_interval steady_part(const builder *self, const sr_span *span)
 {
-    return (sr_interval){SR_MAX(span->start_ns, self->from_ns), sr_span_end(span)};
+    return sr_overlap(sr_span_interval(span), self->during);
 }
 
 static void charge(builder *self, uint32_t owner, int64_t time_ns)
@@ -97,7 +97,7 @@ static void note_start(builder *self, uint32_t stage, const sr_span *span)
 static void count_items(builder *self, sr_stage *stage, const sr_span *span)
 {
     int64_t items = sr_int_arg(self->scene->trace, span->args, self->count_key, 1);
-    if (items > 0 && span->start_ns >= self->from_ns) {
+    if (items > 0 && span->start_ns >= self->during.start_ns) {
         sr_add(&stage->items, items);
         SR_SCENE_PUSH(self->scene, &stage->spans, sr_span_interval(span));
     }
@@ -255,8 +255,10 @@ static void finish(builder *self)
     size_t kept = 0;
     SR_EACH (stage, &pipeline->stages) {
         finish_stage(self->scene, stage);
-        if (stage->pool != SR_NONE) /* or it ran only in the warm-up */
+        if (stage->pool != SR_NONE && (stage->work_ns > 0 || pipeline->window_ns == 0))
             pipeline->stages.items[kept++] = *stage;
+        else /* it ran only in the warm-up, or in another phase */
+            free(stage->spans.items);
     }
     pipeline->stages.count = kept;
     SR_SORT(&pipeline->stages, compare_stages);
@@ -272,25 +274,38 @@ static bool has_marks(const sreel_trace *trace)
     return false;
 }
 
-void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
+static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
+                    sr_pipeline *pipeline)
 {
     const sreel_trace *trace = scene->trace;
-    *pipeline = (sr_pipeline){.is_inferred = !has_marks(trace), .window = SR_NO_INTERVAL};
-    builder self = {scene, pipeline, from_ns, .count_key = sr_find_string(trace, SR_KEY_COUNT)};
-    if (pipeline->is_inferred && !(self.plain = sr_infer_stages(scene)).kinds)
-        return;
+    *pipeline = (sr_pipeline){.is_inferred = plain.kinds, .window = SR_NO_INTERVAL};
+    builder self = {scene, pipeline, during, plain,
+                    .count_key = sr_find_string(trace, SR_KEY_COUNT)};
     self.stage_of_label = sr_scene_array(scene, trace->labels.count, sizeof(uint32_t));
     for (uint32_t t = 0; !scene->out_of_memory && t < trace->tracks.count; t++)
         add_track(&self, t);
     sr_rank_tallies(&pipeline->shares);
     if (!scene->out_of_memory)
         finish(&self);
-    free(self.plain.kinds);
-    free(self.plain.is_bystander);
     free(self.stage_of_label);
     free(self.owners.items);
     free(self.lives.items);
     sr_interner_release(&self.pool_keys);
+}
+
+void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
+{
+    sr_plain_stages plain = {0};
+    if (!has_marks(scene->trace) && !(plain = sr_infer_stages(scene)).kinds)
+        return;
+    sr_interval during = {from_ns, scene->trace->end_ns};
+    measure(scene, plain, during, pipeline);
+    if (!scene->out_of_memory && sr_find_main_phase(scene, pipeline, &during)) {
+        sr_pipeline_release(pipeline);
+        measure(scene, plain, during, pipeline);
+    }
+    free(plain.kinds);
+    free(plain.is_bystander);
 }
 
 void sr_pipeline_release(sr_pipeline *pipeline)

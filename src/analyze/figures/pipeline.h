@@ -41,7 +41,7 @@ typedef struct sr_pipeline {
     sr_tallies shares; /* work by the stage's `name`, and by pool as `detail` */
 } sr_pipeline;
 
-/** Of the time from `from_ns` on. There may be no stages. */
+/** Of the time from `from_ns` on. `pipeline` must be zeroed, and may stay so. */
 void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline);
 void sr_pipeline_release(sr_pipeline *pipeline);
 
@@ -64,6 +64,9 @@ typedef struct sr_plain_stages {
     uint8_t *kinds;     /* an sr_name_kind by name; NULL if the spans show no pipeline */
     bool *is_bystander; /* by track: it does many different things, and little of them */
 } sr_plain_stages;
+
+/** phases.c: false if all stages run in one phase. Else narrows `during` to the pipeline's. */
+bool sr_find_main_phase(sr_scene *scene, const sr_pipeline *pipeline, sr_interval *during);
 
 /** plain_stages.c */
 sr_plain_stages sr_infer_stages(sr_scene *scene);

@@ -6,16 +6,22 @@
 
 enum {
     FEWEST_CALLS = 5,
-    FEWEST_TURNS_IN_RUN = 4,    /* a longer span is a thread's whole life, or a phase of it */
+    FEWEST_TURNS_IN_RUN = 4, /* a longer span that comes once is a thread's whole life */
+    ASIDE_TAKES_ONE_IN = 50,
+    ASIDE_COMES_ONE_IN = 4,
     MOST_STAGES_OF_THREAD = 12, /* more are a framework's operators, or a profile of functions */
     MOST_STAGES = 24,
     BYSTANDER_WORKS_ONE_IN = 4,
     DEEPEST_WRAPPING = 4,
 };
 
-typedef struct usage {
-    uint64_t calls;
+typedef struct extent {
+    uint64_t calls, threads;
     int64_t total_ns;
+    const sr_track *last_thread;
+} extent;
+
+typedef struct usage {
     /* The child that takes most of its time on the track at hand, by Boyer and Moore's vote. */
     uint32_t track, child;
     int64_t child_lead_ns;
@@ -27,6 +33,7 @@ typedef struct survey {
     sr_scene *scene;
     uint8_t *kinds;
     bool *is_bystander;
+    extent *extents; /* these two by name */
     usage *usages;
     SR_VEC(uint32_t) on_track, stages;
 } survey;
@@ -38,17 +45,20 @@ static void classify_names(survey *self)
         if (track->kind == SR_THREAD_TRACK)
             SR_EACH (span, &track->spans)
                 if (span->role == SREEL_ROLE_NONE && !span->is_unfinished) {
-                    usage *own = &self->usages[sr_name_of(self->scene, span)];
+                    extent *own = &self->extents[sr_name_of(self->scene, span)];
                     own->calls++;
+                    own->threads += own->last_thread != track;
+                    own->last_thread = track;
                     sr_add(&own->total_ns, span->duration_ns);
                 }
     int64_t longest_turn_ns = (trace->end_ns - trace->start_ns) / FEWEST_TURNS_IN_RUN;
     for (uint32_t name = 0; name < sr_interner_count(&self->scene->names); name++) {
-        const usage *own = &self->usages[name];
+        const extent *own = &self->extents[name];
         sr_name_kind kind =
             own->calls ? sr_kind_of_name(sr_name_text(self->scene, name)) : SR_IGNORED_NAME;
         bool recurs =
-            own->calls >= FEWEST_CALLS && own->total_ns / (int64_t)own->calls < longest_turn_ns;
+            own->calls >= FEWEST_CALLS && (own->calls >= 2 * own->threads ||
+                                           own->total_ns / (int64_t)own->calls < longest_turn_ns);
         self->kinds[name] = (uint8_t)(kind == SR_WORK_NAME && !recurs ? SR_IGNORED_NAME : kind);
     }
 }
@@ -129,6 +139,25 @@ static bool survey_threads(survey *self)
     return true;
 }
 
+/** A heartbeat or a log line takes next to no time, and does not come with each item. */
+static void drop_asides(survey *self)
+{
+    extent largest = {0};
+    SR_EACH (name, &self->stages)
+        if (self->extents[*name].total_ns > largest.total_ns)
+            largest = self->extents[*name];
+    size_t kept = 0;
+    SR_EACH (name, &self->stages) {
+        const extent *own = &self->extents[*name];
+        if (own->total_ns < largest.total_ns / ASIDE_TAKES_ONE_IN &&
+            own->calls < largest.calls / ASIDE_COMES_ONE_IN)
+            self->kinds[*name] = SR_PACING_NAME;
+        else
+            self->stages.items[kept++] = *name;
+    }
+    self->stages.count = kept;
+}
+
 /** A wrapper is the only stage there is, or has other work inside it on each thread. */
 static bool unwrap(survey *self)
 {
@@ -148,15 +177,18 @@ sr_plain_stages sr_infer_stages(sr_scene *scene)
     size_t name_count = sr_interner_count(&scene->names);
     survey self = {scene, .kinds = sr_scene_array(scene, name_count, 1),
                    .is_bystander = sr_scene_array(scene, scene->trace->tracks.count, sizeof(bool)),
+                   .extents = sr_scene_array(scene, name_count, sizeof(extent)),
                    .usages = sr_scene_array(scene, name_count, sizeof(usage))};
-    bool is_pipeline = self.kinds && self.is_bystander && self.usages;
+    bool is_pipeline = self.kinds && self.is_bystander && self.extents && self.usages;
     if (is_pipeline)
         classify_names(&self);
     for (int depth = 0; is_pipeline; depth++) {
         is_pipeline = survey_threads(&self);
+        drop_asides(&self);
         if (depth == DEEPEST_WRAPPING || !unwrap(&self))
             break;
     }
+    free(self.extents);
     free(self.usages);
     free(self.on_track.items);
     free(self.stages.items);

@@ -46,12 +46,12 @@ static void add_track(sr_scene *scene, sr_rank *rank, const sr_spans *spans, int
     }
 }
 
-static bool communicates(const sr_spans *spans)
+static uint32_t first_collective(const sr_spans *spans)
 {
-    SR_EACH (span, spans)
-        if (span->role == SREEL_ROLE_COMMUNICATION)
-            return true;
-    return false;
+    for (uint32_t i = 0; i < spans->count; i++)
+        if (spans->items[i].role == SREEL_ROLE_COMMUNICATION)
+            return i;
+    return SR_NONE;
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -69,8 +69,11 @@ void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks)
     for (uint32_t t = 0; t < trace->tracks.count; t++) {
         const sr_spans *spans = &trace->tracks.items[t].spans;
         sr_rank *rank = NULL;
-        if (spans->count > 0 && (sr_process_of(trace, t)->rank >= 0 || communicates(spans)))
+        uint32_t first = first_collective(spans);
+        if (spans->count > 0 && (sr_process_of(trace, t)->rank >= 0 || first != SR_NONE))
             rank = rank_of(scene, ranks, &keys, t);
+        if (rank && rank->number < 0)
+            rank->pid = sr_launcher_pid(scene, (sr_span_ref){t, first});
         if (rank)
             add_track(scene, rank, spans, from_ns);
     }

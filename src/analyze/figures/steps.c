@@ -94,16 +94,19 @@ static void find_steady_state(sr_scene *scene, sr_steps *steps)
             end++;
         mark_unsteady(steps, series + first, end - first, scratch);
     }
-    int64_t first_steady_ns = INT64_MAX;
+    sr_interval window = SR_NO_INTERVAL;
     SR_EACH (step, &steps->series)
         if (step->is_steady) {
             scratch[steps->steady_count++] = sr_length(step->time);
-            first_steady_ns = SR_MIN(first_steady_ns, step->time.start_ns);
+            sr_widen(&window, step->time);
         }
     if (steps->steady_count > 0)
         steps->steady = sr_spread_of(scratch, steps->steady_count);
     if (steps->warm_up_count > 0)
-        steps->steady_from_ns = first_steady_ns;
+        steps->steady_from_ns = window.start_ns;
+    steps->steady_window = steps->steady_count >= FEWEST_FOR_WARM_UP
+                               ? window
+                               : (sr_interval){steps->steady_from_ns, scene->trace->end_ns};
     free(scratch);
 }
 

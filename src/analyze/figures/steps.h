@@ -30,6 +30,8 @@ typedef struct sr_steps {
     int64_t warm_up_ns;
     sr_spread steady;
     int64_t steady_from_ns; /* the trace's start, if there was no warm-up */
+    sr_interval
+        steady_window; /* of the steady steps; with too few to go by, from `steady_from_ns` on */
 
     SR_VEC(sr_loop) loops;
     sr_cover *input_waits; /* by track, with its lanes' */

@@ -18,7 +18,7 @@ static void apply(sreel_report *report, void *context)
         if (!largest && node->placement == SR_PLACED_ON_CPU)
             largest = node;
     }
-    double share = 1 - sr_part(time_ns[SR_PLACED_ON_ACCELERATOR], graph->time_ns);
+    double share = sr_part(graph->time_ns - time_ns[SR_PLACED_ON_ACCELERATOR], graph->time_ns);
     if (!largest || counts[SR_PLACED_ON_ACCELERATOR] == 0 || share < least_share)
         return;
     uint64_t nodes = counts[SR_PLACED_ON_CPU];

@@ -9,7 +9,7 @@ typedef struct sample {
     int64_t count, total_ns;
 } sample;
 
-static sample take_sample(sr_scene *scene, const sr_calls *calls)
+static sample take_sample(sr_scene *scene, const sr_span_refs *calls)
 {
     const sreel_trace *trace = scene->trace;
     sample own = {sr_breakdown_make(scene), sr_breakdown_make(scene),
@@ -54,8 +54,8 @@ static sr_culprit weigh(const sample *slow, const sample *normal, uint32_t name)
     return own;
 }
 
-sr_culprit sr_find_culprit(sr_scene *scene, const sr_calls *slow_calls,
-                           const sr_calls *normal_calls)
+sr_culprit sr_find_culprit(sr_scene *scene, const sr_span_refs *slow_calls,
+                           const sr_span_refs *normal_calls)
 {
     sample slow = take_sample(scene, slow_calls);
     sample normal = take_sample(scene, normal_calls);

@@ -4,8 +4,6 @@
 
 #include "analyze/rules/rules.h"
 
-typedef SR_VEC(sr_span_ref) sr_calls;
-
 typedef struct sr_culprit {
     uint32_t name; /* SR_NONE if nothing explains much of the difference */
     bool is_new;   /* it hardly runs in normal calls, and is not a mere wait */
@@ -14,6 +12,6 @@ typedef struct sr_culprit {
 } sr_culprit;
 
 /** The calls are of one name, and neither list is empty. Looks at a sample of each. */
-sr_culprit sr_find_culprit(sr_scene *scene, const sr_calls *slow, const sr_calls *normal);
+sr_culprit sr_find_culprit(sr_scene *scene, const sr_span_refs *slow, const sr_span_refs *normal);
 
 #endif

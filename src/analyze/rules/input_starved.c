@@ -3,30 +3,38 @@
 
 #include <math.h>
 
+enum { FEW_IS_ONE_IN = 20 }; /* of the steps */
 static const double mostly_idle_below = 0.5;
 
 typedef struct waiting {
     int64_t total_ns, wait_ns;
     sr_interval window;
     const sr_loop *worst;
+    int64_t rank, loops;
 } waiting;
 
-static waiting add_up(const sr_steps *steps)
+/** Ranks move in step, so the one that waits most sets the pace for all. */
+static waiting add_up(const sreel_report *report)
 {
+    const sr_steps *steps = &report->figures.steps;
     waiting sum = {.window = SR_NO_INTERVAL};
-    SR_EACH (loop, &steps->loops) {
-        sr_add(&sum.total_ns, loop->total_ns);
-        sr_add(&sum.wait_ns, loop->input_wait_ns);
-        sr_widen(&sum.window, loop->steady);
+    SR_EACH (loop, &steps->loops)
         if (!sum.worst || loop->input_wait_ns > sum.worst->input_wait_ns)
             sum.worst = loop;
-    }
+    sum.rank = sum.worst ? sr_process_of(report->scene.trace, sum.worst->track)->rank : -1;
+    SR_EACH (loop, &steps->loops)
+        if (sr_process_of(report->scene.trace, loop->track)->rank == sum.rank) {
+            sr_add(&sum.total_ns, loop->total_ns);
+            sr_add(&sum.wait_ns, loop->input_wait_ns);
+            sr_widen(&sum.window, loop->steady);
+            sum.loops++;
+        }
     return sum;
 }
 
-double sr_input_wait_share(const sr_steps *steps)
+double sr_input_wait_share(const sreel_report *report)
 {
-    waiting sum = add_up(steps);
+    waiting sum = add_up(report);
     return sr_part(sum.wait_ns, sum.total_ns);
 }
 
@@ -35,6 +43,8 @@ static double share_that_costs(const sreel_report *report, waiting sum)
 {
     double share = sr_part(sum.wait_ns, sum.total_ns);
     SR_EACH (device, &report->figures.devices.all) {
+        if (device->rank != sum.rank && device->rank >= 0 && sum.rank >= 0)
+            continue;
         int64_t working_ns = sr_covered(&device->busy, sum.window);
         /* In a collective it may only be waiting for a rank that is starved. */
         working_ns -= SR_MIN(working_ns, device->steady.exposed_comm_ns);
@@ -83,12 +93,27 @@ static const char *list_causes(sreel_report *report, waiting sum, const sr_pool 
                           list);
 }
 
+static bool is_in_a_few_long_waits(const sreel_report *report, waiting sum)
+{
+    const sr_steps *steps = &report->figures.steps;
+    int64_t long_ns = 0;
+    uint64_t count = 0;
+    SR_EACH (wait, &steps->input_waits[sum.worst->track]) {
+        int64_t wait_ns = sr_length(sr_overlap(*wait, sum.window));
+        long_ns += wait_ns > steps->steady.p50 ? wait_ns : 0;
+        count += wait_ns > steps->steady.p50;
+    }
+    return count <= steps->steady_count / FEW_IS_ONE_IN && long_ns > sum.worst->input_wait_ns / 2;
+}
+
 static const char *advise(sreel_report *report, waiting sum, const sr_pool *feeders,
                           size_t feeding_pools)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
-    double loop_ns =
-        (double)(sum.total_ns - sum.wait_ns) / (double)report->figures.steps.loops.count;
+    double loop_ns = (double)(sum.total_ns - sum.wait_ns) / (double)sum.loops;
+    if (is_in_a_few_long_waits(report, sum))
+        return "Look at the few long waits, which are most of it, and keep the workers alive and "
+               "loading across epochs.";
     if (!feeders) {
         double factor = ceil((double)sum.total_ns / (double)SR_MAX(sum.total_ns - sum.wait_ns, 1));
         return sr_say(report,
@@ -112,7 +137,7 @@ static const char *advise(sreel_report *report, waiting sum, const sr_pool *feed
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    waiting sum = add_up(&report->figures.steps);
+    waiting sum = add_up(report);
     if (sum.wait_ns == 0)
         return;
     double gain = sr_gain(share_that_costs(report, sum));
@@ -134,7 +159,10 @@ static void apply(sreel_report *report, void *context)
     SR_FIND(report, sum.window, .subject = "input", .max_speedup = gain,
             .message = sr_say(
                 report,
-                "Data loading limits the run: the main loop waits for input %s of the time%s.",
+                "Data loading limits the run: the main loop%s waits for input %s of the time%s.",
+                sum.rank >= 0 && report->figures.ranks.all.count > 1
+                    ? sr_say(report, " of rank %" PRId64, sum.rank)
+                    : "",
                 sr_percent(share).text, list_causes(report, sum, feeders)),
             .advice = is_chain ? sr_say(report, "Start with the stage %s.",
                                         sr_quoted(report, sr_text_of(slow_stage->subject)))

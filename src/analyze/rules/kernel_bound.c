@@ -9,9 +9,14 @@ static const double low_occupancy = 0.5, least_share = 0.05;
 
 typedef enum metric { MEMORY, COMPUTE, OCCUPANCY, WAVES, METRICS } metric;
 
-/** A kernel's metrics over its launches, weighted by their durations. */
+typedef enum bound { BY_MEMORY, BY_COMPUTE, BY_LATENCY, BOUNDS } bound;
+
+/** The metrics of a kernel's launches that have the same bound, weighted by their durations. */
 typedef struct profile {
+    bound bound;
+    int64_t time_ns;
     double means[METRICS]; /* -1: not collected */
+    double weights[METRICS];
     sr_interval longest;
 } profile;
 
@@ -23,31 +28,49 @@ static double number_of(const sr_arg *arg)
                                                                               : -1;
 }
 
+static void add_launch(profile *profiles, const sr_span *span, const double *values)
+{
+    bound own = SR_MAX(values[MEMORY], values[COMPUTE]) < well_used ? BY_LATENCY
+                : values[MEMORY] >= values[COMPUTE]                 ? BY_MEMORY
+                                                                    : BY_COMPUTE;
+    profile *into = &profiles[own];
+    into->bound = own;
+    sr_add(&into->time_ns, span->duration_ns);
+    if (span->duration_ns > sr_length(into->longest))
+        into->longest = sr_span_interval(span);
+    for (metric m = 0; m < METRICS; m++)
+        if (values[m] >= 0) {
+            into->means[m] += values[m] * (double)span->duration_ns;
+            into->weights[m] += (double)span->duration_ns;
+        }
+}
+
+/** One kernel may be bound by different things at different sizes. This is the one with most time.
+ */
 static profile profile_of(const sr_scene *scene, uint32_t name)
 {
-    static const char *const keys[METRICS] = {SR_KEY_MEMORY_USE, SR_KEY_COMPUTE_USE,
-                                              SR_KEY_OCCUPANCY, SR_KEY_WAVES};
     const sreel_trace *trace = scene->trace;
-    profile own = {0};
-    for (metric m = 0; m < METRICS; m++) {
-        sr_string key = sr_find_string(trace, keys[m]);
-        double sum = 0;
-        double weights = 0;
-        SR_EACH (track, &trace->tracks)
-            SR_EACH (span, &track->spans) {
-                double value = sr_name_of(scene, span) == name
-                                   ? number_of(sr_find_arg(trace, span->args, key))
-                                   : -1;
-                if (value < 0)
-                    continue;
-                sum += value * (double)span->duration_ns;
-                weights += (double)span->duration_ns;
-                if (span->duration_ns > sr_length(own.longest))
-                    own.longest = sr_span_interval(span);
-            }
-        own.means[m] = weights > 0 ? sum / weights / (m == WAVES ? 1 : 100) : -1;
-    }
-    return own;
+    sr_string keys[METRICS] = {
+        sr_find_string(trace, SR_KEY_MEMORY_USE), sr_find_string(trace, SR_KEY_COMPUTE_USE),
+        sr_find_string(trace, SR_KEY_OCCUPANCY), sr_find_string(trace, SR_KEY_WAVES)};
+    profile profiles[BOUNDS] = {0};
+    SR_EACH (track, &trace->tracks)
+        SR_EACH (span, &track->spans) {
+            if (sr_name_of(scene, span) != name)
+                continue;
+            double values[METRICS];
+            for (metric m = 0; m < METRICS; m++)
+                values[m] =
+                    number_of(sr_find_arg(trace, span->args, keys[m])) / (m == WAVES ? 1 : 100);
+            if (values[MEMORY] >= 0 && values[COMPUTE] >= 0)
+                add_launch(profiles, span, values);
+        }
+    profile largest = profiles[0];
+    for (bound other = 1; other < BOUNDS; other++)
+        largest = profiles[other].time_ns > largest.time_ns ? profiles[other] : largest;
+    for (metric m = 0; m < METRICS; m++)
+        largest.means[m] = largest.weights[m] > 0 ? largest.means[m] / largest.weights[m] : -1;
+    return largest;
 }
 
 static const char *advise_on_latency(sreel_report *report, const double *means)
@@ -63,25 +86,30 @@ static const char *advise_on_latency(sreel_report *report, const double *means)
     return "Look at why its warps stall: chains of dependent loads, barriers or divergence.";
 }
 
-static void judge(sreel_report *report, uint32_t name, double share)
+static const char *advise(sreel_report *report, const profile *own)
 {
+    if (own->bound == BY_LATENCY)
+        return advise_on_latency(report, own->means);
+    if (own->bound == BY_COMPUTE)
+        return "Do less arithmetic, or do it in lower precision or on the matrix units.";
+    if (own->means[MEMORY] >= attainable)
+        return "Move fewer bytes, by fusing it with its neighbours or with narrower types, since "
+               "it is near the peak already.";
+    return "Coalesce its accesses, reuse data in shared memory, or move fewer bytes.";
+}
+
+static void judge(sreel_report *report, uint32_t name, int64_t all_kernels_ns)
+{
+    static const char *const bounds[BOUNDS] = {"memory", "compute", "latency"};
     profile own = profile_of(&report->scene, name);
+    if (own.time_ns == 0)
+        return;
     double memory = own.means[MEMORY];
     double compute = own.means[COMPUTE];
-    if (memory < 0 || compute < 0)
-        return;
     double higher = SR_MAX(memory, compute);
-    const char *bound = "latency";
-    const char *advice = advise_on_latency(report, own.means);
-    double remaining = higher / attainable;
-    if (higher >= well_used) {
-        bound = memory >= compute ? "memory" : "compute";
-        advice = memory >= compute
-                     ? "Coalesce its accesses, reuse data in shared memory, fuse "
-                       "it with its neighbours, or use narrower types."
-                     : "Do less arithmetic, or do it in lower precision or on the matrix units.";
-        remaining = SR_MIN(memory, compute) / higher;
-    }
+    double remaining =
+        own.bound == BY_LATENCY ? higher / attainable : SR_MIN(memory, compute) / higher;
+    double share = sr_part(own.time_ns, all_kernels_ns);
     sreel_evidence evidence[] = {{"kernel_time_share", share},
                                  {"memory_share", memory},
                                  {"compute_share", compute},
@@ -91,9 +119,9 @@ static void judge(sreel_report *report, uint32_t name, double share)
             .message = sr_say(report,
                               "The kernel %s is bound by %s: it uses %s of the device's memory "
                               "throughput and %s of its compute.",
-                              sr_quoted_name(report, name), bound, sr_percent(memory).text,
-                              sr_percent(compute).text),
-            .advice = advice, .evidence = evidence,
+                              sr_quoted_name(report, name), bounds[own.bound],
+                              sr_percent(memory).text, sr_percent(compute).text),
+            .advice = advise(report, &own), .evidence = evidence,
             .evidence_count = SR_COUNTOF(evidence) - (own.means[OCCUPANCY] < 0));
 }
 
@@ -107,7 +135,7 @@ static void apply(sreel_report *report, void *context)
     for (size_t i = 0; i < SR_MIN(kernels->count, MOST_REPORTED); i++) {
         double share = sr_part(kernels->items[i].total_ns, total_ns);
         if (kernels->items[i].detail == SREEL_ROLE_KERNEL && (i == 0 || share >= least_share))
-            judge(report, kernels->items[i].name, share);
+            judge(report, kernels->items[i].name, total_ns);
     }
 }
 

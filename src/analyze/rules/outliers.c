@@ -11,6 +11,7 @@ enum {
     MOST_CANDIDATES = 16,
     MOST_REPORTED = 3,
 };
+static const double uneven_by = 1.5; /* longest over mean: below this, a name can have no outlier */
 static const double least_name_share = 0.2; /* of the time of the largest name that recurs */
 /* Shares of the name's own time. */
 static const double least_cost = 0.05, least_cost_if_far = 0.02, least_cost_if_explained = 0.002;
@@ -18,7 +19,7 @@ static const double least_cost = 0.05, least_cost_if_far = 0.02, least_cost_if_e
 typedef struct series {
     uint32_t name;
     bool are_steps;
-    sr_calls calls;
+    sr_span_refs calls;
     int64_t run_ns; /* of all the threads that make them */
 } series;
 
@@ -27,7 +28,7 @@ static int64_t duration_of(const sreel_report *report, sr_span_ref call)
     return sr_span_at(report->scene.trace, call)->duration_ns;
 }
 
-static int64_t median_of(sreel_report *report, const sr_calls *calls)
+static int64_t median_of(sreel_report *report, const sr_span_refs *calls)
 {
     int64_t *durations = sr_scene_array(&report->scene, calls->count, sizeof *durations);
     for (size_t i = 0; durations && i < calls->count; i++)
@@ -46,8 +47,8 @@ static bool is_told(const sr_intervals *told, sr_interval time)
     return false;
 }
 
-static void judge(sreel_report *report, const series *own, const sr_calls *slow,
-                  const sr_calls *normal, int64_t median_ns, sr_intervals *told)
+static void judge(sreel_report *report, const series *own, const sr_span_refs *slow,
+                  const sr_span_refs *normal, int64_t median_ns, sr_intervals *told)
 {
     const sreel_trace *trace = report->scene.trace;
     int64_t excess_ns = 0;
@@ -104,7 +105,7 @@ static void judge(sreel_report *report, const series *own, const sr_calls *slow,
             culprit.name == SR_NONE
                 ? "Trace more of what it does, or look for other load on the machine at that time."
                 : sr_say(report,
-                         culprit.is_new ? "Avoid %s there, or do it ahead of time."
+                         culprit.is_new ? "Make %s cheaper or rarer, or move it out of the way."
                                         : "Find out what holds up %s at those times.",
                          sr_quoted_name(report, culprit.name)),
         SR_EVIDENCE({"outliers", (double)slow->count}, {"p50_ns", (double)median_ns},
@@ -117,8 +118,8 @@ static void examine(sreel_report *report, const series *own, sr_intervals *told)
         told->count >= MOST_REPORTED)
         return;
     int64_t median_ns = median_of(report, &own->calls);
-    sr_calls slow = {0};
-    sr_calls normal = {0};
+    sr_span_refs slow = {0};
+    sr_span_refs normal = {0};
     size_t in_between = 0;
     SR_EACH (call, &own->calls) {
         int64_t duration_ns = duration_of(report, *call);
@@ -127,7 +128,8 @@ static void examine(sreel_report *report, const series *own, sr_intervals *told)
         SR_SCENE_PUSH(&report->scene, is_slow ? &slow : &normal, *call);
     }
     /* Many slow calls, or a slope up to them, are the name's nature and not an accident. */
-    size_t rare = own->calls.count / (own->are_steps ? RARE_IS_ONE_IN / 2 : RARE_IS_ONE_IN);
+    size_t rare =
+        SR_MAX(own->calls.count / RARE_IS_ONE_IN, own->calls.count >= RARE_IS_ONE_IN ? 2 : 1);
     if (median_ns > 0 && slow.count > 0 && slow.count + in_between <= rare)
         judge(report, own, &slow, &normal, median_ns, told);
     free(slow.items);
@@ -213,7 +215,8 @@ static void examine_names(sreel_report *report, sr_intervals *told)
     for (uint32_t name = 0; name < sr_interner_count(&scene->names); name++) {
         usage *own = &usages[name];
         own->last_track = SR_NONE;
-        bool is_uneven = own->calls > 0 && own->longest_ns / 3 > own->total_ns / own->calls / 2;
+        bool is_uneven = own->calls > 0 &&
+                         (double)own->longest_ns > uneven_by * sr_part(own->total_ns, own->calls);
         if (is_uneven && sr_part(own->total_ns, largest_ns) >= least_name_share)
             sr_tally_of(scene, &large, name, 0)->total_ns = own->total_ns;
     }

@@ -98,6 +98,6 @@ enum { SR_MANY_MORE_WORKERS = 32 }; /* times as many: past this, advice gives no
 /** How many workers would do a pool's work in that time; at least one more than it has. */
 double sr_workers_to_match(const sr_pool *pool, double time_ns);
 
-double sr_input_wait_share(const sr_steps *steps);
+double sr_input_wait_share(const sreel_report *report);
 
 #endif

@@ -116,13 +116,12 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
         return false;
     /* Plain spans may be a small corner of the program, or only the host's side of a device's work.
      */
-    if (pipeline->is_inferred &&
-        (sr_part(pipeline->window_ns,
-                 sr_observed(&report->scene, (sr_interval){report->figures.steps.steady_from_ns,
-                                                           report->scene.trace->end_ns})) <
-             most_of / 2 ||
-         (report->figures.devices.all.count > 0 &&
-          sr_part(slow->device_call_ns, slow->work_ns) >= most_of)))
+    sr_interval run = {report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+    bool is_corner = sr_part(pipeline->window_ns, sr_observed(&report->scene, run)) <
+                     (pipeline->pools.count > 1 ? most_of / 2 : saturated);
+    bool only_launches = report->figures.devices.all.count > 0 &&
+                         sr_part(slow->device_call_ns, slow->work_ns) >= most_of;
+    if (pipeline->is_inferred && (is_corner || only_launches))
         return false;
     double waits = ((double)pool->starved_ns + (double)pool->blocked_ns) / (double)pool->workers;
     /* What it waits while the pipeline fills and drains is not its spare time. */
@@ -160,11 +159,12 @@ static void apply(sreel_report *report, void *context)
     const sr_pool *pool = &pipeline->pools.items[slow->pool];
     next_limit next = find_next_limit(report, slow);
     double gain = predict_gain(report, slow, next);
+    double rest_ns = (double)(pool->busy_ns - slow->work_ns) / (double)pool->workers;
+    if (next.time_ns < rest_ns / 2)
+        next = (next_limit){rest_ns, NULL};
     if (gain < SR_WORTHWHILE_GAIN)
         return;
-    double workers = sr_workers_to_match(
-        pool, next.title ? next.time_ns
-                         : (double)(pool->busy_ns - slow->work_ns) / (double)pool->workers);
+    double workers = sr_workers_to_match(pool, next.time_ns);
     double share = sr_pool_share(pipeline, pool, work_in_pool_ns(pipeline, slow, slow->pool));
     sr_text name = sr_stage_name(pipeline, slow);
     int64_t item_ns = slow->work_ns / SR_MAX(slow->items, 1);

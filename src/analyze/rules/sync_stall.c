@@ -6,32 +6,47 @@ static int64_t stalled_ns(const sr_device_times *times)
     return times->idle_ns[SR_IDLE_SYNC];
 }
 
+/** The wait that is followed by the most idleness, which need not be the longest. */
+static sr_tally worst_sync(sr_scene *scene, const sr_device *device)
+{
+    sr_tallies syncs = {0};
+    SR_EACH (gap, &device->gaps)
+        if (gap->sync_ns > 0 && sr_length(sr_overlap(gap->time, device->steady.window)) > 0)
+            sr_add(&sr_sync_tally(scene, &syncs, (sr_span_ref){gap->launch.track, gap->sync})
+                        ->total_ns,
+                   gap->sync_ns);
+    sr_rank_tallies(&syncs);
+    sr_tally worst = syncs.count ? syncs.items[0] : (sr_tally){.name = SR_NONE, .detail = SR_NONE};
+    free(syncs.items);
+    return worst;
+}
+
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
     sr_device_cost cost = sr_cost_to_devices(report, stalled_ns);
     if (cost.gain < SR_WORTHWHILE_GAIN)
         return;
-    const sr_tally *sync = report->figures.devices.syncs.items;
-    const char *call = sr_quoted_name(report, sync->name);
-    if (sync->detail != SR_NONE)
-        call = sr_say(report, "%s in %s", call, sr_quoted_name(report, sync->detail));
+    sr_tally sync = worst_sync(&report->scene, cost.worst);
+    const char *call = sr_quoted_name(report, sync.name);
+    if (sync.detail != SR_NONE)
+        call = sr_say(report, "%s in %s", call, sr_quoted_name(report, sync.detail));
     sr_breakdown host = sr_breakdown_make(&report->scene);
     sr_break_down_gaps(&host, cost.worst, SR_IDLE_SYNC);
     const char *meanwhile = sr_name_that_explains(report, &host, cost.time_ns);
     free(host.by_name);
-    SR_FIND(
-        report, cost.worst->steady.window, .subject = sr_name_text(&report->scene, sync->name).data,
-        .max_speedup = cost.gain,
-        .message = sr_say(report,
-                          "Host and device take turns: after %s, %s has nothing queued, and idles "
-                          "%s of the time%s%s.",
-                          call, sr_device_title(report, cost.worst), sr_percent(cost.share).text,
-                          meanwhile ? " while the host is in " : "", meanwhile ? meanwhile : ""),
-        .advice = "Queue the next work before waiting, or wait less often, with asynchronous "
-                  "copies and events.",
-        SR_EVIDENCE({"idle_share", cost.share}, {"idle_ns", (double)cost.time_ns},
-                    {"calls", (double)sync->calls}, {"host_blocked_ns", (double)sync->total_ns}));
+    SR_FIND(report, cost.worst->steady.window,
+            .subject = sr_name_text(&report->scene, sync.name).data, .max_speedup = cost.gain,
+            .message =
+                sr_say(report,
+                       "Host and device take turns: after %s, %s has nothing queued, and idles "
+                       "%s of the time%s%s.",
+                       call, sr_device_title(report, cost.worst), sr_percent(cost.share).text,
+                       meanwhile ? " while the host is in " : "", meanwhile ? meanwhile : ""),
+            .advice = "Queue the next work before waiting, or wait less often, with asynchronous "
+                      "copies and events.",
+            SR_EVIDENCE({"idle_share", cost.share}, {"idle_ns", (double)cost.time_ns},
+                        {"idle_after_that_call_ns", (double)sync.total_ns}));
 }
 
 const sreel_rule sr_sync_stall_rule = SR_RULE("sync-stall", apply);

@@ -5,13 +5,9 @@ static const double least_listed_share = 0.1, least_explaining_share = 0.25;
 
 const char *sr_device_title(sreel_report *report, const sr_device *device)
 {
-    const sr_devices *devices = &report->figures.devices;
-    if (device->rank >= 0 && report->figures.ranks.all.count > 1)
-        return sr_say(report, "device %" PRIu32 " of rank %" PRId64, device->id, device->rank);
-    if (devices->all.items[0].host != SR_LAST(&devices->all).host && device->host)
-        return sr_say(report, "device %" PRIu32 " on %s", device->id,
-                      sr_quoted(report, sr_string_text(report->scene.trace, device->host)));
-    return sr_say(report, "device %" PRIu32, device->id);
+    char title[SR_MAX_TITLE];
+    sr_name_device(report->scene.trace, &report->figures.devices, device, title);
+    return sr_say(report, "%s", title);
 }
 
 const char *sr_list_largest(sreel_report *report, const sr_breakdown *breakdown, int64_t whole_ns,
