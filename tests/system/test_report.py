@@ -141,7 +141,8 @@ def test_a_bad_rule_is_named():
             sreel_report_add_finding(report, &(sreel_finding){
                 sizeof(sreel_finding), .subject = "s", .message = "m", .max_speedup = 0.5});
         }
-        const sreel_rule *const sreel_rules[] = {&(sreel_rule){sizeof(sreel_rule), "half", apply}, 0};
+        static const sreel_rule rule = {sizeof rule, "half", apply};
+        const sreel_rule *const sreel_rules[] = {&rule, 0};
     """)
     trace = write_json(PIPELINE)
     assert (
