@@ -2,3 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(sreel ${sources})
 # Of the recorder, only the settings table is drawn in.
 target_link_libraries(sreel PRIVATE sr_api sr_record m)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(injection.c PROPERTIES
+  COMPILE_DEFINITIONS CLI_BIN_TO_INSTALLED_LIB="${bin_to_lib}")

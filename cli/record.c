@@ -1,7 +1,11 @@
+#include "base/error.h"
+#include "base/interner.h"
 #include "base/quote.h"
 #include "child.h"
 #include "command.h"
 #include "format/live.h"
+#include "injection.h"
+#include "read/native/notes.h"
 #include "record/settings.h"
 #include "terminal.h"
 
@@ -11,14 +15,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OWN_OPTIONS = 3, MAX_SETTINGS = 48 };
+enum { OWN_OPTIONS = 4, MAX_SETTINGS = 48 };
 
-static const char *output, *force, *append;
+static const char *output, *force, *append, *list;
 
 static struct {
     char flag[SR_MAX_SETTING_SPELLING]; /* "--buffer-mb" */
     char help[160];
-    const char *value;
+    cli_values values;
 } setting_flags[MAX_SETTINGS];
 
 static const cli_option *options(void)
@@ -28,6 +32,7 @@ static const cli_option *options(void)
          .value = &output},
         {"force", 'f', NULL, "replace the recording in that folder", .value = &force},
         {"append", 0, NULL, "add to the recording in that folder", .value = &append},
+        {"list", 0, NULL, "list the domains and operations that --trace takes", .value = &list},
     };
     for (size_t i = 0; i < SR_MIN(sr_setting_count, MAX_SETTINGS); i++) {
         const sr_setting *setting = &sr_settings[i];
@@ -40,9 +45,24 @@ static const cli_option *options(void)
                  setting->default_value);
         table[OWN_OPTIONS + i] =
             (cli_option){flag + 2, 0, setting->value_name, setting_flags[i].help,
-                         .value = &setting_flags[i].value};
+                         .values = &setting_flags[i].values};
     }
     return table;
+}
+
+/** Sets the variable to the flag's last value, or for a list to all of them. False if it cannot. */
+static bool export_flag(const sr_setting *setting, const char *variable, const cli_values *values)
+{
+    bool ok = setenv(variable, values->items[0], true) == 0;
+    for (size_t i = 1; ok && i < values->count; i++) {
+        char *joined = NULL;
+        if (setting->type == SR_SETTING_OPERATIONS &&
+            asprintf(&joined, "%s,%s", getenv(variable), values->items[i]) < 0)
+            return false;
+        ok = setenv(variable, joined ? joined : values->items[i], true) == 0;
+        free(joined);
+    }
+    return ok;
 }
 
 /** Checks the flags and the variables, and leaves the flags in the environment for the program. */
@@ -50,16 +70,16 @@ static sreel_status pass_settings(sr_config *config, sreel_error *error)
 {
     sr_config_init(config);
     for (size_t i = 0; i < sr_setting_count; i++) {
-        const char *value = setting_flags[i].value;
-        if (!value)
+        if (setting_flags[i].values.count == 0)
             continue;
-        sreel_status status =
-            sr_config_parse(config, &sr_settings[i], setting_flags[i].flag, value, error);
-        if (status != SREEL_OK)
-            return status;
         char variable[SR_MAX_SETTING_SPELLING];
         sr_setting_variable(&sr_settings[i], variable);
-        setenv(variable, value, true);
+        if (!export_flag(&sr_settings[i], variable, &setting_flags[i].values))
+            return sr_fail_memory(error);
+        sreel_status status = sr_config_parse(config, &sr_settings[i], setting_flags[i].flag,
+                                              getenv(variable), error);
+        if (status != SREEL_OK)
+            return status;
     }
     if (output)
         setenv("SREEL_FILE_PATH", output, true);
@@ -109,9 +129,31 @@ static int open_folder(const char *path)
     return -1;
 }
 
+static void say_note(sr_text kind, sr_text message, void *kinds_said)
+{
+    size_t said = sr_interner_count(kinds_said);
+    if (sr_intern(kinds_said, kind.data, kind.size) == said)
+        cli_say("warning: %.*s", (int)message.size, message.data);
+}
+
+/** Says one note of each kind, however many processes left it. */
+static void say_notes(int folder, const listing *files)
+{
+    sr_interner kinds_said = {0};
+    SR_EACH (file, files) {
+        int fd = openat(folder, (*file)->d_name, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0) {
+            sr_read_notes(fd, say_note, &kinds_said);
+            close(fd);
+        }
+    }
+    sr_interner_release(&kinds_said);
+}
+
 static void say_outcome(int folder, const char *path)
 {
     listing files = list_recording(folder);
+    say_notes(folder, &files);
     uint64_t size = 0;
     SR_EACH (file, &files) {
         struct stat status;
@@ -160,6 +202,10 @@ static int record_into(int folder, const char *path, char **program)
 
 static int run(cli_arguments program)
 {
+    if (list) {
+        cli_list_domains();
+        return cli_finish_stdout();
+    }
     if (program.count == 0 || (force && append)) {
         cli_say(program.count ? "--force and --append exclude each other"
                               : "name the program to run, as in sreel record -- ./app");
@@ -177,6 +223,7 @@ static int run(cli_arguments program)
         return CLI_CANNOT_RECORD;
     }
     setenv("SREEL_FILE_PATH", config.folder, true);
+    cli_inject(&config.trace);
 
     bool existed = access(path, F_OK) == 0;
     int folder = open_folder(path);

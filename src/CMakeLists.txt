@@ -6,11 +6,14 @@ function(add_folder folder)
   target_link_libraries(sr_${folder} PUBLIC ${ARGN})
 endfunction()
 
-# A shared library exports what its version map lists, from the folder `top` and those below it.
-function(add_shared_library name top)
+# A shared library exports what its version map lists, from the folders given and those below them.
+function(add_shared_library name)
   set(map ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
-  add_library(${name} SHARED $<TARGET_OBJECTS:${top}>)
-  target_link_libraries(${name} PRIVATE ${top})
+  add_library(${name} SHARED)
+  foreach(folder IN LISTS ARGN)
+    target_sources(${name} PRIVATE $<TARGET_OBJECTS:${folder}>)
+  endforeach()
+  target_link_libraries(${name} PRIVATE ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--version-script=${map} LINKER:--as-needed)
   target_include_directories(${name} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -22,7 +25,9 @@ endfunction()
 add_folder(base Threads::Threads)
 add_folder(format sr_base PkgConfig::zstd)
 add_folder(sink sr_format)
-add_folder(record sr_sink)
+add_folder(domains sr_base)
+add_folder(record sr_sink sr_domains)
+add_folder(apitrace sr_record)
 
 # Descriptors make thread-local access nearly free, and unlike initial-exec they survive dlopen.
 include(CheckCCompilerFlag)
@@ -34,10 +39,12 @@ endif()
 # Packing two stores into a vector only lengthens the quick path.
 set_source_files_properties(record/events.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-add_shared_library(spanreel sr_record)
+add_shared_library(spanreel sr_record sr_apitrace)
 add_library(spanreel::spanreel ALIAS spanreel)
 # Threads and exit handlers outlive a dlclose; lazy binding is not safe in a signal handler.
 target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+
+add_subdirectory(inject)
 
 if(SREEL_ANALYSIS)
   find_package(ZLIB REQUIRED)

@@ -41,6 +41,7 @@ typedef struct sreel_settings {
     uint32_t on_full;         /**< an enum sreel_on_full; default: wait */
     uint32_t max_wait_ms;     /**< a wait gives up after so long with no progress; default: 5000 */
     uint32_t clock;           /**< an enum sreel_clock; default: auto */
+    const char *trace;        /**< the API calls to record, as "nvtx,ffmpeg"; NULL: all */
 } sreel_settings;
 
 /** Fills `size` bytes with the defaults. */

@@ -124,6 +124,14 @@ static int write_all(sr_drain *drain, uint16_t last_flags)
     return code || (!in_frame && !last_flags) ? code : write_frame(drain, in_frame, last_flags);
 }
 
+int sr_drain_preface(sr_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    int code = drain->is_closed ? 0 : write_frame(drain, NULL, 0);
+    pthread_mutex_unlock(&drain->lock);
+    return code;
+}
+
 int sr_drain_sealed(sr_drain *drain)
 {
     pthread_mutex_lock(&drain->lock);

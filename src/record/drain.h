@@ -31,6 +31,9 @@ int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock c
 
 void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts);
 
+/** Writes a frame with no events, so that the segment has the preface as it is now. */
+int sr_drain_preface(sr_drain *drain);
+
 int sr_drain_sealed(sr_drain *drain);
 
 /** Also writes what the chunks that threads hold have in them so far. */

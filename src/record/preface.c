@@ -19,6 +19,14 @@ int64_t sr_rank_from_environment(void)
     return -1;
 }
 
+static uint64_t *put_problem(uint64_t *at, const char *kind, const char *message,
+                             sr_problem_body counts)
+{
+    return sr_put_compound(
+        at, 0,
+        &(sr_compound){SR_PROBLEM, &counts, sizeof counts, sr_text_of(kind), sr_text_of(message)});
+}
+
 void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
 {
     struct utsname system = {0};
@@ -34,12 +42,12 @@ void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
         sr_put_compound(preface->words, 0,
                         &(sr_compound){SR_PROCESS, &process, sizeof process,
                                        sr_text_of(facts->name), sr_text_of(system.nodename)});
-    if (facts->bad_setting[0]) {
-        sr_problem_body problem = {.count = 1};
-        at =
-            sr_put_compound(at, 0,
-                            &(sr_compound){SR_PROBLEM, &problem, sizeof problem,
-                                           SR_TEXT("bad-setting"), sr_text_of(facts->bad_setting)});
+    if (facts->bad_setting[0])
+        at = put_problem(at, "bad-setting", facts->bad_setting, (sr_problem_body){.count = 1});
+    for (size_t i = 0; i < facts->notes.count; i++) {
+        const sr_note *note = &facts->notes.items[i];
+        at = put_problem(at, note->kind, note->message,
+                         (sr_problem_body){.count = note->count, .lost_events = note->lost_events});
     }
     preface->count = (size_t)(at - preface->words);
 }

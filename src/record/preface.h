@@ -3,17 +3,19 @@
 #define SR_RECORD_PREFACE_H
 
 #include "format/records.h"
+#include "record/notes.h"
 
 typedef struct sr_preface {
     size_t count;
-    uint64_t words[192];
+    uint64_t words[192 + SR_MAX_NOTES * (sizeof(sr_note) / sizeof(uint64_t) + 2)];
 } sr_preface;
 
-/** What stays true of the process and its forked children. */
+/** What is true of the process, and but for the notes of its forked children. */
 typedef struct sr_process_facts {
     const char *name;        /* up to 255 bytes */
     const char *bad_setting; /* a message of up to 511 bytes, or "" */
     int64_t rank;
+    sr_notes notes;
 } sr_process_facts;
 
 /** From RANK or SLURM_PROCID; -1 if neither has one. Not for a signal handler. */

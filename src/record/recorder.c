@@ -48,6 +48,7 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     atomic_store(&recorder.parents_header, NULL);
     madvise(&sr_generation_page, sizeof sr_generation_page, MADV_WIPEONFORK);
     sr_filter_reset(config);
+    sr_listen(SR_RECORDING_LISTENER, &config->trace);
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }
@@ -110,6 +111,20 @@ void sr_recorder_rename(const char *process_name)
     pthread_mutex_unlock(&recorder.lock);
 }
 
+void sr_recorder_note(const char *kind, const char *message, uint64_t lost_events)
+{
+    sr_recording *recording = sr_recorder_acquire(sr_generation());
+    if (!recording)
+        return;
+    pthread_mutex_lock(&recorder.lock);
+    bool is_new = sr_notes_add(&recorder.facts.notes, kind, message, lost_events);
+    restate_facts();
+    pthread_mutex_unlock(&recorder.lock);
+    if (is_new) /* `sreel record` looks in the segment, however the process ends */
+        sr_drain_preface(&recording->drain);
+    sr_recording_release(recording);
+}
+
 /** A misspelt name would otherwise give an empty recording, and no reason. */
 static void check_channel_names(void)
 {
@@ -136,6 +151,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
+    sr_listen(SR_RECORDING_LISTENER, NULL);
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) {
@@ -170,6 +186,7 @@ uint32_t sr_recorder_after_fork(void)
     sr_recording *parents = atomic_exchange(&recorder.recording, NULL);
     if (parents)
         atomic_store(&recorder.parents_header, sr_recording_disown(parents));
+    recorder.facts.notes.count = 0;
     uint32_t before = recorder.generation;
     recorder.failure = before == SR_OFF ? recorder.failure : 0;
     set_generation(before == SR_OFF ? SR_OFF : ++recorder.armings);

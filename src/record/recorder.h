@@ -40,6 +40,7 @@ sreel_status sr_recorder_open(sreel_error *error);
 sr_recording *sr_recorder_acquire(uint32_t generation);
 
 void sr_recorder_rename(const char *process_name);
+void sr_recorder_note(const char *kind, const char *message, uint64_t lost_events);
 sreel_status sr_recorder_flush(sreel_error *error);
 sreel_status sr_recorder_disarm(sreel_error *error);
 sreel_status sr_recorder_status(sreel_error *error);

@@ -33,6 +33,8 @@ const sr_setting sr_settings[] = {
      .default_value = "5000", .help = "drop after waiting this long on a stuck writer"},
     {FIELD(clock), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "auto|monotonic",
      .default_value = "auto", .help = "auto reads the CPU's counter where that is safe"},
+    {FIELD(trace), .type = SR_SETTING_OPERATIONS, .value_name = "DOMAIN[:OP,...]",
+     .default_value = "all", .help = "the API calls to record; -DOMAIN leaves one out"},
 };
 const size_t sr_setting_count = SR_COUNTOF(sr_settings);
 
@@ -133,6 +135,8 @@ sreel_status sr_config_parse(sr_config *config, const sr_setting *setting, const
         return set_text(config, setting, spelling, value, error);
     case SR_SETTING_MASK:
         return parse_mask(config, setting, spelling, value, error);
+    case SR_SETTING_OPERATIONS:
+        return sr_choice_parse(&config->trace, spelling, value, error);
     case SR_SETTING_NUMBER:
         if (parse_number(value, &number) && set_number(config, setting, number))
             return SREEL_OK;
@@ -175,10 +179,10 @@ void sreel_settings_init(sreel_settings *settings, size_t size)
 static sreel_status apply_field(sr_config *config, const sr_setting *setting, const char *field,
                                 sreel_error *error)
 {
-    if (setting->type == SR_SETTING_TEXT) {
+    if (setting->type == SR_SETTING_TEXT || setting->type == SR_SETTING_OPERATIONS) {
         const char *text;
         memcpy(&text, field, sizeof text);
-        return text ? set_text(config, setting, setting->name, text, error) : SREEL_OK;
+        return text ? sr_config_parse(config, setting, setting->name, text, error) : SREEL_OK;
     }
     if (setting->type == SR_SETTING_MASK) {
         memcpy(&config->numbers.channel_mask, field, sizeof(uint64_t));

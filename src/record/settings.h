@@ -2,6 +2,7 @@
 #ifndef SR_RECORD_SETTINGS_H
 #define SR_RECORD_SETTINGS_H
 
+#include "domains/choice.h"
 #include "sink/held_file.h"
 
 #include <spanreel/session.h>
@@ -14,6 +15,7 @@ typedef struct sr_config {
     char folder[SR_MAX_FOLDER];
     char process_name[256];
     char channel_names[1024]; /* a channel mask that was given as "name,name" */
+    sr_choice trace;
 } sr_config;
 
 typedef enum sr_setting_type {
@@ -22,6 +24,7 @@ typedef enum sr_setting_type {
     SR_SETTING_SWITCH,
     SR_SETTING_CHOICE,
     SR_SETTING_MASK,
+    SR_SETTING_OPERATIONS, /* its flag may be repeated */
 } sr_setting_type;
 
 typedef struct sr_setting {

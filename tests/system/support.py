@@ -18,6 +18,8 @@ SANITIZE = os.environ.get("SANITIZE", "")
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("SREEL_")},
     "TSAN_OPTIONS": "halt_on_error=1 die_after_fork=0 atexit_sleep_ms=0",
+    # Sanitized objects cannot go into a plain program, such as sh. Tests of them say --trace.
+    **({"SREEL_TRACE": "none"} if SANITIZE else {}),
 }
 
 

@@ -21,6 +21,7 @@ int main(void)
     return evaluated;
 }
 """
+FOR_INJECTED_OBJECTS = ["../../src/apitrace/report", "../../src/domains/choice"]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 
 
@@ -94,7 +95,10 @@ def test_the_analysis_library(prefix):
 
 @pytest.mark.parametrize(
     "library, headers",
-    [("spanreel", ["events", "session"]), ("spanreel-analysis", ["analysis", "ranges"])],
+    [
+        ("spanreel", ["apitrace", "events", "session", *FOR_INJECTED_OBJECTS]),
+        ("spanreel-analysis", ["analysis", "ranges"]),
+    ],
 )
 def test_libraries_export_what_their_headers_declare(prefix, library, headers):
     text = "".join((ROOT / f"include/spanreel/{name}.h").read_text() for name in headers)

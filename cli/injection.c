@@ -1,0 +1,160 @@
+#include "injection.h"
+
+#include "format/frame.h"
+#include "terminal.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OBJECT_PREFIX "libspanreel-"
+/* LD_PRELOAD has no way to quote its separators, nor the start of the loader's own variables. */
+#define UNFIT_FOR_PRELOAD " :$"
+
+typedef struct path {
+    char text[PATH_MAX];
+} path;
+
+/** Finds the objects from our own executable, so that an installation can be moved. */
+static bool find_folder(path *folder)
+{
+    static const char *const places[] = {CLI_BIN_TO_INSTALLED_LIB, "../lib"};
+    path self;
+    if (!realpath("/proc/self/exe", self.text))
+        return false;
+    *strrchr(self.text, '/') = '\0';
+    for (size_t i = 0; i < SR_COUNTOF(places); i++) {
+        path place;
+        if (snprintf(place.text, PATH_MAX, "%s/%s/spanreel", self.text, places[i]) < PATH_MAX &&
+            realpath(place.text, folder->text))
+            return true;
+    }
+    return false;
+}
+
+static bool find_object(const path *folder, const sr_domain *domain, path *object)
+{
+    return snprintf(object->text, PATH_MAX, "%s/" OBJECT_PREFIX "%s.so", folder->text,
+                    domain->name) < PATH_MAX &&
+           access(object->text, R_OK) == 0;
+}
+
+/** Whoever could write to this folder could put code in the program. */
+static bool make_own_folder(const char *folder)
+{
+    struct stat status;
+    if ((mkdir(folder, 0755) != 0 && errno != EEXIST) || lstat(folder, &status) != 0)
+        return false;
+    errno = EPERM;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022);
+}
+
+/** Replaces the path by a link to it. The link stays, for children that outlive us. */
+static bool give_plain_name(path *folder)
+{
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || *temporary != '/' || strpbrk(temporary, UNFIT_FOR_PRELOAD))
+        temporary = "/tmp";
+    path link;
+    path target;
+    int size = snprintf(link.text, PATH_MAX, "%.1000s/spanreel-%u", temporary, geteuid());
+    if (make_own_folder(link.text)) {
+        sprintf(link.text + size, "/%08x", sr_checksum(folder->text, strlen(folder->text)));
+        if ((symlink(folder->text, link.text) == 0 || errno == EEXIST) &&
+            realpath(link.text, target.text) && strcmp(target.text, folder->text) == 0) {
+            *folder = link;
+            return true;
+        }
+    }
+    cli_say("warning: no API is traced: LD_PRELOAD cannot name %s, and %s cannot stand for it: %s",
+            folder->text, link.text, strerror(errno));
+    return false;
+}
+
+/** An outer `sreel record` has set it, perhaps from another installation. */
+static bool is_our_object(const char *file)
+{
+    return sr_text_starts_with(sr_text_of(basename(file)), SR_TEXT(OBJECT_PREFIX));
+}
+
+/** Either half may be NULL. */
+static void set_list(const char *variable, const char *first, const char *second)
+{
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", first ? first : "", first && second ? ":" : "",
+                 second ? second : "") >= 0) {
+        setenv(variable, joined, true);
+        free(joined);
+    }
+}
+
+/** Takes out the objects of an outer `sreel record`: two wrappers would report each call twice. */
+static void remove_own_preloads(void)
+{
+    const char *before = getenv("LD_PRELOAD");
+    char *list = before && strstr(before, OBJECT_PREFIX) ? strdup(before) : NULL;
+    if (!list)
+        return;
+    unsetenv("LD_PRELOAD");
+    for (char *rest = list, *file; (file = strsep(&rest, " :"));)
+        if (*file && !is_our_object(file))
+            set_list("LD_PRELOAD", getenv("LD_PRELOAD"), file);
+    free(list);
+}
+
+static void preload(const char *object)
+{
+    /* AddressSanitizer wants to be first so that it gets malloc, which our objects leave alone. */
+    static const char allow[] = "verify_asan_link_order=0";
+    const char *options = getenv("ASAN_OPTIONS");
+    if (!options || !strstr(options, allow))
+        set_list("ASAN_OPTIONS", allow, options);
+    set_list("LD_PRELOAD", object, getenv("LD_PRELOAD"));
+}
+
+static void load(const sr_domain *domain, const char *object)
+{
+    const char *other = getenv(domain->variable);
+    if (strcmp(domain->variable, "LD_PRELOAD") == 0)
+        preload(object);
+    else if (!other || !*other || is_our_object(other))
+        setenv(domain->variable, object, true);
+    else
+        cli_say("warning: %s is not traced: %s has room for one tool, and names %s", domain->name,
+                domain->variable, other);
+}
+
+void cli_inject(const sr_choice *choice)
+{
+    remove_own_preloads();
+    if (memcmp(choice, &(sr_choice){0}, sizeof *choice) == 0)
+        return;
+    path folder;
+    if (!find_folder(&folder)) {
+        cli_say("warning: no API is traced: the folder " CLI_BIN_TO_INSTALLED_LIB
+                "/spanreel is missing, beside that of sreel");
+        return;
+    }
+    if (strpbrk(folder.text, UNFIT_FOR_PRELOAD) && !give_plain_name(&folder))
+        return;
+    for (int i = 0; i < SR_DOMAIN_COUNT; i++) {
+        path object;
+        if (choice->operations[i] && find_object(&folder, &sr_domains[i], &object))
+            load(&sr_domains[i], object.text);
+    }
+}
+
+void cli_list_domains(void)
+{
+    path folder;
+    bool has_folder = find_folder(&folder);
+    for (const sr_domain *domain = sr_domains; domain < sr_domains + SR_DOMAIN_COUNT; domain++) {
+        path object;
+        bool is_built = has_folder && find_object(&folder, domain, &object);
+        printf("%s%s\n", domain->name, is_built ? "" : " (not in this build)");
+        for (int i = 0; i < domain->operation_count; i++)
+            printf("  %2d %s\n", i, domain->operations[i].name);
+    }
+}

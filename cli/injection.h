@@ -1,0 +1,13 @@
+/** Gets the injected objects into the programs that we start. */
+#ifndef CLI_INJECTION_H
+#define CLI_INJECTION_H
+
+#include "domains/choice.h"
+
+/** Sets the variables that load the objects of the chosen domains. Says what it cannot load. */
+void cli_inject(const sr_choice *choice);
+
+/** Prints each domain with its operations. */
+void cli_list_domains(void);
+
+#endif

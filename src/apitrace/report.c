@@ -1,0 +1,79 @@
+/** Hands each report to its listeners. The recording is innermost, so it times no callback. */
+#include "apitrace/report.h"
+
+#include "apitrace/subscribers.h"
+#include "base/macros.h"
+#include "record/notes.h"
+
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static sreel_site *site_of(const sreel_api_record *record)
+{
+    return &sr_domains[record->domain].operations[record->operation];
+}
+
+static void fill_in(sreel_api_record *record)
+{
+    static _Atomic uint64_t last_correlation_id;
+    if (!record->name)
+        record->name = site_of(record)->name;
+    if (!record->correlation_id)
+        record->correlation_id = atomic_fetch_add(&last_correlation_id, 1) + 1;
+    if (!record->tid)
+        record->tid = syscall(SYS_gettid);
+    if (!record->start_ns)
+        record->start_ns = sreel_now_ns();
+}
+
+void sreel_api_enter_(sr_call *call)
+{
+    sreel_api_record *record = &call->record;
+    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT)) {
+        *record = (sreel_api_record){record->domain, record->operation, .args = call->args,
+                                     .arg_count = record->arg_count};
+        fill_in(record);
+        sr_tell_subscribers(call, SREEL_API_ENTER);
+    }
+    if (call->listeners & SR_RECORDING_BIT)
+        sreel_begin(site_of(record));
+}
+
+void sreel_api_exit_(sr_call *call, int64_t result)
+{
+    sreel_api_record *record = &call->record;
+    if (call->listeners & SR_RECORDING_BIT) {
+        call->args[record->arg_count] = sreel_int(sr_domains[record->domain].result_key, result);
+        sreel_add_args(call->args, record->arg_count + 1);
+        sreel_end();
+    }
+    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT)) {
+        record->result = result;
+        record->end_ns = sreel_now_ns();
+        sr_tell_subscribers(call, SREEL_API_EXIT);
+    }
+}
+
+void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site, sreel_track *track)
+{
+    sr_call call;
+    sr_call_prepare(&call, record->domain, record->operation);
+    if (site && call.listeners & SR_RECORDING_BIT)
+        sreel_span(site, track, record->start_ns, record->end_ns - record->start_ns, record->args,
+                   record->arg_count);
+    if (call.listeners > SR_RECORDING_BIT) {
+        call.record = *record;
+        fill_in(&call.record);
+        call.record.end_ns = call.record.result = 0;
+        sr_tell_subscribers(&call, SREEL_API_ENTER);
+        call.record.end_ns = record->end_ns ? record->end_ns : call.record.start_ns;
+        call.record.result = record->result;
+        sr_tell_subscribers(&call, SREEL_API_EXIT);
+    }
+}
+
+void sreel_note_(const char *kind, const char *message, uint64_t lost_events)
+{
+    sr_leave_note(kind, message, lost_events);
+}

@@ -1,0 +1,85 @@
+/**
+ * How an injected object reports to the one libspanreel in its process. This header is not
+ * installed, and the names that end in an underscore may change. Nothing here changes errno.
+ *
+ * A wrapper puts sreel_api_enter_() and sreel_api_exit_() around its call. Work that is already
+ * over goes to sreel_api_deliver_(). An annotation, whose meaning is not the call itself, records
+ * that meaning with <spanreel/events.h> if sr_is_recorded(), and goes to sr_announce().
+ */
+#ifndef SR_APITRACE_REPORT_H
+#define SR_APITRACE_REPORT_H
+
+#include "domains/choice.h"
+
+#include <stdbool.h>
+
+enum { SR_MAX_CALL_ARGS = 12, SR_RECORDING_BIT = 1 << SR_RECORDING_LISTENER };
+
+/** A call in progress, on its wrapper's stack. */
+typedef struct sr_call {
+    sreel_api_record record;
+    unsigned listeners;
+    uint64_t newest_subscriber; /* at the entry: later ones must not see the exit alone */
+    uint64_t slots[SR_MAX_LISTENERS];
+    sreel_arg args[SR_MAX_CALL_ARGS + 1]; /* the recording adds the return value */
+} sr_call;
+
+SREEL_HOT_API void sreel_api_enter_(sr_call *call);
+SREEL_HOT_API void sreel_api_exit_(sr_call *call, int64_t result);
+
+/**
+ * Reports something that is over. Fields left zero become the operation's name, a new correlation
+ * id, this thread and this moment. With a `site`, the recording gets it as from sreel_span().
+ */
+SREEL_HOT_API void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site,
+                                      sreel_track *track);
+
+/**
+ * Puts a problem in the recording, which `sreel record` also tells the user. Notes of one `kind`
+ * are counted together, under the first one's message. It takes locks and writes a file.
+ */
+SREEL_API void sreel_note_(const char *kind, const char *message, uint64_t lost_events);
+
+static inline unsigned sr_listeners(sreel_api_domain domain, int operation)
+{
+    return __atomic_load_n(&sreel_api_listeners_[domain][operation], __ATOMIC_RELAXED);
+}
+
+static inline bool sr_is_recorded(sreel_api_domain domain, int operation)
+{
+    return sr_listeners(domain, operation) & SR_RECORDING_BIT;
+}
+
+static inline bool sr_has_subscribers(sreel_api_domain domain, int operation)
+{
+    return sr_listeners(domain, operation) > SR_RECORDING_BIT;
+}
+
+/** False if nobody follows the operation: then there is nothing to enter or exit. */
+static inline bool sr_call_prepare(sr_call *call, sreel_api_domain domain, int operation)
+{
+    call->record.domain = domain;
+    call->record.operation = operation;
+    call->record.arg_count = 0;
+    call->listeners = sr_listeners(domain, operation);
+    return call->listeners != 0;
+}
+
+/** Before the entry or the exit. The key is a literal; a string must last until the exit. */
+static inline void sr_call_add(sr_call *call, sreel_arg arg)
+{
+    if (call->record.arg_count < SR_MAX_CALL_ARGS)
+        call->args[call->record.arg_count++] = arg;
+}
+
+/** Tells subscribers, and not the recording, of a call that takes no time to speak of. */
+static inline void sr_announce(sreel_api_domain domain, int operation, int64_t result,
+                               const sreel_arg *args, size_t arg_count)
+{
+    if (sr_has_subscribers(domain, operation))
+        sreel_api_deliver_(&(sreel_api_record){domain, operation, .result = result, .args = args,
+                                               .arg_count = arg_count},
+                           NULL, NULL);
+}
+
+#endif

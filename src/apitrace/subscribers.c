@@ -1,0 +1,174 @@
+#include "apitrace/subscribers.h"
+
+#include "apitrace/batch.h"
+#include "base/error.h"
+#include "record/system.h"
+
+#include <string.h>
+#include <time.h>
+
+/* A subscriber is a seat that is never freed, so a call may look at one that has just been left. */
+struct sreel_api_subscriber {
+    atomic_bool is_taken;
+    _Atomic uint64_t serial;   /* in the order of subscribing; 0: it takes no calls */
+    _Atomic uint32_t visitors; /* threads that may be using the rest */
+    sreel_api_callback *callback;
+    void *user_data;
+    sr_batch batch;
+};
+
+static sreel_api_subscriber seats[SR_MAX_LISTENERS]; /* by listener; the recording needs none */
+static _Atomic uint64_t newest_serial;
+static _Thread_local sreel_api_subscriber *visited; /* the one whose callback this thread is in */
+
+static void begin_visit(sreel_api_subscriber *subscriber)
+{
+    visited = subscriber;
+    atomic_fetch_add(&subscriber->visitors, 1);
+}
+
+static void end_visit(void)
+{
+    atomic_fetch_sub(&visited->visitors, 1);
+    visited = NULL;
+}
+
+/** False if the seat is not held by one who was there at the call's entry, and wants it. */
+static bool tell(unsigned listener, sr_call *call, sreel_api_phase phase)
+{
+    sreel_api_subscriber *subscriber = &seats[listener];
+    begin_visit(subscriber);
+    uint64_t serial = atomic_load(&subscriber->serial);
+    bool listens = serial != 0 && serial <= call->newest_subscriber &&
+                   sr_listeners(call->record.domain, call->record.operation) >> listener & 1;
+    if (listens && subscriber->callback)
+        subscriber->callback(&call->record, phase, &call->slots[listener], subscriber->user_data);
+    else if (listens && phase == SREEL_API_EXIT)
+        sr_batch_add(&subscriber->batch, &call->record);
+    end_visit();
+    return listens;
+}
+
+void sr_tell_subscribers(sr_call *call, sreel_api_phase phase)
+{
+    if (visited) {
+        call->listeners &= SR_RECORDING_BIT;
+        return;
+    }
+    sr_shield shield = sr_shield_raise();
+    if (phase == SREEL_API_ENTER) {
+        call->newest_subscriber = atomic_load(&newest_serial);
+        memset(call->slots, 0, sizeof call->slots);
+    }
+    for (unsigned i = 1; i < SR_MAX_LISTENERS; i++) {
+        unsigned listener = phase == SREEL_API_ENTER ? i : SR_MAX_LISTENERS - i;
+        if (call->listeners >> listener & 1 && !tell(listener, call, phase))
+            call->listeners &= ~(1U << listener);
+    }
+    sr_shield_lower(shield);
+}
+
+/** The other visitors are gone, and what is buffered is the parent's to deliver. */
+static void in_forked_child(void)
+{
+    for (sreel_api_subscriber *seat = seats; seat < seats + SR_MAX_LISTENERS; seat++) {
+        atomic_store(&seat->visitors, seat == visited);
+        if (seat != visited)
+            sr_batch_disown(&seat->batch);
+    }
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, in_forked_child);
+}
+
+static sreel_status subscribe(const char *operations, const sreel_api_subscriber *wanted,
+                              sreel_api_subscriber **subscriber, sreel_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!subscriber)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "there is nowhere to put the subscriber");
+    *subscriber = NULL;
+    if (!wanted->callback && !wanted->batch.callback)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "the callback is NULL");
+    if (wanted->batch.callback && wanted->batch.watermark == 0)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "the watermark must be at least 1 record");
+    sr_choice choice;
+    sreel_status status =
+        sr_choice_parse(&choice, "the choice", operations ? operations : "all", error);
+    if (status != SREEL_OK)
+        return status;
+
+    pthread_once(&once, watch_for_forks);
+    for (unsigned listener = 1; listener < SR_MAX_LISTENERS; listener++) {
+        sreel_api_subscriber *seat = &seats[listener];
+        if (atomic_exchange(&seat->is_taken, true))
+            continue;
+        seat->callback = wanted->callback;
+        seat->user_data = wanted->user_data;
+        seat->batch = wanted->batch;
+        pthread_mutex_init(&seat->batch.lock, NULL);
+        *subscriber = seat;
+        sr_listen(listener, &choice);
+        atomic_store(&seat->serial, atomic_fetch_add(&newest_serial, 1) + 1);
+        return SREEL_OK;
+    }
+    return sr_fail(error, SREEL_ERR_LIMIT, "there are %d subscribers already",
+                   SR_MAX_LISTENERS - 1);
+}
+
+sreel_status sreel_api_subscribe(const char *operations, sreel_api_callback *callback,
+                                 void *user_data, sreel_api_subscriber **subscriber,
+                                 sreel_error *error)
+{
+    sreel_api_subscriber wanted = {.callback = callback, .user_data = user_data};
+    return subscribe(operations, &wanted, subscriber, error);
+}
+
+sreel_status sreel_api_subscribe_buffered(const char *operations, size_t watermark,
+                                          sreel_api_batch_callback *callback, void *user_data,
+                                          sreel_api_subscriber **subscriber, sreel_error *error)
+{
+    sreel_api_subscriber wanted = {
+        .batch = {.callback = callback, .user_data = user_data, .watermark = watermark}};
+    return subscribe(operations, &wanted, subscriber, error);
+}
+
+static sreel_status check_control(const sreel_api_subscriber *subscriber, sreel_error *error)
+{
+    if (!subscriber)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "the subscriber is NULL");
+    if (visited)
+        return sr_fail(error, SREEL_ERR_STATE,
+                       "a callback cannot flush or unsubscribe: it could wait for itself");
+    return SREEL_OK;
+}
+
+sreel_status sreel_api_flush(sreel_api_subscriber *subscriber, sreel_error *error)
+{
+    sreel_status status = check_control(subscriber, error);
+    if (status == SREEL_OK) {
+        sr_shield shield = sr_shield_raise();
+        begin_visit(subscriber);
+        sr_batch_flush(&subscriber->batch);
+        end_visit();
+        sr_shield_lower(shield);
+    }
+    return status;
+}
+
+sreel_status sreel_api_unsubscribe(sreel_api_subscriber *subscriber, sreel_error *error)
+{
+    sreel_status status = check_control(subscriber, error);
+    if (status != SREEL_OK)
+        return status;
+    atomic_store(&subscriber->serial, 0);
+    sr_listen((unsigned)(subscriber - seats), NULL);
+    while (atomic_load(&subscriber->visitors) != 0)
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    sreel_api_flush(subscriber, NULL);
+    sr_batch_release(&subscriber->batch);
+    atomic_store(&subscriber->is_taken, false);
+    return SREEL_OK;
+}

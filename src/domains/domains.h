@@ -1,0 +1,44 @@
+/**
+ * The APIs that can be traced. Each has a header here with one table of operations, whose rows
+ * start X(name, role, category, and go on with whatever its wrappers need. A call is recorded as a
+ * span with that role and category; with a NULL category, the injected object records what the call
+ * means. A row's place is its public number, so rows are only appended.
+ */
+#ifndef SR_DOMAINS_DOMAINS_H
+#define SR_DOMAINS_DOMAINS_H
+
+#include "domains/cuda.h"
+#include "domains/ffmpeg.h"
+#include "domains/nvtx.h"
+#include "domains/rocdecode.h"
+#include "domains/roctx.h"
+
+#include <spanreel/apitrace.h>
+
+/* X(ID, name, the variable that loads its object, the key of a call's return value) */
+#define SR_DOMAINS(X)                                                                              \
+    X(ROCDECODE, "rocdecode", "LD_PRELOAD", "status")                                              \
+    X(ROCTX, "roctx", "LD_PRELOAD", "result")                                                      \
+    X(NVTX, "nvtx", "NVTX_INJECTION64_PATH", "result")                                             \
+    X(CUDA, "cuda", "CUDA_INJECTION64_PATH", "result")                                             \
+    X(FFMPEG, "ffmpeg", "LD_PRELOAD", "result")
+
+enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_FFMPEG + 1, SR_MAX_OPERATIONS = 64 };
+
+/* SR_OP_rocDecDecodeFrame, and SR_ROCDECODE_OPERATION_COUNT. */
+#define SR_OPERATION_ID(name, ...) SR_OP_##name,
+#define SR_OPERATION_IDS(ID, ...)                                                                  \
+    enum { SR_##ID##_OPERATIONS(SR_OPERATION_ID) SR_##ID##_OPERATION_COUNT };
+SR_DOMAINS(SR_OPERATION_IDS)
+
+typedef struct sr_domain {
+    const char *name;
+    const char *variable;
+    const char *result_key;
+    sreel_site *operations; /* each one's name, role and category */
+    int operation_count;
+} sr_domain;
+
+extern const sr_domain sr_domains[SR_DOMAIN_COUNT];
+
+#endif

@@ -1,0 +1,22 @@
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spanreel)
+install(DIRECTORY DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel)
+
+# The object of a domain is the folder of that name, built as spanreel/libspanreel-DOMAIN.so, where
+# `sreel record` looks for it. Further arguments are libraries to link.
+function(add_injected_object domain)
+  set(target spanreel-${domain})
+  file(GLOB sources CONFIGURE_DEPENDS ${domain}/*.c)
+  add_library(${target} MODULE ${sources})
+  target_include_directories(${target} PRIVATE ..)
+  target_link_libraries(${target} PRIVATE spanreel ${CMAKE_DL_LIBS} ${ARGN})
+  # libspanreel keeps pointers to the object's literals.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:--as-needed)
+  if(HAS_TLS_DESCRIPTORS)
+    target_compile_options(${target} PRIVATE -mtls-dialect=gnu2)
+  endif()
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spanreel
+    INSTALL_RPATH $ORIGIN/..)
+  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel)
+endfunction()
+
