@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(sreel ${sources})
-# Of the recorder, only the settings table is drawn in.
+# Of the recorder, only the settings table and the control file are drawn in.
 target_link_libraries(sreel PRIVATE sr_api sr_record m)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -6,27 +6,12 @@
 #include "read/load.h"
 #include "terminal.h"
 
-#include <ctype.h>
-#include <math.h>
-
 static bool parse_time(const char *flag, const char *text, int64_t *ns)
 {
-    static const struct {
-        const char *name;
-        long double ns;
-    } units[] = {{"ns", 1},   {"us", 1e3L}, {"\xC2\xB5s", 1e3L}, {"ms", 1e6L},
-                 {"s", 1e9L}, {"", 1e9L},   {"min", 60e9L},      {"h", 3600e9L}};
-    if (!text)
+    if (!text || sr_parse_time(text, ns)) {
+        *ns = SR_MIN(*ns, SR_MAX_TIME);
         return true;
-    char *unit;
-    long double number = strtold(text, &unit); /* its 64 bits hold any count of nanoseconds */
-    bool is_number = unit != text && (isdigit((unsigned char)*text) || *text == '.');
-    unit += *unit == ' ';
-    for (size_t i = 0; is_number && i < SR_COUNTOF(units); i++)
-        if (strcmp(unit, units[i].name) == 0) {
-            *ns = llroundl(fminl(number * units[i].ns, SR_MAX_TIME));
-            return true;
-        }
+    }
     cli_say("%s takes a time from the trace's start, like 1.5s, 200ms, 30us or 10ns, not \"%s\"",
             flag, text);
     return false;

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-static const cli_command *const commands[] = {&cli_record, &cli_summary, &cli_actions, &cli_query,
-                                              &cli_convert};
+static const cli_command *const commands[] = {&cli_record,  &cli_pause, &cli_resume, &cli_summary,
+                                              &cli_actions, &cli_query, &cli_convert};
 
 static void print_usage(FILE *stream)
 {

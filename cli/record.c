@@ -8,6 +8,7 @@
 #include "read/native/notes.h"
 #include "record/settings.h"
 #include "terminal.h"
+#include "window.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -150,7 +151,7 @@ static void say_notes(int folder, const listing *files)
     sr_interner_release(&kinds_said);
 }
 
-static void say_outcome(int folder, const char *path)
+static void say_outcome(int folder, const char *path, const cli_window *window)
 {
     listing files = list_recording(folder);
     say_notes(folder, &files);
@@ -160,11 +161,12 @@ static void say_outcome(int folder, const char *path)
         if (fstatat(folder, (*file)->d_name, &status, 0) == 0)
             size += (uint64_t)status.st_size;
     }
-    if (files.count == 0) {
-        cli_say("nothing was recorded in %s: the program made no spanreel event, or could not "
+    bool never_opened = cli_window_say_if_never_opened(window);
+    if (files.count == 0 && !never_opened) {
+        cli_say("nothing was recorded in %s: the program made no spanreel event%s, or could not "
                 "write there",
-                path);
-    } else {
+                path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
+    } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
         sr_quote_for_shell(quoted, sizeof quoted, path);
@@ -177,25 +179,27 @@ static void say_outcome(int folder, const char *path)
     release(&files);
 }
 
-static int record_into(int folder, const char *path, char **program)
+static int record_into(int folder, const char *path, const sr_config *config, char **program)
 {
     listing old = list_recording(folder);
     cli_child child;
+    cli_window window = {0};
     int status = CLI_CANNOT_RECORD;
     if (old.count > 0 && !force && !append)
         cli_say(
             "%s already holds a recording: replace it with --force, add to it with --append, or "
             "choose another folder with -o",
             path);
-    else
+    else if (cli_window_begin(&window, config, append != NULL))
         status = cli_child_start(&child, program);
     if (status == 0) {
         /* Only now, so that a mistyped command does not cost the old recording. */
         for (size_t i = 0; force && i < old.count; i++)
             unlinkat(folder, old.items[i]->d_name, 0);
         status = cli_child_wait(&child);
-        say_outcome(folder, path);
+        say_outcome(folder, path, &window);
     }
+    cli_window_end(&window);
     release(&old);
     return status;
 }
@@ -229,7 +233,7 @@ static int run(cli_arguments program)
     int folder = open_folder(path);
     if (folder < 0)
         return CLI_CANNOT_RECORD;
-    int exit_status = record_into(folder, path, program.items);
+    int exit_status = record_into(folder, path, &config, program.items);
     close(folder);
     if (!existed && (exit_status == CLI_NOT_FOUND || exit_status == CLI_CANNOT_EXECUTE))
         rmdir(path);

@@ -42,6 +42,12 @@ typedef struct sreel_settings {
     uint32_t max_wait_ms;     /**< a wait gives up after so long with no progress; default: 5000 */
     uint32_t clock;           /**< an enum sreel_clock; default: auto */
     const char *trace;        /**< the API calls to record, as "nvtx,ffmpeg"; NULL: all */
+    /* The capture window, which is the whole run unless these say otherwise. */
+    double delay;              /**< seconds before it opens */
+    double duration;           /**< seconds from its opening to its end; 0: no limit */
+    const char *steps;         /**< "SKIP:COUNT": it is open for these steps */
+    const char *step_name;     /**< spans of this name are steps; a * stands for any text */
+    const char *capture_range; /**< it is open while a span of this name is */
 } sreel_settings;
 
 /** Fills `size` bytes with the defaults. */

@@ -125,3 +125,25 @@ bool sr_parse_double(sr_text text, double *value)
     *value = strtod(copy, &end);
     return end == copy + text.size;
 }
+
+bool sr_parse_time(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        int power, factor;
+    } units[] = {{"ns", 0, 1}, {"us", 3, 1}, {"\xC2\xB5s", 3, 1}, {"ms", 6, 1},
+                 {"s", 9, 1},  {"", 9, 1},   {"min", 9, 60},      {"h", 9, 3600}};
+    sr_text number = {text, strspn(text, "0123456789.eE+-")};
+    const char *unit = text + number.size + (text[number.size] == ' ');
+    int64_t unused;
+    /* Scaled down to nothing, a number fails only for its form, and not for its size. */
+    if ((!is_digit(*text) && *text != '.') || !sr_parse_scaled(number, -HUGE_EXPONENT, &unused))
+        return false;
+    for (size_t i = 0; i < SR_COUNTOF(units); i++)
+        if (strcmp(unit, units[i].name) == 0) {
+            bool fits = sr_parse_scaled(number, units[i].power, ns);
+            *ns = fits ? sr_saturate((sr_int128)*ns * units[i].factor) : INT64_MAX;
+            return true;
+        }
+    return false;
+}

@@ -13,6 +13,9 @@ bool sr_parse_scaled(sr_text text, int power, int64_t *value);
 /** Digits, perhaps after a minus. Values up to 2^64 - 1 wrap, so that ids stay distinct. */
 bool sr_parse_integer(sr_text text, int64_t *value);
 
+/** A length of time, such as 1.5s, 200ms or 2min; seconds if it has no unit. It saturates. */
+bool sr_parse_time(const char *text, int64_t *ns);
+
 /** As strtod, but false unless it takes all of `text`. */
 bool sr_parse_double(sr_text text, double *value);
 

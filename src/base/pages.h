@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#if defined(__x86_64__)
+#define SR_LARGEST_PAGE 4096
+#else
+#define SR_LARGEST_PAGE 65536
+#endif
+
 /** Zeroed memory that costs nothing until it is touched, or NULL. */
 void *sr_pages_map(size_t size);
 

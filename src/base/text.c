@@ -13,6 +13,27 @@ sr_text sr_text_within(const char *string, size_t limit)
     return (sr_text){string, size};
 }
 
+bool sr_matches_wildcards(const char *string, const char *pattern)
+{
+    const char *after_star = NULL;
+    const char *star_ends = NULL;
+    while (*string) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_ends = string;
+        } else if (*pattern == *string) {
+            pattern++;
+            string++;
+        } else if (after_star) {
+            pattern = after_star;
+            string = ++star_ends;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
 size_t sr_utf8_next(sr_text text, uint32_t *code_point)
 {
     static const uint32_t shortest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -39,6 +39,9 @@ static inline bool sr_text_ends_with(sr_text text, sr_text suffix)
  */
 sr_text sr_text_within(const char *string, size_t limit);
 
+/** Whether all of `string` is `pattern`, in which a * stands for any run of bytes. */
+bool sr_matches_wildcards(const char *string, const char *pattern);
+
 /** The size of the valid UTF-8 character that starts `text`, or 0 if there is none. */
 size_t sr_utf8_next(sr_text text, uint32_t *code_point);
 

@@ -1,5 +1,7 @@
 #include "record/background.h"
 
+#include "record/window.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -38,7 +40,7 @@ static void *run(void *argument)
             poll_ms *= 2;
         else if (idle_polls++ % 8 == 0 && is_last_thread())
             break;
-        sr_bell_wait(&recording->background_bell, rung, poll_ms);
+        sr_bell_wait(&recording->background_bell, rung, sr_window_keep_time(poll_ms));
     }
     sr_recording_release(recording);
     return NULL;

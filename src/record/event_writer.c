@@ -2,7 +2,9 @@
 
 #include "record/filter.h"
 #include "record/fork.h"
+#include "record/open_async.h"
 #include "record/thread.h"
+#include "record/window.h"
 
 /* A time record, the event, and a span's time and track. */
 enum { MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1 };
@@ -46,8 +48,9 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
     if (sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &id))
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
-    uint32_t tagged = define_label(thread, site->name, category, site->role);
-    __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
+    uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
+    if (!sr_is_cue(site)) /* whose begin must never take the quick path */
+        __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }
 
@@ -151,16 +154,80 @@ static unsigned events_lost_with(const sr_event *event)
     return opens_span(event) ? 2 : 1;
 }
 
+static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
+{
+    bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
+    if (!too_deep && put_event(thread, event))
+        return true;
+    sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
+                    events_lost_with(event));
+    return false;
+}
+
+static void put_pauses(sr_thread *thread, bool is_the_end)
+{
+    static sreel_site site = {"paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_track track = {.name = "capture window"};
+    for (sr_pause pause; sr_window_take_pause(is_the_end, &pause);)
+        put_or_count_as_lost(thread,
+                             &(sr_event){.kind = SR_SPAN,
+                                         .site = &site,
+                                         .words = {(uint64_t)(pause.end_ns - pause.start_ns)},
+                                         .track = &track,
+                                         .start_ns = pause.start_ns});
+}
+
+static bool is_in_window(sr_thread *thread, const sr_event *event)
+{
+    const sr_control *control = sr_window_control();
+    uint32_t edges = sr_control_edges(control);
+    if (SR_LIKELY(edges == 0))
+        return true;
+    bool is_open = edges % 2 == 0;
+    /* A thread that has met a pause takes the slow path once more after it, to record it. */
+    sr_thread_allow_quick_path(thread, is_open);
+    if (is_open)
+        put_pauses(thread, false);
+    return event->kind == SR_SPAN ? sr_control_was_open_at(control, event->start_ns) : is_open;
+}
+
+static void open_cue(sr_thread *thread, sr_cue cue, bool is_recorded)
+{
+    thread->open_cue = (sr_open_cue){cue, is_recorded, thread->skipped};
+    thread->floor = thread->top;
+    thread->skipped = 0;
+}
+
 static void write_with_site(sr_thread *thread, const sr_event *event)
 {
-    if (sr_filter_keeps(event->site)) {
-        bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
-        if (!too_deep && put_event(thread, event))
-            return;
-        sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
-                        events_lost_with(event));
+    bool is_async = event->kind == SR_ASYNC_BEGIN;
+    bool is_kept = sr_filter_keeps(event->site);
+    bool may_be_cue = is_kept && (is_async || (opens_span(event) && !thread->open_cue.cue));
+    sr_cue cue = may_be_cue ? sr_cue_begin(event->site) : SR_NO_CUE;
+    bool is_recorded = is_kept && cue != SR_CUE_UNWANTED && is_in_window(thread, event) &&
+                       put_or_count_as_lost(thread, event);
+    if (is_async) {
+        if (is_recorded)
+            sr_open_async_add(event->site, event->words[0], SR_ASYNC_WAS_RECORDED);
+        if (cue == SR_CUE_HOLDS)
+            sr_open_async_add(event->site, event->words[0], SR_ASYNC_HOLDS_WINDOW);
+    } else if (cue) {
+        open_cue(thread, cue, is_recorded);
+    } else {
+        thread->skipped += opens_span(event) && !is_recorded;
     }
-    thread->skipped += opens_span(event);
+}
+
+static void write_async_end(sr_thread *thread, const sr_event *event)
+{
+    uint64_t id = event->words[0];
+    /* Until the window has been closed, an end with no begin is a mistake, and worth showing. */
+    bool is_wanted = sr_open_async_remove(event->site, id, SR_ASYNC_WAS_RECORDED) ||
+                     sr_control_edges(sr_window_control()) == 0;
+    if (is_wanted && sr_filter_keeps(event->site))
+        put_or_count_as_lost(thread, event);
+    if (sr_is_cue(event->site) && sr_open_async_remove(event->site, id, SR_ASYNC_HOLDS_WINDOW))
+        sr_cue_end();
 }
 
 /** An end, or args. */
@@ -169,14 +236,20 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
     bool is_end = event->kind == SR_END;
     if (thread->skipped) {
         thread->skipped -= is_end;
+        return;
+    }
+    bool is_cue = thread->open_cue.cue && thread->top == thread->floor;
+    if (is_cue && !thread->open_cue.is_recorded) {
+        thread->skipped = is_end ? thread->open_cue.skipped : 0;
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
     } else {
-        if (!put_event(thread, event))
-            sr_thread_tally(thread, SR_TALLY_LOST_NO_ROOM, 1);
+        put_or_count_as_lost(thread, event);
         if (is_end)
             thread->skipped = (--thread->top)->skipped;
     }
+    if (is_cue && is_end)
+        sr_thread_end_cue(thread);
 }
 
 static void enter(sr_thread *thread, uint32_t generation)
@@ -185,7 +258,8 @@ static void enter(sr_thread *thread, uint32_t generation)
     if (SR_UNLIKELY(thread->generation != generation)) {
         sr_thread_join(thread, generation);
         /* Even if the filter keeps nothing: an empty recording tells more than a missing one. */
-        sr_thread_attach(thread);
+        if (!sr_control_is_closed(sr_window_control()))
+            sr_thread_attach(thread);
     }
 }
 
@@ -203,16 +277,30 @@ void sr_write_event(const sr_event *event)
     if (generation == SR_OFF)
         return;
     if (sr_is_guarded(thread)) {
-        if (event->site && sr_filter_keeps(event->site))
+        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed())
             sr_thread_count_interrupting(thread, events_lost_with(event));
         return;
     }
     enter(thread, generation);
-    if (event->site)
+    if (event->kind == SR_ASYNC_END)
+        write_async_end(thread, event);
+    else if (event->site)
         write_with_site(thread, event);
     else
         write_to_innermost(thread, event);
     leave(thread);
+}
+
+void sr_write_last_pauses(void)
+{
+    sr_thread *thread = &sr_self;
+    uint32_t generation = sr_generation();
+    if (generation == SR_OFF || !sr_recorder_has_files())
+        return;
+    if (thread->generation != generation)
+        sr_thread_join(thread, generation);
+    sr_window_keep_time(0);
+    put_pauses(thread, true);
 }
 
 void sr_refuse_event(void)

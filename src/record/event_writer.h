@@ -18,6 +18,9 @@ typedef struct sr_event {
 
 void sr_write_event(const sr_event *event);
 
+/** Records the pauses that no event has followed. The caller holds its thread's guard. */
+void sr_write_last_pauses(void);
+
 /** Counts a call that made no sense, and so no event. */
 void sr_refuse_event(void);
 

@@ -3,6 +3,7 @@
 #include "record/filter.h"
 #include "record/fork.h"
 #include "record/thread.h"
+#include "record/window.h"
 
 enum { PREFETCH_WORDS = 64 };
 
@@ -61,7 +62,7 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
     uint32_t generation;
     uint32_t label;
     if (SR_LIKELY(sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &label) &&
-                  is_current(thread, &generation))) {
+                  is_current(thread, &generation) && !sr_window_is_closed())) {
         sr_guard_take(thread);
         if (SR_LIKELY(thread->top != thread->stack_end &&
                       append_quickly(thread, SR_BEGIN, label))) {
@@ -81,7 +82,7 @@ static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
     uint32_t generation;
     if (SR_LIKELY(is_current(thread, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->stack && append_quickly(thread, SR_END, 0))) {
+        if (SR_LIKELY(thread->top != thread->floor && append_quickly(thread, SR_END, 0))) {
             thread->skipped = (--thread->top)->skipped;
             sr_guard_drop(thread, generation);
             return;

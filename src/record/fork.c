@@ -1,7 +1,10 @@
 #include "record/fork.h"
 
+#include "record/cues.h"
 #include "record/filter.h"
+#include "record/open_async.h"
 #include "record/thread.h"
+#include "record/window.h"
 
 void sr_in_forked_child(void)
 {
@@ -13,6 +16,9 @@ void sr_in_forked_child(void)
     sr_sessions_after_fork();
     sr_filter_after_fork();
     sr_definitions_after_fork();
+    sr_window_after_fork();
+    sr_cues_after_fork();
+    sr_open_async_clear();
     uint32_t parents_generation = sr_recorder_after_fork();
     thread->was_forked_in_mid_event = in_mid_event;
     if (!in_mid_event) {

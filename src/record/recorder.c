@@ -2,7 +2,10 @@
 
 #include "base/error.h"
 #include "record/background.h"
+#include "record/cues.h"
 #include "record/filter.h"
+#include "record/open_async.h"
+#include "record/window.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -38,6 +41,7 @@ static sreel_status report(int code, sreel_error *error)
 void sr_recorder_arm(const sr_config *config, const char *bad_setting)
 {
     pthread_mutex_lock(&recorder.lock);
+    sr_window_disarm(); /* a recorder that failed was never disarmed */
     recorder.config = *config;
     snprintf(recorder.bad_setting, sizeof recorder.bad_setting, "%s", bad_setting);
     recorder.facts = (sr_process_facts){.name = recorder.config.process_name,
@@ -49,6 +53,9 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     madvise(&sr_generation_page, sizeof sr_generation_page, MADV_WIPEONFORK);
     sr_filter_reset(config);
     sr_listen(SR_RECORDING_LISTENER, &config->trace);
+    sr_window_arm(&recorder.config);
+    sr_cues_arm(config);
+    sr_open_async_clear();
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }
@@ -80,10 +87,15 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
     return recording;
 }
 
+bool sr_recorder_has_files(void)
+{
+    return atomic_load(&recorder.recording) != NULL;
+}
+
 /** A reference to the recording, if its files have been made. */
 static sr_recording *acquire_if_open(void)
 {
-    return atomic_load(&recorder.recording) ? sr_recorder_acquire(sr_generation()) : NULL;
+    return sr_recorder_has_files() ? sr_recorder_acquire(sr_generation()) : NULL;
 }
 
 sreel_status sr_recorder_open(sreel_error *error)
@@ -91,6 +103,7 @@ sreel_status sr_recorder_open(sreel_error *error)
     sr_recording *recording = sr_recorder_acquire(sr_generation());
     if (!recording)
         return sr_recorder_status(error);
+    sr_window_control(); /* so that `sreel pause` finds the run from now on */
     sr_background_start(recording);
     sr_recording_release(recording);
     return SREEL_OK;
@@ -152,6 +165,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
     sr_listen(SR_RECORDING_LISTENER, NULL);
+    sr_window_disarm();
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) {

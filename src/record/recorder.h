@@ -5,6 +5,7 @@
 #ifndef SR_RECORD_RECORDER_H
 #define SR_RECORD_RECORDER_H
 
+#include "base/pages.h"
 #include "record/recording.h"
 
 /* Values that no recording's generation has. */
@@ -12,12 +13,6 @@
 #define SR_OFF UINT32_MAX       /* the recorder is not armed */
 #define SR_GUARDED (SR_OFF - 1) /* these two are only a thread's */
 #define SR_UNJOINED (SR_OFF - 2)
-
-#if defined(__x86_64__)
-#define SR_LARGEST_PAGE 4096
-#else
-#define SR_LARGEST_PAGE 65536
-#endif
 
 /** A page of its own, which the kernel zeroes in the child of any fork. */
 extern SR_HIDDEN struct sr_generation_page {
@@ -38,6 +33,8 @@ sreel_status sr_recorder_open(sreel_error *error);
 
 /** A reference to the recording of `generation`; NULL if that is over, or cannot be made. */
 sr_recording *sr_recorder_acquire(uint32_t generation);
+
+bool sr_recorder_has_files(void);
 
 void sr_recorder_rename(const char *process_name);
 void sr_recorder_note(const char *kind, const char *message, uint64_t lost_events);

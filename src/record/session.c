@@ -1,5 +1,6 @@
 /** Who owns the recorder, from the library's loading to the process's exit, and through forks. */
 #include "base/error.h"
+#include "record/event_writer.h"
 #include "record/fork.h"
 #include "record/thread.h"
 
@@ -78,6 +79,7 @@ static sreel_status stop(sreel_session *session, sreel_error *error)
     if (sessions.owner != session)
         return SREEL_OK;
     sessions.owner = NULL;
+    sr_write_last_pauses();
     return sr_recorder_disarm(error);
 }
 

@@ -1,5 +1,6 @@
 #include "record/settings.h"
 
+#include "base/decimal.h"
 #include "base/error.h"
 
 #include <ctype.h>
@@ -13,6 +14,8 @@
 #define FIELD(member) .name = #member, .field = offsetof(sreel_settings, member)
 #define TEXT(member)                                                                               \
     .text = offsetof(sr_config, member), .most = SR_SIZEOF_FIELD(sr_config, member) - 1
+
+enum { LONGEST_TIME_S = 1000000000 };
 
 const sr_setting sr_settings[] = {
     {FIELD(file_path), .type = SR_SETTING_TEXT, TEXT(folder), .value_name = "DIR",
@@ -35,6 +38,16 @@ const sr_setting sr_settings[] = {
      .default_value = "auto", .help = "auto reads the CPU's counter where that is safe"},
     {FIELD(trace), .type = SR_SETTING_OPERATIONS, .value_name = "DOMAIN[:OP,...]",
      .default_value = "all", .help = "the API calls to record; -DOMAIN leaves one out"},
+    {FIELD(delay), .type = SR_SETTING_TIME, .value_name = "TIME",
+     .help = "record only after this long, such as 30s or 5min"},
+    {FIELD(duration), .type = SR_SETTING_TIME, .value_name = "TIME",
+     .help = "record for this long; the program runs on"},
+    {FIELD(steps), .type = SR_SETTING_STEPS, .value_name = "SKIP:COUNT",
+     .help = "let SKIP steps pass, and record the next COUNT"},
+    {FIELD(step_name), .type = SR_SETTING_TEXT, TEXT(step_name), .value_name = "NAME",
+     .help = "take spans or ranges of this name for steps; * is any text"},
+    {FIELD(capture_range), .type = SR_SETTING_TEXT, TEXT(capture_range), .value_name = "NAME",
+     .help = "record only while this range is open; or cudaProfilerApi"},
 };
 const size_t sr_setting_count = SR_COUNTOF(sr_settings);
 
@@ -126,6 +139,50 @@ static bool set_number(sr_config *config, const sr_setting *setting, uint64_t nu
     return true;
 }
 
+static sreel_status set_time(sr_config *config, const sr_setting *setting, const char *spelling,
+                             double seconds, sreel_error *error)
+{
+    if (!(seconds >= 0 && seconds <= LONGEST_TIME_S))
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "%s must be from 0 to %d seconds, not %g",
+                       spelling, LONGEST_TIME_S, seconds);
+    memcpy((char *)&config->numbers + setting->field, &seconds, sizeof seconds);
+    return SREEL_OK;
+}
+
+static sreel_status parse_time(sr_config *config, const sr_setting *setting, const char *spelling,
+                               const char *text, sreel_error *error)
+{
+    int64_t ns;
+    if (!sr_parse_time(text, &ns))
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "%s must be a time such as 1.5s, 200ms or 5min, not \"%.100s\"", spelling,
+                       text);
+    return set_time(config, setting, spelling, (double)ns / 1e9, error);
+}
+
+static bool parse_count(const char *start, const char *end, uint32_t *count)
+{
+    int64_t number;
+    if (!sr_parse_integer((sr_text){start, (size_t)(end - start)}, &number))
+        return false;
+    *count = (uint32_t)number;
+    return number >= 0 && number <= INT32_MAX;
+}
+
+static sreel_status parse_steps(sr_config *config, const char *spelling, const char *text,
+                                sreel_error *error)
+{
+    const char *colon = strchr(text, ':');
+    sr_steps steps;
+    if (!colon || !parse_count(text, colon, &steps.skip) ||
+        !parse_count(colon + 1, strchr(colon, '\0'), &steps.count) || steps.count == 0)
+        return sr_fail(error, SREEL_ERR_ARGUMENT,
+                       "%s must be SKIP:COUNT, such as 10:3, with a COUNT above 0, not \"%.100s\"",
+                       spelling, text);
+    config->steps = steps;
+    return SREEL_OK;
+}
+
 sreel_status sr_config_parse(sr_config *config, const sr_setting *setting, const char *spelling,
                              const char *value, sreel_error *error)
 {
@@ -137,6 +194,10 @@ sreel_status sr_config_parse(sr_config *config, const sr_setting *setting, const
         return parse_mask(config, setting, spelling, value, error);
     case SR_SETTING_OPERATIONS:
         return sr_choice_parse(&config->trace, spelling, value, error);
+    case SR_SETTING_TIME:
+        return parse_time(config, setting, spelling, value, error);
+    case SR_SETTING_STEPS:
+        return parse_steps(config, spelling, value, error);
     case SR_SETTING_NUMBER:
         if (parse_number(value, &number) && set_number(config, setting, number))
             return SREEL_OK;
@@ -179,10 +240,16 @@ void sreel_settings_init(sreel_settings *settings, size_t size)
 static sreel_status apply_field(sr_config *config, const sr_setting *setting, const char *field,
                                 sreel_error *error)
 {
-    if (setting->type == SR_SETTING_TEXT || setting->type == SR_SETTING_OPERATIONS) {
+    if (setting->type == SR_SETTING_TEXT || setting->type == SR_SETTING_OPERATIONS ||
+        setting->type == SR_SETTING_STEPS) {
         const char *text;
         memcpy(&text, field, sizeof text);
         return text ? sr_config_parse(config, setting, setting->name, text, error) : SREEL_OK;
+    }
+    if (setting->type == SR_SETTING_TIME) {
+        double seconds;
+        memcpy(&seconds, field, sizeof seconds);
+        return set_time(config, setting, setting->name, seconds, error);
     }
     if (setting->type == SR_SETTING_MASK) {
         memcpy(&config->numbers.channel_mask, field, sizeof(uint64_t));
@@ -232,6 +299,12 @@ sreel_status sr_config_apply_environment(sr_config *config, sreel_error *error)
                                               first == SREEL_OK ? error : NULL);
         if (first == SREEL_OK)
             first = status;
+    }
+    if (config->steps.count && config->capture_range[0]) {
+        config->capture_range[0] = '\0';
+        if (first == SREEL_OK)
+            first = sr_fail(error, SREEL_ERR_ARGUMENT,
+                            "the settings steps and capture_range exclude each other");
     }
     return first;
 }

@@ -9,6 +9,11 @@
 
 enum { SR_MAX_CHANNEL_NAME = 63, SR_MAX_SETTING_SPELLING = 48 };
 
+typedef struct sr_steps {
+    uint32_t skip;
+    uint32_t count; /* 0: steps do not decide the window */
+} sr_steps;
+
 /** Settings that were checked, and that own their text. */
 typedef struct sr_config {
     sreel_settings numbers; /* its pointers are not used */
@@ -16,6 +21,9 @@ typedef struct sr_config {
     char process_name[256];
     char channel_names[1024]; /* a channel mask that was given as "name,name" */
     sr_choice trace;
+    sr_steps steps;
+    char step_name[256];
+    char capture_range[256];
 } sr_config;
 
 typedef enum sr_setting_type {
@@ -25,6 +33,8 @@ typedef enum sr_setting_type {
     SR_SETTING_CHOICE,
     SR_SETTING_MASK,
     SR_SETTING_OPERATIONS, /* its flag may be repeated */
+    SR_SETTING_TIME,
+    SR_SETTING_STEPS,
 } sr_setting_type;
 
 typedef struct sr_setting {

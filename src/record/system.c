@@ -42,6 +42,22 @@ bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms)
     return true;
 }
 
+void sr_shared_bell_ring(sr_bell *bell)
+{
+    int saved_errno = errno;
+    atomic_fetch_add(bell, 1);
+    syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    errno = saved_errno;
+}
+
+void sr_shared_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms)
+{
+    int saved_errno = errno;
+    struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+    syscall(SYS_futex, bell, FUTEX_WAIT, seen, &timeout, NULL, 0);
+    errno = saved_errno;
+}
+
 void sr_block_signals(sigset_t *before)
 {
     sigset_t all;

@@ -19,6 +19,10 @@ void sr_bell_ring(sr_bell *bell);
 /** Sleeps until the bell's count is not `seen`. False if the time ran out first. */
 bool sr_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms);
 
+/** The same for a bell that processes share. Both leave errno alone, and the wait may end early. */
+void sr_shared_bell_ring(sr_bell *bell);
+void sr_shared_bell_wait(sr_bell *bell, uint32_t seen, unsigned timeout_ms);
+
 /** Blocks every signal, and keeps the mask that was in `before`. */
 void sr_block_signals(sigset_t *before);
 void sr_restore_signals(const sigset_t *before);

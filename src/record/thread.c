@@ -118,7 +118,8 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     sr_shield_lower(shield);
     thread->generation = generation;
     thread->was_forked_in_mid_event = false;
-    thread->top = thread->stack;
+    thread->top = thread->floor = thread->stack;
+    thread->open_cue = (sr_open_cue){SR_NO_CUE};
     thread->skipped = thread->refusals = 0;
     thread->id = thread->last_ticks = 0;
 }
@@ -134,13 +135,12 @@ static size_t next_chunk_size(sr_thread *thread)
 
 static void begin_chunk(sr_thread *thread, sr_slot *slot, int64_t stalled_ns)
 {
-    bool uses_counter = thread->recording->uses_counter;
-    uint64_t now = sr_read_ticks(uses_counter);
+    uint64_t now = sr_read_ticks(thread->recording->uses_counter);
     thread->last_ticks = SR_MAX(thread->last_ticks, now);
     thread->slot = slot;
     thread->chunk = slot->chunk;
     thread->capacity = (uint32_t)sr_region_capacity(slot->chunk);
-    thread->quick_capacity = uses_counter ? thread->capacity : 0;
+    sr_thread_allow_quick_path(thread, true);
     uint64_t *at = sr_put_preamble(slot->chunk->words, thread->last_ticks, sr_text_of(thread->name),
                                    thread->stack, (size_t)(thread->top - thread->stack));
     if (stalled_ns) {
@@ -153,7 +153,7 @@ static void begin_chunk(sr_thread *thread, sr_slot *slot, int64_t stalled_ns)
 static bool make_stack(sr_thread *thread)
 {
     if (!thread->stack && (thread->stack = sr_pages_map(STACK_SIZE))) {
-        thread->top = thread->stack;
+        thread->top = thread->floor = thread->stack;
         thread->stack_end = thread->stack + SR_MAX_DEPTH;
     }
     return thread->stack != NULL;
@@ -183,6 +183,14 @@ bool sr_thread_change_chunk(sr_thread *thread)
     thread->refused_at = progress;
     sr_shield_lower(shield);
     return slot != NULL;
+}
+
+void sr_thread_end_cue(sr_thread *thread)
+{
+    if (thread->open_cue.cue == SR_CUE_HOLDS && thread->generation == sr_generation())
+        sr_cue_end();
+    thread->open_cue = (sr_open_cue){SR_NO_CUE};
+    thread->floor = thread->stack;
 }
 
 static void record_name(sr_thread *thread)
@@ -215,9 +223,10 @@ static void on_thread_exit(void *argument)
     sr_guard_take(thread);
     if (adopt_system_name(thread))
         record_name(thread);
+    sr_thread_end_cue(thread);
     detach(thread);
     sr_pages_unmap(thread->stack, STACK_SIZE);
-    thread->top = thread->stack = thread->stack_end = NULL;
+    thread->top = thread->floor = thread->stack = thread->stack_end = NULL;
     sr_thread_tally_interrupting(thread);
     sr_guard_drop(thread, thread->generation);
 }
@@ -231,6 +240,8 @@ void sr_thread_after_fork(sr_thread *thread, uint32_t generation)
 {
     /* The spans that were open are the parent's. Their ends here are no mistake, and no event. */
     uint32_t open = thread->skipped;
+    if (thread->open_cue.cue && !thread->open_cue.is_recorded)
+        open += 1 + thread->open_cue.skipped;
     for (const sr_open_span *span = thread->stack; span != thread->top; span++)
         open += 1 + span->skipped;
     sr_thread_join(thread, generation);

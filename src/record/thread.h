@@ -7,6 +7,7 @@
 #define SR_RECORD_THREAD_H
 
 #include "format/preamble.h"
+#include "record/cues.h"
 #include "record/recorder.h"
 
 enum {
@@ -14,18 +15,27 @@ enum {
     SR_MAX_EVENT_WORDS = 1536, /* with its args; it must fit a small chunk, after a preamble */
 };
 
+/** The outermost open span that is a cue. Recorded or not, its end must take the slow path. */
+typedef struct sr_open_cue {
+    sr_cue cue;
+    bool is_recorded;
+    uint32_t skipped; /* the thread's count outside it, if it is not recorded */
+} sr_open_cue;
+
 typedef struct sr_thread {
     /* One cache line for the quick path of events.c. */
     _Atomic uint32_t state;  /* the generation that the rest belongs to, or SR_GUARDED */
     uint32_t skipped;        /* unrecorded spans open inside the innermost recorded one */
     sr_region *chunk;        /* one with no room, if it holds none */
     uint32_t capacity;       /* in words */
-    uint32_t quick_capacity; /* the same, or 0 where the quick path cannot read the clock */
+    uint32_t quick_capacity; /* the same, or 0 to keep the thread off the quick path */
     uint64_t last_ticks;
-    sr_open_span *top; /* one past the innermost open span */
-    sr_open_span *stack;
+    sr_open_span *top;   /* one past the innermost open span */
+    sr_open_span *floor; /* the quick path ends no span below it: `stack`, or `top` at the cue */
     sr_open_span *stack_end;
 
+    sr_open_span *stack;
+    sr_open_cue open_cue;
     sr_slot *slot;
     sr_recording *_Atomic recording;
     uint32_t generation; /* `state` while the guard is taken */
@@ -79,6 +89,13 @@ static inline bool sr_thread_has_room(const sr_thread *thread, size_t words)
            thread->capacity;
 }
 
+/** The quick path needs a chunk, and a counter to read. */
+static inline void sr_thread_allow_quick_path(sr_thread *thread, bool is_allowed)
+{
+    bool is_possible = thread->slot && thread->recording->uses_counter;
+    thread->quick_capacity = is_allowed && is_possible ? thread->capacity : 0;
+}
+
 /** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */
 static inline void sr_thread_publish(sr_thread *thread, const uint64_t *end)
 {
@@ -105,6 +122,9 @@ void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count);
 
 /** Hands over what sr_thread_count_interrupting() had nowhere to put. */
 void sr_thread_tally_interrupting(sr_thread *thread);
+
+/** Tells the window that the open cue, if there is one, has ended. */
+void sr_thread_end_cue(sr_thread *thread);
 
 void sr_thread_set_name(sr_thread *thread, sr_text name);
 

@@ -61,23 +61,33 @@ static bool is_still_ours(const sr_held_file *file)
            status.st_ino == file->inode;
 }
 
+char *sr_put_hex(char *at, uint64_t number)
+{
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *at++ = "0123456789abcdef"[number >> shift & 0xF];
+    return at;
+}
+
+bool sr_may_grow_to(uint64_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
 int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
                         const char *suffix)
 {
     char *at = stpncpy(file->path, folder, SR_MAX_FOLDER);
     *at++ = '/';
-    for (int shift = 60; shift >= 0; shift -= 4)
-        *at++ = "0123456789abcdef"[identity >> shift & 0xF];
-    memcpy(at, suffix, strlen(suffix) + 1);
+    memcpy(sr_put_hex(at, identity), suffix, strlen(suffix) + 1);
     return open_path(file, O_CREAT | O_EXCL);
 }
 
 int sr_held_file_prepare(sr_held_file *file, uint64_t size)
 {
-    struct rlimit limit;
     if (!file->open)
         return EBADF;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    if (!sr_may_grow_to(size))
         return EFBIG;
     return is_still_ours(file) ? 0 : open_path(file, 0);
 }

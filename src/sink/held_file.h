@@ -25,6 +25,12 @@ typedef struct sr_held_file {
 /** Makes the folder and its parents, if they are missing. */
 int sr_make_folder(const char *folder);
 
+/** Writes 16 hexadecimal digits, and returns their end. */
+char *sr_put_hex(char *at, uint64_t number);
+
+/** False if a file of that size would raise SIGXFSZ. */
+bool sr_may_grow_to(uint64_t size);
+
 /** Creates FOLDER/IDENTITY.SUFFIX, which must not exist. */
 int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
                         const char *suffix);

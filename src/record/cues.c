@@ -1,0 +1,89 @@
+#include "record/cues.h"
+
+#include "base/text.h"
+#include "record/window.h"
+
+typedef struct cue_plan {
+    sr_steps steps;
+    char step_name[SR_SIZEOF_FIELD(sr_config, step_name)];
+    char capture_range[SR_SIZEOF_FIELD(sr_config, capture_range)];
+} cue_plan;
+
+static struct {
+    const cue_plan *_Atomic plan; /* never changed or freed, as events read it without a lock */
+    /* Each process counts its own, so that every rank gets the same steps, and gets them whole. */
+    _Atomic uint64_t steps_begun;
+    _Atomic uint64_t wanted_steps_ended;
+} cues;
+
+void sr_cues_after_fork(void)
+{
+    atomic_store(&cues.steps_begun, 0);
+    atomic_store(&cues.wanted_steps_ended, 0);
+}
+
+void sr_cues_arm(const sr_config *config)
+{
+    bool is_needed = config->steps.count || config->step_name[0] || config->capture_range[0];
+    cue_plan *plan = is_needed ? sr_pages_map(sizeof *plan) : NULL;
+    if (plan) {
+        plan->steps = config->steps;
+        memcpy(plan->step_name, config->step_name, sizeof plan->step_name);
+        memcpy(plan->capture_range, config->capture_range, sizeof plan->capture_range);
+    }
+    sr_cues_after_fork();
+    atomic_store(&cues.plan, plan);
+}
+
+static bool is_named(const sreel_site *site, const char *pattern)
+{
+    return *pattern && site->name && sr_matches_wildcards(site->name, pattern);
+}
+
+uint16_t sr_role_of(const sreel_site *site)
+{
+    const cue_plan *plan = atomic_load(&cues.plan);
+    return plan && site->role == SREEL_ROLE_NONE && is_named(site, plan->step_name)
+               ? SREEL_ROLE_STEP
+               : site->role;
+}
+
+bool sr_is_cue(const sreel_site *site)
+{
+    const cue_plan *plan = atomic_load(&cues.plan);
+    return plan && (plan->steps.count ? sr_role_of(site) == SREEL_ROLE_STEP
+                                      : is_named(site, plan->capture_range));
+}
+
+/** True if the step is wanted. */
+static bool count_step(sr_control *control, sr_steps wanted)
+{
+    uint64_t step = atomic_fetch_add(&cues.steps_begun, 1);
+    if (step <= wanted.skip && step >= atomic_load(&control->most_steps))
+        atomic_store(&control->most_steps, (uint32_t)step + 1);
+    if (step == wanted.skip)
+        sr_window_hold(); /* for the time between the steps */
+    return step >= wanted.skip && step - wanted.skip < wanted.count;
+}
+
+sr_cue sr_cue_begin(const sreel_site *site)
+{
+    const cue_plan *plan = atomic_load(&cues.plan);
+    if (!plan || !sr_is_cue(site))
+        return SR_NO_CUE;
+    sr_control *control = sr_window_control();
+    if (atomic_load(&control->window) & (SR_WINDOW_DELAYED | SR_WINDOW_OVER))
+        return SR_CUE_UNWANTED;
+    if (plan->steps.count && !count_step(control, plan->steps))
+        return SR_CUE_UNWANTED;
+    sr_window_hold();
+    return SR_CUE_HOLDS;
+}
+
+void sr_cue_end(void)
+{
+    const cue_plan *plan = atomic_load(&cues.plan);
+    if (plan && atomic_fetch_add(&cues.wanted_steps_ended, 1) + 1 == plan->steps.count)
+        sr_window_let_go();
+    sr_window_let_go();
+}

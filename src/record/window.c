@@ -1,0 +1,183 @@
+#include "record/window.h"
+
+#include "record/clock.h"
+#include "record/control_file.h"
+#include "record/system.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+enum { NS_PER_MS = 1000000, FOLLOWER_PATIENCE_MS = 2000 };
+
+struct sr_control_page sr_control_page;
+static sr_control *const control = &sr_control_page.control;
+
+static struct {
+    pthread_mutex_t lock;
+    const sr_config *config; /* NULL unless armed */
+    char path[PATH_MAX];
+    atomic_bool has_joined;
+    _Atomic int64_t start_ns; /* of this process's part in the run */
+    _Atomic uint32_t holds;
+    _Atomic uint32_t edges_taken; /* those of the pauses that have been recorded */
+    atomic_bool has_follower;
+    _Atomic uint32_t edges_followed;
+    sr_bell follower_bell;
+} window = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/** In one step, as other threads are reading the page. */
+static void replace_page(sr_control *mapping)
+{
+    if (mremap(mapping, sizeof *control, sizeof *control, MREMAP_MAYMOVE | MREMAP_FIXED, control) ==
+        MAP_FAILED)
+        munmap(mapping, sizeof *control);
+}
+
+/** Where no file can be made, the process keeps a window of its own. */
+static void join_run(const sr_config *config)
+{
+    sr_control *own = sr_pages_map(sizeof *own);
+    if (!own)
+        return;
+    sr_control_init(own, config, atomic_load(&window.start_ns));
+    sr_control_path(config->folder, window.path);
+    sr_control *shared = NULL;
+    if (sr_make_folder(config->folder) == 0 && sr_control_join(window.path, own, &shared) == 0)
+        sr_pages_unmap(own, sizeof *own);
+    replace_page(shared ? shared : own);
+}
+
+static SR_NOINLINE void join_once(void)
+{
+    sr_shield shield = sr_shield_raise();
+    sigset_t before;
+    sr_block_signals(&before);
+    pthread_mutex_lock(&window.lock);
+    if (window.config && !atomic_load(&window.has_joined)) {
+        join_run(window.config);
+        atomic_store(&window.has_joined, true);
+    }
+    pthread_mutex_unlock(&window.lock);
+    sr_restore_signals(&before);
+    sr_shield_lower(shield);
+}
+
+sr_control *sr_window_control(void)
+{
+    if (SR_UNLIKELY(!atomic_load(&window.has_joined)))
+        join_once();
+    sr_control_keep_time(control);
+    return control;
+}
+
+static void start_afresh(void)
+{
+    atomic_store(&window.start_ns, sr_read_ns(CLOCK_MONOTONIC));
+    atomic_store(&window.holds, 0);
+    atomic_store(&window.edges_taken, 0);
+}
+
+void sr_window_arm(const sr_config *config)
+{
+    pthread_mutex_lock(&window.lock);
+    window.config = config;
+    start_afresh();
+    pthread_mutex_unlock(&window.lock);
+}
+
+void sr_window_disarm(void)
+{
+    pthread_mutex_lock(&window.lock);
+    window.config = NULL;
+    if (atomic_exchange(&window.has_joined, false)) {
+        uint32_t holds = atomic_exchange(&window.holds, 0);
+        if (holds)
+            sr_control_let_go(control, holds);
+        sr_control *blank = sr_pages_map(sizeof *blank);
+        if (blank)
+            replace_page(blank);
+        sr_control_remove_if_unused(window.path);
+    }
+    pthread_mutex_unlock(&window.lock);
+}
+
+void sr_window_after_fork(void)
+{
+    pthread_mutex_init(&window.lock, NULL);
+    atomic_store(&window.has_follower, false);
+    start_afresh();
+}
+
+static void await_follower(void)
+{
+    uint32_t edges = sr_control_edges(control);
+    sr_shield shield = sr_shield_raise();
+    while (atomic_load(&window.has_follower)) {
+        uint32_t rung = atomic_load(&window.follower_bell);
+        if ((int32_t)(atomic_load(&window.edges_followed) - edges) >= 0)
+            break;
+        if (!sr_bell_wait(&window.follower_bell, rung, FOLLOWER_PATIENCE_MS))
+            atomic_store(&window.has_follower, false); /* until it shows a sign of life */
+    }
+    sr_shield_lower(shield);
+}
+
+void sr_window_hold(void)
+{
+    atomic_fetch_add(&window.holds, 1);
+    sr_control_hold(control);
+    await_follower();
+}
+
+void sr_window_let_go(void)
+{
+    /* A program may end a range twice, and must not let go of what another process holds. */
+    uint32_t holds = atomic_load(&window.holds);
+    while (holds && !atomic_compare_exchange_weak(&window.holds, &holds, holds - 1))
+        continue;
+    if (holds) {
+        sr_control_let_go(control, 1);
+        await_follower();
+    }
+}
+
+unsigned sr_window_keep_time(unsigned longest_ms)
+{
+    int64_t due_ns = atomic_load(&window.has_joined) ? sr_control_keep_time(control) : 0;
+    if (!due_ns)
+        return longest_ms;
+    int64_t left_ms = (due_ns - sr_read_ns(CLOCK_MONOTONIC)) / NS_PER_MS + 1;
+    return (unsigned)SR_MAX(0, SR_MIN(left_ms, longest_ms));
+}
+
+uint32_t sr_window_follow(uint32_t edges_followed, unsigned timeout_ms)
+{
+    atomic_store(&window.edges_followed, edges_followed);
+    atomic_store(&window.has_follower, true);
+    sr_bell_ring(&window.follower_bell);
+    uint32_t rung = atomic_load(&control->bell);
+    if (sr_control_edges(control) == edges_followed)
+        sr_shared_bell_wait(&control->bell, rung, sr_window_keep_time(timeout_ms));
+    sr_window_keep_time(0);
+    return sr_control_edges(control);
+}
+
+bool sr_window_take_pause(bool is_the_end, sr_pause *pause)
+{
+    for (;;) {
+        uint32_t taken = atomic_load(&window.edges_taken);
+        uint32_t edges = sr_control_edges(control);
+        int32_t untaken = (int32_t)(edges - taken);
+        if (untaken < (is_the_end ? 1 : 2))
+            return false;
+        /* Of the pauses that the ring has forgotten, none had an event of this process. */
+        uint32_t first = untaken < SR_KEPT_EDGES ? taken : (edges - SR_KEPT_EDGES + 2) & ~1U;
+        if (!atomic_compare_exchange_strong(&window.edges_taken, &taken, first + 2))
+            continue;
+        pause->start_ns = SR_MAX(sr_control_edge_ns(control, first), atomic_load(&window.start_ns));
+        pause->end_ns = first + 1 == edges ? sr_read_ns(CLOCK_MONOTONIC)
+                                           : sr_control_edge_ns(control, first + 1);
+        if (pause->end_ns > pause->start_ns)
+            return true;
+    }
+}
