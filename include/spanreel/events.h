@@ -127,7 +127,10 @@ SREEL_API int64_t sreel_now_ns(void);
 SREEL_HOT_API void sreel_span(sreel_site *site, sreel_track *track, int64_t start_ns,
                               int64_t duration_ns, const sreel_arg *args, size_t arg_count);
 
-/** An async span may overlap others and end on any thread. Name and `id` pair the two calls. */
+/**
+ * An async span may overlap others and end on any thread. Name and `id` pair the two calls; an end
+ * whose name is empty pairs by `id` alone.
+ */
 SREEL_HOT_API void sreel_async_begin(sreel_site *site, uint64_t id, const sreel_arg *args,
                                      size_t arg_count);
 SREEL_HOT_API void sreel_async_end(sreel_site *site, uint64_t id, const sreel_arg *args,

@@ -38,6 +38,8 @@ typedef enum sr_kind {
     SR_FLOW_BEGIN = 0x46, /* id */
     SR_FLOW_STEP = 0x47,
     SR_FLOW_END = 0x48,
+    SR_PUSH = 0x49,        /* a number that grows on its thread; the span need not nest */
+    SR_POP = 0x4A,         /* that number */
     SR_BEGIN_WORK = 0x81,  /* item, count */
     SR_QUEUE_DEPTH = 0x82, /* depth, capacity */
 

@@ -66,18 +66,15 @@ static bool count_step(sr_control *control, sr_steps wanted)
     return step >= wanted.skip && step - wanted.skip < wanted.count;
 }
 
-sr_cue sr_cue_begin(const sreel_site *site)
+bool sr_cue_begin(void)
 {
     const cue_plan *plan = atomic_load(&cues.plan);
-    if (!plan || !sr_is_cue(site))
-        return SR_NO_CUE;
     sr_control *control = sr_window_control();
-    if (atomic_load(&control->window) & (SR_WINDOW_DELAYED | SR_WINDOW_OVER))
-        return SR_CUE_UNWANTED;
-    if (plan->steps.count && !count_step(control, plan->steps))
-        return SR_CUE_UNWANTED;
+    if (!plan || atomic_load(&control->window) & (SR_WINDOW_DELAYED | SR_WINDOW_OVER) ||
+        (plan->steps.count && !count_step(control, plan->steps)))
+        return false;
     sr_window_hold();
-    return SR_CUE_HOLDS;
+    return true;
 }
 
 void sr_cue_end(void)

@@ -6,11 +6,12 @@
 
 #include <spanreel/events.h>
 
-typedef enum sr_cue {
-    SR_NO_CUE,
-    SR_CUE_UNWANTED, /* a step before or after those that are wanted: it is not recorded */
-    SR_CUE_HOLDS,    /* it keeps the window open, and sr_cue_end() must hear of its end */
-} sr_cue;
+/** What became of a begin, and so what its end must do. */
+typedef uint8_t sr_outcome;
+enum sr_outcome_bits {
+    SR_RECORDED = 1,
+    SR_HOLDS_WINDOW = 2, /* sr_cue_end() must hear of its end */
+};
 
 void sr_cues_arm(const sr_config *config);
 void sr_cues_after_fork(void);
@@ -20,8 +21,9 @@ uint16_t sr_role_of(const sreel_site *site);
 
 bool sr_is_cue(const sreel_site *site);
 
-/** Counts the begin of any span, and opens the window if it is the cue for that. */
-sr_cue sr_cue_begin(const sreel_site *site);
+/** Counts a cue, and holds the window open. False for one that is not wanted: an early step, say.
+ */
+bool sr_cue_begin(void);
 void sr_cue_end(void);
 
 #endif

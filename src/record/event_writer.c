@@ -151,7 +151,7 @@ static bool put_event(sr_thread *thread, const sr_event *event)
 /** An end is recorded only if its begin was, so a lost begin counts for both. */
 static unsigned events_lost_with(const sr_event *event)
 {
-    return opens_span(event) ? 2 : 1;
+    return opens_span(event) || event->kind == SR_PUSH ? 2 : 1;
 }
 
 static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
@@ -191,43 +191,62 @@ static bool is_in_window(sr_thread *thread, const sr_event *event)
     return event->kind == SR_SPAN ? sr_control_was_open_at(control, event->start_ns) : is_open;
 }
 
-static void open_cue(sr_thread *thread, sr_cue cue, bool is_recorded)
+static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
-    thread->open_cue = (sr_open_cue){cue, is_recorded, thread->skipped};
-    thread->floor = thread->top;
-    thread->skipped = 0;
+    bool is_wanted = event->ignores_window || is_in_window(thread, event);
+    return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
 }
 
-static void write_with_site(sr_thread *thread, const sr_event *event)
+static bool is_cue(const sr_thread *thread, const sr_event *event)
 {
-    bool is_async = event->kind == SR_ASYNC_BEGIN;
-    bool is_kept = sr_filter_keeps(event->site);
-    bool may_be_cue = is_kept && (is_async || (opens_span(event) && !thread->open_cue.cue));
-    sr_cue cue = may_be_cue ? sr_cue_begin(event->site) : SR_NO_CUE;
-    bool is_recorded = is_kept && cue != SR_CUE_UNWANTED && is_in_window(thread, event) &&
-                       put_or_count_as_lost(thread, event);
-    if (is_async) {
-        if (is_recorded)
-            sr_open_async_add(event->site, event->words[0], SR_ASYNC_WAS_RECORDED);
-        if (cue == SR_CUE_HOLDS)
-            sr_open_async_add(event->site, event->words[0], SR_ASYNC_HOLDS_WINDOW);
-    } else if (cue) {
-        open_cue(thread, cue, is_recorded);
-    } else {
-        thread->skipped += opens_span(event) && !is_recorded;
+    bool may_be = opens_span(event) ? !thread->open_cue.is_open
+                                    : event->kind == SR_ASYNC_BEGIN || event->kind == SR_PUSH;
+    return may_be && sr_is_cue(event->site);
+}
+
+static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
+{
+    sr_outcome outcome = sr_cue_begin() ? SR_HOLDS_WINDOW | put_if_in_window(thread, event) : 0;
+    if (opens_span(event)) {
+        thread->open_cue = (sr_open_cue){true, outcome, thread->skipped};
+        thread->floor = thread->top;
+        thread->skipped = 0;
     }
+    return outcome;
+}
+
+static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
+{
+    bool is_kept = sr_filter_keeps(event->site);
+    if (is_kept && is_cue(thread, event))
+        return write_cue(thread, event);
+    sr_outcome outcome = is_kept ? put_if_in_window(thread, event) : 0;
+    thread->skipped += opens_span(event) && !outcome;
+    return outcome;
+}
+
+static void end_as_begun(sr_thread *thread, const sr_event *event, sr_outcome of_begin)
+{
+    if (of_begin & SR_RECORDED)
+        put_or_count_as_lost(thread, event);
+    if (of_begin & SR_HOLDS_WINDOW)
+        sr_cue_end();
 }
 
 static void write_async_end(sr_thread *thread, const sr_event *event)
 {
-    uint64_t id = event->words[0];
+    sr_outcome of_begin = sr_open_async_take(event->site, event->words[0]);
     /* Until the window has been closed, an end with no begin is a mistake, and worth showing. */
-    bool is_wanted = sr_open_async_remove(event->site, id, SR_ASYNC_WAS_RECORDED) ||
-                     sr_control_edges(sr_window_control()) == 0;
-    if (is_wanted && sr_filter_keeps(event->site))
-        put_or_count_as_lost(thread, event);
-    if (sr_is_cue(event->site) && sr_open_async_remove(event->site, id, SR_ASYNC_HOLDS_WINDOW))
-        sr_cue_end();
+    if (!of_begin && sr_filter_keeps(event->site) && sr_control_edges(sr_window_control()) == 0)
+        of_begin = SR_RECORDED;
+    end_as_begun(thread, event, of_begin);
+}
+
+static void write_pop(sr_thread *thread, const sr_event *event)
+{
+    if (!event->of_push)
+        sr_thread_tally(thread, SR_TALLY_UNMATCHED_END, 1);
+    end_as_begun(thread, event, event->of_push);
 }
 
 /** An end, or args. */
@@ -238,8 +257,8 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
         thread->skipped -= is_end;
         return;
     }
-    bool is_cue = thread->open_cue.cue && thread->top == thread->floor;
-    if (is_cue && !thread->open_cue.is_recorded) {
+    bool is_of_cue = thread->open_cue.is_open && thread->top == thread->floor;
+    if (is_of_cue && !(thread->open_cue.outcome & SR_RECORDED)) {
         thread->skipped = is_end ? thread->open_cue.skipped : 0;
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
@@ -248,7 +267,7 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
         if (is_end)
             thread->skipped = (--thread->top)->skipped;
     }
-    if (is_cue && is_end)
+    if (is_of_cue && is_end)
         sr_thread_end_cue(thread);
 }
 
@@ -270,25 +289,31 @@ static void leave(sr_thread *thread)
     sr_guard_drop(thread, thread->generation);
 }
 
-void sr_write_event(const sr_event *event)
+sr_outcome sr_write_event(const sr_event *event)
 {
     sr_thread *thread = sr_this_thread();
     uint32_t generation = sr_generation_after_any_fork();
     if (generation == SR_OFF)
-        return;
+        return 0;
     if (sr_is_guarded(thread)) {
         if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed())
             sr_thread_count_interrupting(thread, events_lost_with(event));
-        return;
+        return 0;
     }
+    sr_outcome outcome = 0;
     enter(thread, generation);
     if (event->kind == SR_ASYNC_END)
         write_async_end(thread, event);
+    else if (event->kind == SR_POP)
+        write_pop(thread, event);
     else if (event->site)
-        write_with_site(thread, event);
+        outcome = write_with_site(thread, event);
     else
         write_to_innermost(thread, event);
+    if (event->kind == SR_ASYNC_BEGIN)
+        sr_open_async_add(event->site, event->words[0], outcome);
     leave(thread);
+    return outcome;
 }
 
 void sr_write_last_pauses(void)

@@ -1,22 +1,25 @@
-/** Writes any event into the calling thread's chunk. events.c has a shortcut for the commonest. */
+/** Writes any event into the calling thread's chunk. quick.h has a shortcut for the commonest. */
 #ifndef SR_RECORD_EVENT_WRITER_H
 #define SR_RECORD_EVENT_WRITER_H
 
 #include "format/records.h"
+#include "record/cues.h"
 
 #include <spanreel/events.h>
 
 typedef struct sr_event {
     sr_kind kind;
-    sreel_site *site;  /* NULL for SR_END and SR_ADD_ARGS */
+    sreel_site *site;  /* NULL for SR_END, SR_POP and SR_ADD_ARGS */
     uint64_t words[2]; /* as many as the kind has */
     const sreel_arg *args;
     size_t arg_count;
     sreel_track *track; /* for SR_SPAN */
     int64_t start_ns;   /* for SR_SPAN */
+    bool ignores_window;
+    sr_outcome of_push; /* for SR_POP */
 } sr_event;
 
-void sr_write_event(const sr_event *event);
+sr_outcome sr_write_event(const sr_event *event);
 
 /** Records the pauses that no event has followed. The caller holds its thread's guard. */
 void sr_write_last_pauses(void);

@@ -1,20 +1,8 @@
-/** The public event functions, and the quick path that a plain begin or end takes. */
+/** The public event functions, of which a plain begin or end takes the quick path. */
 #include "record/event_writer.h"
 #include "record/filter.h"
 #include "record/fork.h"
-#include "record/thread.h"
-#include "record/window.h"
-
-enum { PREFETCH_WORDS = 64 };
-
-static inline void prefetch_to_write(const uint64_t *word)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw %0" : : "m"(*word)); /* the builtin needs -march to choose it */
-#else
-    __builtin_prefetch(word, 1);
-#endif
-}
+#include "record/quick.h"
 
 /** Stands in for a NULL site, so that the end that follows still has its begin. */
 static sreel_site nameless = {.level = SREEL_DEFAULT_LEVEL};
@@ -22,33 +10,6 @@ static sreel_site nameless = {.level = SREEL_DEFAULT_LEVEL};
 static inline sreel_site *or_nameless(sreel_site *site)
 {
     return site ? site : &nameless;
-}
-
-/** True if the thread's state is that of the running recording, and its guard is free. */
-static inline bool is_current(const sr_thread *thread, uint32_t *generation)
-{
-    *generation = sr_generation();
-    return atomic_load_explicit(&thread->state, memory_order_relaxed) == *generation;
-}
-
-/** Reads the counter and appends one word. False, with nothing done, in any unusual case. */
-static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, sr_kind kind, uint32_t label)
-{
-    uint64_t now = sr_read_counter();
-    uint64_t elapsed = now - thread->last_ticks;
-    sr_region *chunk = thread->chunk;
-    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    if (SR_UNLIKELY(used >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
-        return false;
-    thread->last_ticks = now;
-    if (kind == SR_BEGIN) {
-        thread->top->ticks = now;
-        /* The writer's core has read these lines, and taking them back is slow. */
-        prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
-    }
-    chunk->words[used] = sr_head(kind, label, elapsed);
-    atomic_store_explicit(&chunk->used, used + 1, memory_order_release);
-    return true;
 }
 
 /* Out of line, so that the quick paths need no stack frame. */
@@ -61,11 +22,10 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
 {
     uint32_t generation;
     uint32_t label;
-    if (SR_LIKELY(sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &label) &&
-                  is_current(thread, &generation) && !sr_window_is_closed())) {
+    if (SR_LIKELY(sr_may_begin_quickly(thread, site, &label, &generation))) {
         sr_guard_take(thread);
         if (SR_LIKELY(thread->top != thread->stack_end &&
-                      append_quickly(thread, SR_BEGIN, label))) {
+                      sr_append_quickly(thread, SR_BEGIN, label, 0))) {
             thread->top->label = label;
             thread->top++->skipped = thread->skipped;
             thread->skipped = 0;
@@ -80,9 +40,9 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
 static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
 {
     uint32_t generation;
-    if (SR_LIKELY(is_current(thread, &generation))) {
+    if (SR_LIKELY(sr_is_current(thread, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->floor && append_quickly(thread, SR_END, 0))) {
+        if (SR_LIKELY(thread->top != thread->floor && sr_append_quickly(thread, SR_END, 0, 0))) {
             thread->skipped = (--thread->top)->skipped;
             sr_guard_drop(thread, generation);
             return;
@@ -107,7 +67,7 @@ void sreel_begin(sreel_site *site)
     sr_thread *thread = sr_this_thread();
     uint32_t generation;
     site = or_nameless(site);
-    if (!sr_filter_keeps(site) && is_current(thread, &generation))
+    if (!sr_filter_keeps(site) && sr_is_current(thread, &generation))
         thread->skipped++;
     else
         begin_kept(thread, site);
@@ -117,7 +77,7 @@ void sreel_end(void)
 {
     sr_thread *thread = sr_this_thread();
     uint32_t generation;
-    if (thread->skipped && is_current(thread, &generation))
+    if (thread->skipped && sr_is_current(thread, &generation))
         thread->skipped--;
     else
         end_kept(thread);

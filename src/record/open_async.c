@@ -6,50 +6,55 @@
 
 #include <sys/mman.h>
 
-enum { BUCKETS = 4096, KEYS_PER_BUCKET = 15 };
+enum { BUCKETS = 4096, ENTRIES_PER_BUCKET = 15 };
+
+/* An entry is a hash of the id, a hash of the name, and an outcome that is not 0. */
+#define ID_BITS UINT64_C(0xFFFFFFFF00000000)
+#define NAME_BITS UINT64_C(0x00000000FFFFFF00)
 
 typedef struct bucket {
-    _Atomic uint32_t keys[KEYS_PER_BUCKET]; /* 0: free */
-    _Atomic uint32_t overflow;
+    _Atomic uint64_t entries[ENTRIES_PER_BUCKET];
+    _Atomic uint64_t overflow;
 } bucket;
 
 static _Alignas(SR_LARGEST_PAGE) bucket buckets[BUCKETS];
 
-static bucket *find(const sreel_site *site, uint64_t id, sr_async_fact fact, uint32_t *key)
+static bucket *find(const sreel_site *site, uint64_t id, uint64_t *key)
 {
     const char *name = site->name ? site->name : "";
-    uint64_t hash = sr_hash(name, strnlen(name, SR_MAX_TEXT), sr_hash_mix(id, fact));
-    *key = (uint32_t)(hash >> 32) | 1;
+    uint64_t hash = sr_hash(&id, sizeof id, 0);
+    *key = (hash & ID_BITS) | (sr_hash(name, strnlen(name, SR_MAX_TEXT), 0) & NAME_BITS);
     return &buckets[hash % BUCKETS];
 }
 
-static bool replace(bucket *in, uint32_t old, uint32_t new)
+void sr_open_async_add(const sreel_site *site, uint64_t id, sr_outcome outcome)
 {
-    for (int i = 0; i < KEYS_PER_BUCKET; i++)
-        if (atomic_load_explicit(&in->keys[i], memory_order_relaxed) == old &&
-            atomic_compare_exchange_strong(&in->keys[i], &(uint32_t){old}, new))
-            return true;
-    return false;
+    if (!outcome)
+        return;
+    uint64_t key;
+    bucket *home = find(site, id, &key);
+    for (int i = 0; i < ENTRIES_PER_BUCKET; i++)
+        if (atomic_load(&home->entries[i]) == 0 &&
+            atomic_compare_exchange_strong(&home->entries[i], &(uint64_t){0}, key | outcome))
+            return;
+    atomic_fetch_add(&home->overflow, 1);
 }
 
-void sr_open_async_add(const sreel_site *site, uint64_t id, sr_async_fact fact)
+sr_outcome sr_open_async_take(const sreel_site *site, uint64_t id)
 {
-    uint32_t key;
-    bucket *home = find(site, id, fact, &key);
-    if (!replace(home, 0, key))
-        atomic_fetch_add(&home->overflow, 1);
-}
-
-bool sr_open_async_remove(const sreel_site *site, uint64_t id, sr_async_fact fact)
-{
-    uint32_t key;
-    bucket *home = find(site, id, fact, &key);
-    if (replace(home, key, 0))
-        return true;
-    uint32_t overflow = atomic_load(&home->overflow);
+    uint64_t key;
+    bucket *home = find(site, id, &key);
+    uint64_t compared = site->name && !site->name[0] ? ID_BITS : ID_BITS | NAME_BITS;
+    for (int i = 0; i < ENTRIES_PER_BUCKET; i++) {
+        uint64_t entry = atomic_load(&home->entries[i]);
+        if (entry && !((entry ^ key) & compared) &&
+            atomic_compare_exchange_strong(&home->entries[i], &entry, 0))
+            return (sr_outcome)entry;
+    }
+    uint64_t overflow = atomic_load(&home->overflow);
     while (overflow && !atomic_compare_exchange_weak(&home->overflow, &overflow, overflow - 1))
         continue;
-    return overflow > 0;
+    return overflow ? SR_RECORDED : 0;
 }
 
 void sr_open_async_clear(void)

@@ -119,7 +119,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     thread->generation = generation;
     thread->was_forked_in_mid_event = false;
     thread->top = thread->floor = thread->stack;
-    thread->open_cue = (sr_open_cue){SR_NO_CUE};
+    thread->open_cue = (sr_open_cue){0};
     thread->skipped = thread->refusals = 0;
     thread->id = thread->last_ticks = 0;
 }
@@ -187,9 +187,9 @@ bool sr_thread_change_chunk(sr_thread *thread)
 
 void sr_thread_end_cue(sr_thread *thread)
 {
-    if (thread->open_cue.cue == SR_CUE_HOLDS && thread->generation == sr_generation())
+    if (thread->open_cue.outcome & SR_HOLDS_WINDOW && thread->generation == sr_generation())
         sr_cue_end();
-    thread->open_cue = (sr_open_cue){SR_NO_CUE};
+    thread->open_cue = (sr_open_cue){0};
     thread->floor = thread->stack;
 }
 
@@ -240,7 +240,7 @@ void sr_thread_after_fork(sr_thread *thread, uint32_t generation)
 {
     /* The spans that were open are the parent's. Their ends here are no mistake, and no event. */
     uint32_t open = thread->skipped;
-    if (thread->open_cue.cue && !thread->open_cue.is_recorded)
+    if (thread->open_cue.is_open && !(thread->open_cue.outcome & SR_RECORDED))
         open += 1 + thread->open_cue.skipped;
     for (const sr_open_span *span = thread->stack; span != thread->top; span++)
         open += 1 + span->skipped;

@@ -17,8 +17,8 @@ enum {
 
 /** The outermost open span that is a cue. Recorded or not, its end must take the slow path. */
 typedef struct sr_open_cue {
-    sr_cue cue;
-    bool is_recorded;
+    bool is_open;
+    sr_outcome outcome;
     uint32_t skipped; /* the thread's count outside it, if it is not recorded */
 } sr_open_cue;
 
@@ -41,6 +41,7 @@ typedef struct sr_thread {
     uint32_t generation; /* `state` while the guard is taken */
     uint32_t tid;
     uint64_t id;
+    uint64_t pushes;
     int64_t chunk_taken_ns;
     uint32_t refusals;          /* events dropped since the pool was last asked */
     uint32_t refused_at;        /* the drain's progress then */

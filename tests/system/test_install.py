@@ -21,7 +21,11 @@ int main(void)
     return evaluated;
 }
 """
-FOR_INJECTED_OBJECTS = ["../../src/apitrace/report", "../../src/domains/choice"]
+FOR_INJECTED_OBJECTS = [
+    "../../src/apitrace/report",
+    "../../src/domains/choice",
+    "../../src/record/injected",
+]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 
 

@@ -20,12 +20,18 @@ typedef struct sr_stacked_span {
     uint32_t span;
 } sr_stacked_span;
 
+typedef struct sr_pushed_span {
+    uint64_t serial;
+    uint32_t span; /* SR_NONE once it is popped */
+} sr_pushed_span;
+
 typedef struct sr_native_thread {
     sr_piece_body piece; /* the last one read */
     uint64_t ticks;
     uint32_t track; /* SR_NONE until it has an event */
     sr_string name;
     SR_VEC(sr_stacked_span) stack;
+    SR_VEC(sr_pushed_span) pushed;
     uint64_t unknown; /* open spans, above the restated ones, whose begins were lost */
 } sr_native_thread;
 
@@ -97,6 +103,10 @@ sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 /** NULL if its begin is unknown. */
 sr_span *sr_decoder_innermost_span(sr_decoder *decoder);
 void sr_decoder_end_span(sr_decoder *decoder);
+
+/** For spans that need not nest. The first is as sr_decoder_begin_span(). */
+sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
+void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);

@@ -17,14 +17,18 @@ static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type 
     if (label == SR_NONE)
         return;
     sr_arg arg = {.key = builder->trace->labels.items[label].name, .type = (uint8_t)type};
-    if (!builder->keeps_args && !sr_is_own_key(sr_string_text(builder->trace, arg.key)))
+    sr_text key = sr_string_text(builder->trace, arg.key);
+    if (!builder->keeps_args && !sr_is_own_key(key))
         return;
+    bool is_link = type == SR_VALUE_INT && sr_text_equal(key, SR_TEXT(SR_KEY_LINK));
+    /* Where NVTX's domains cross, the program's own ranges keep their place. */
+    into->yields |=
+        sr_head_kind(*into->record) == SR_PUSH && sr_text_equal(key, SR_TEXT(SR_KEY_DOMAIN));
     if (sr_head_is_sized(*record))
         arg.value.string = sr_builder_string(builder, sr_record_text(record));
     else
         arg.value.integer = (int64_t)record[1];
-    if (type == SR_VALUE_INT &&
-        sr_text_equal(sr_string_text(builder->trace, arg.key), SR_TEXT(SR_KEY_LINK)))
+    if (is_link)
         into->args = sr_builder_link(builder, into->args, decoder->link_scope, record[1]);
     else
         into->args = sr_builder_arg(builder, into->args, arg);
@@ -176,6 +180,16 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
         break;
     case SR_END:
         sr_decoder_end_span(decoder);
+        break;
+    case SR_PUSH:
+        next = read_details(decoder, next, end, &read);
+        if ((span = sr_decoder_push_span(decoder, id, record[1]))) {
+            span->args = read.args;
+            span->yields = read.yields;
+        }
+        break;
+    case SR_POP:
+        sr_decoder_pop_span(decoder, record[1]);
         break;
     case SR_ADD_ARGS:
         span = sr_decoder_innermost_span(decoder);

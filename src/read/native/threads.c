@@ -1,3 +1,4 @@
+#include "base/sort.h"
 #include "read/native/decoder.h"
 
 void sr_decoder_enter_thread(sr_decoder *decoder, uint64_t thread)
@@ -33,12 +34,23 @@ static sr_span *span_at(const sr_decoder *decoder, uint32_t index)
     return &decoder->builder->trace->tracks.items[decoder->thread->track].spans.items[index];
 }
 
-sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
+static uint32_t open_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 {
     const sr_definition *label = sr_decoder_label(decoder, id);
     sr_span span = {0};
     sr_span_open(&span, sr_timeline_at(&decoder->timeline, ticks), label->label, label->role);
-    uint32_t index = sr_builder_span(decoder->builder, sr_decoder_thread_track(decoder), span);
+    return sr_builder_span(decoder->builder, sr_decoder_thread_track(decoder), span);
+}
+
+static void note_unmatched_end(sr_decoder *decoder)
+{
+    sr_builder_problem(decoder->builder, "unmatched-end", 1, 0,
+                       "%s has the end of a span whose begin was lost", decoder->path);
+}
+
+sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
+{
+    uint32_t index = open_span(decoder, id, ticks);
     return index != SR_NONE &&
                    sr_builder_check(decoder->builder, SR_PUSH(&decoder->thread->stack,
                                                               (sr_stacked_span){ticks, id, index}))
@@ -69,8 +81,40 @@ void sr_decoder_end_span(sr_decoder *decoder)
         return;
     }
     thread->unknown -= thread->unknown > 0;
-    sr_builder_problem(decoder->builder, "unmatched-end", 1, 0,
-                       "%s has the end of a span whose begin was lost", decoder->path);
+    note_unmatched_end(decoder);
+}
+
+sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial)
+{
+    sr_native_thread *thread = decoder->thread;
+    sr_pushed_span pushed = {serial, open_span(decoder, id, thread->ticks)};
+    return pushed.span != SR_NONE &&
+                   sr_builder_check(decoder->builder, SR_PUSH(&thread->pushed, pushed))
+               ? span_at(decoder, pushed.span)
+               : NULL;
+}
+
+static inline bool was_pushed_before(const void *left, const void *right)
+{
+    return ((const sr_pushed_span *)left)->serial < ((const sr_pushed_span *)right)->serial;
+}
+
+void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+{
+    sr_native_thread *thread = decoder->thread;
+    sr_pushed_span *open = thread->pushed.items;
+    size_t place = open ? sr_count_not_after(open, thread->pushed.count, sizeof *open,
+                                             &(sr_pushed_span){.serial = serial}, was_pushed_before)
+                        : 0;
+    if (place-- == 0 || open[place].serial != serial || open[place].span == SR_NONE) {
+        note_unmatched_end(decoder);
+        return;
+    }
+    sr_span_finish(span_at(decoder, open[place].span),
+                   sr_timeline_at(&decoder->timeline, thread->ticks));
+    open[place].span = SR_NONE;
+    while (thread->pushed.count > 0 && SR_LAST(&thread->pushed).span == SR_NONE)
+        thread->pushed.count--;
 }
 
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
@@ -103,6 +147,7 @@ void sr_decoder_end_threads(sr_decoder *decoder)
     SR_EACH (thread, &decoder->threads) {
         sr_builder_name_track(decoder->builder, thread->track, thread->name);
         free(thread->stack.items);
+        free(thread->pushed.items);
     }
     decoder->threads.count = 0;
     sr_interner_release(&decoder->thread_ids);

@@ -1,0 +1,38 @@
+/**
+ * What injected objects need of the recorder, beyond <spanreel/events.h>. This header is not
+ * installed, and its names may change. Nothing here changes errno.
+ */
+#ifndef SR_RECORD_INJECTED_H
+#define SR_RECORD_INJECTED_H
+
+#include <spanreel/events.h>
+
+/** What sreel_push_() gives: never 0, and of use only on its thread. */
+typedef uint64_t sr_pushed;
+
+/** Stands for a push that is not to be recorded. */
+#define SR_PUSHED_NOTHING UINT64_MAX
+
+/** Begins a span of this thread that need not nest with its others, as NVTX's domains do not. */
+SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, const sreel_arg *args, size_t arg_count);
+
+/** Ends it. 0 counts as an end that has no begin. */
+SREEL_HOT_API void sreel_pop_(sr_pushed pushed);
+
+/**
+ * As sreel_span(), whatever the capture window: for a source that collects only inside the window,
+ * but whose work runs, and is reported, later.
+ */
+SREEL_HOT_API void sreel_collected_span_(sreel_site *site, sreel_track *track, int64_t start_ns,
+                                         int64_t duration_ns, const sreel_arg *args,
+                                         size_t arg_count);
+
+/**
+ * For one thread of the process, which calls it again and again. It says how many of the window's
+ * edges that thread has acted on, and sleeps until there are more, or for at most `timeout_ms`. A
+ * step or range that moves the window waits for that act. Returns the count, which is odd while the
+ * window is closed.
+ */
+SREEL_API uint32_t sreel_follow_window_(uint32_t edges_followed, unsigned timeout_ms);
+
+#endif

@@ -1,0 +1,60 @@
+/** The quick path: what the commonest events do in place of event_writer.c. */
+#ifndef SR_RECORD_QUICK_H
+#define SR_RECORD_QUICK_H
+
+#include "record/thread.h"
+#include "record/window.h"
+
+/** True if the thread's state is that of the running recording, and its guard is free. */
+static inline bool sr_is_current(const sr_thread *thread, uint32_t *generation)
+{
+    *generation = sr_generation();
+    return atomic_load_explicit(&thread->state, memory_order_relaxed) == *generation;
+}
+
+/** True if a begin that the filter keeps may try the quick path. */
+static SR_ALWAYS_INLINE bool sr_may_begin_quickly(const sr_thread *thread, const sreel_site *site,
+                                                  uint32_t *label, uint32_t *generation)
+{
+    return sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), label) &&
+           sr_is_current(thread, generation) && !sr_window_is_closed();
+}
+
+static inline void sr_prefetch_to_write(const uint64_t *word)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*word)); /* the builtin needs -march to choose it */
+#else
+    __builtin_prefetch(word, 1);
+#endif
+}
+
+/**
+ * Reads the counter and appends an event, with `word` if its kind has one. False, with nothing
+ * done, in any unusual case. Needs the guard.
+ */
+static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, uint32_t label,
+                                               uint64_t word)
+{
+    enum { PREFETCH_WORDS = 64 };
+    const uint32_t extra = (uint32_t)sr_record_words(kind) - 1;
+    uint64_t now = sr_read_counter();
+    uint64_t elapsed = now - thread->last_ticks;
+    sr_region *chunk = thread->chunk;
+    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    if (SR_UNLIKELY(used + extra >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
+        return false;
+    thread->last_ticks = now;
+    if (kind == SR_BEGIN)
+        thread->top->ticks = now;
+    /* The writer's core has read these lines, and taking them back is slow. */
+    if (kind == SR_BEGIN || kind == SR_PUSH)
+        sr_prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
+    chunk->words[used] = sr_head(kind, label, elapsed);
+    if (extra)
+        chunk->words[used + 1] = word;
+    atomic_store_explicit(&chunk->used, used + 1 + extra, memory_order_release);
+    return true;
+}
+
+#endif
