@@ -17,6 +17,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
+include(cmake/nvidia.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

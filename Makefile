@@ -43,17 +43,20 @@ $(CLIP): | demo-programs
 
 test:
 	scripts/need-packages build demo test
+	scripts/fetch-nvidia
 	scripts/build $(PRESET)
 	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
 
 lint:
 	scripts/need-packages build demo test lint
+	scripts/fetch-nvidia
 	scripts/lint
 
 # The peers are optional: one that cannot be installed is shown as skipped.
 bench: demo-programs $(CLIP)
 	scripts/need-packages bench
 	scripts/need-packages peers || true
+	scripts/fetch-nvidia
 	python3 -m bench --build build/demo --clip $(CLIP) --work build/bench $(ONLY)
 
 clean:

@@ -21,6 +21,12 @@ target_link_libraries(span-spanreel PRIVATE harness spanreel::spanreel)
 add_executable(session-start programs/session_start.c)
 target_link_libraries(session-start PRIVATE spanreel::spanreel)
 
+include(../cmake/nvidia.cmake)
+if(TARGET nvtx_headers)
+  add_executable(span-nvtx programs/span_nvtx.c)
+  target_link_libraries(span-nvtx PRIVATE harness nvtx_headers spanreel::spanreel)
+endif()
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

@@ -16,6 +16,8 @@ add_executable(scenario ${scenarios})
 target_compile_features(scenario PRIVATE cxx_std_17)
 target_link_libraries(scenario PRIVATE spanreel::spanreel Threads::Threads m)
 
+add_subdirectory(nvidia)
+
 file(GLOB suites CONFIGURE_DEPENDS system/test_*.py)
 foreach(suite IN LISTS suites)
   get_filename_component(name ${suite} NAME_WE)

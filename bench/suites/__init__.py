@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.suites import idle, json_reader, size, span, start, summary
+from bench.suites import idle, json_reader, nvtx, size, span, start, summary
 from bench.table import Row
 from bench.workspace import Workspace
 
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "nvtx": nvtx.measure,
     "size": size.measure,
     "start": start.measure,
     "summary": summary.measure,

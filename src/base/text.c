@@ -58,3 +58,12 @@ size_t sr_utf8_next(sr_text text, uint32_t *code_point)
     *code_point = value;
     return size;
 }
+
+char *sr_put_utf8(char *at, uint32_t c)
+{
+    int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    *at++ = (char)(following ? 0xFF80U >> following | c >> 6 * following : c);
+    while (following-- > 0)
+        *at++ = (char)(0x80 | (c >> 6 * following & 0x3F));
+    return at;
+}

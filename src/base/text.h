@@ -45,4 +45,9 @@ bool sr_matches_wildcards(const char *string, const char *pattern);
 /** The size of the valid UTF-8 character that starts `text`, or 0 if there is none. */
 size_t sr_utf8_next(sr_text text, uint32_t *code_point);
 
+enum { SR_MAX_UTF8 = 4 };
+
+/** Writes a character, which must be at most 0x10FFFF, and returns its end. */
+char *sr_put_utf8(char *at, uint32_t c);
+
 #endif

@@ -46,9 +46,10 @@ typedef enum sr_kind {
     /* Details of the event before them. */
     SR_ON_TRACK = 0x21, /* the id is a track */
     SR_UNFINISHED = 0x22,
-    SR_YIELDS = 0x23,  /* to a span that it crosses; SR_AT implies it */
-    SR_AT = 0x61,      /* monotonic ns, in place of the event's own time */
-    SR_ARG_INT = 0x62, /* the id is the key's label */
+    SR_YIELDS = 0x23,    /* to a span that it crosses; SR_AT implies it */
+    SR_IN_DOMAIN = 0x24, /* the id is a label, whose name is that of an NVTX domain */
+    SR_AT = 0x61,        /* monotonic ns, in place of the event's own time */
+    SR_ARG_INT = 0x62,   /* the id is the key's label */
     SR_ARG_FLOAT = 0x63,
     SR_ARG_STRING = 0xE1,
     SR_ARG_JSON = 0xE2,

@@ -20,3 +20,8 @@ function(add_injected_object domain)
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel)
 endfunction()
 
+# These two give names the roles that the readers give them.
+add_library(sr_roles OBJECT ../read/roles.c)
+target_link_libraries(sr_roles PUBLIC sr_base)
+
+add_injected_object(nvtx sr_roles)

@@ -1,4 +1,4 @@
-/** What producers' names mean. That knowledge ends in the readers: analyses see only roles. */
+/** What producers' names mean. Only readers and injected objects know: analyses see roles. */
 #ifndef SR_READ_ROLES_H
 #define SR_READ_ROLES_H
 

@@ -16,6 +16,7 @@ typedef struct sr_event {
     sreel_track *track; /* for SR_SPAN */
     int64_t start_ns;   /* for SR_SPAN */
     bool ignores_window;
+    sreel_site *domain; /* for SR_PUSH */
     sr_outcome of_push; /* for SR_POP */
 } sr_event;
 

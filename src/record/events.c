@@ -25,7 +25,7 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
     if (SR_LIKELY(sr_may_begin_quickly(thread, site, &label, &generation))) {
         sr_guard_take(thread);
         if (SR_LIKELY(thread->top != thread->stack_end &&
-                      sr_append_quickly(thread, SR_BEGIN, label, 0))) {
+                      sr_append_quickly(thread, SR_BEGIN, label, NULL, 0))) {
             thread->top->label = label;
             thread->top++->skipped = thread->skipped;
             thread->skipped = 0;
@@ -42,7 +42,8 @@ static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
     uint32_t generation;
     if (SR_LIKELY(sr_is_current(thread, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->floor && sr_append_quickly(thread, SR_END, 0, 0))) {
+        if (SR_LIKELY(thread->top != thread->floor &&
+                      sr_append_quickly(thread, SR_END, 0, NULL, 0))) {
             thread->skipped = (--thread->top)->skipped;
             sr_guard_drop(thread, generation);
             return;

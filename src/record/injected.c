@@ -18,30 +18,39 @@ static uint64_t serial_of(sr_pushed pushed)
     return pushed >> (GENERATION_BITS + OUTCOME_BITS);
 }
 
-static SR_NOINLINE sr_pushed push_slowly(uint64_t serial, sreel_site *site, const sreel_arg *args,
-                                         size_t arg_count)
+static SR_NOINLINE sr_pushed push_slowly(uint64_t serial, sreel_site *site, sreel_site *domain,
+                                         const sreel_arg *args, size_t arg_count)
 {
     uint32_t generation = sr_generation_after_any_fork();
-    sr_outcome outcome = sr_write_event(&(sr_event){
-        .kind = SR_PUSH, .site = site, .words = {serial}, .args = args, .arg_count = arg_count});
+    sr_outcome outcome = sr_write_event(&(sr_event){.kind = SR_PUSH,
+                                                    .site = site,
+                                                    .words = {serial},
+                                                    .args = args,
+                                                    .arg_count = arg_count,
+                                                    .domain = domain});
     return outcome ? pack(serial, generation, outcome) : SR_PUSHED_NOTHING;
 }
 
-sr_pushed sreel_push_(sreel_site *site, const sreel_arg *args, size_t arg_count)
+sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const sreel_arg *args, size_t arg_count)
 {
     sr_thread *thread = sr_this_thread();
     uint64_t serial = ++thread->pushes;
     uint32_t generation;
     uint32_t label;
+    uint32_t domain_label = 0;
     if (SR_LIKELY(arg_count == 0 && sr_filter_keeps(site) &&
-                  sr_may_begin_quickly(thread, site, &label, &generation))) {
+                  sr_may_begin_quickly(thread, site, &label, &generation) &&
+                  (!domain ||
+                   sr_untag(__atomic_load_n(&domain->cache, __ATOMIC_ACQUIRE), &domain_label)))) {
+        const uint64_t words[] = {serial, sr_head(SR_IN_DOMAIN, domain_label, 0)};
         sr_guard_take(thread);
-        bool is_done = sr_append_quickly(thread, SR_PUSH, label, serial);
+        bool is_done = domain ? sr_append_quickly(thread, SR_PUSH, label, words, 2)
+                              : sr_append_quickly(thread, SR_PUSH, label, words, 1);
         sr_guard_drop(thread, generation);
         if (SR_LIKELY(is_done))
             return pack(serial, generation, SR_RECORDED);
     }
-    return push_slowly(serial, site, args, arg_count);
+    return push_slowly(serial, site, domain, args, arg_count);
 }
 
 static SR_NOINLINE void pop_slowly(sr_pushed pushed)
@@ -60,7 +69,7 @@ void sreel_pop_(sr_pushed pushed)
     if (SR_LIKELY(sr_is_current(thread, &generation) &&
                   pushed == pack(serial_of(pushed), generation, SR_RECORDED))) {
         sr_guard_take(thread);
-        bool is_done = sr_append_quickly(thread, SR_POP, 0, serial_of(pushed));
+        bool is_done = sr_append_quickly(thread, SR_POP, 0, &(uint64_t){serial_of(pushed)}, 1);
         sr_guard_drop(thread, generation);
         if (SR_LIKELY(is_done))
             return;

@@ -13,8 +13,12 @@ typedef uint64_t sr_pushed;
 /** Stands for a push that is not to be recorded. */
 #define SR_PUSHED_NOTHING UINT64_MAX
 
-/** Begins a span of this thread that need not nest with its others, as NVTX's domains do not. */
-SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, const sreel_arg *args, size_t arg_count);
+/**
+ * Begins a span of this thread that need not nest with its others, as NVTX's domains do not. Only
+ * the name of `domain` counts, and NULL is the default one.
+ */
+SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const sreel_arg *args,
+                                    size_t arg_count);
 
 /** Ends it. 0 counts as an end that has no begin. */
 SREEL_HOT_API void sreel_pop_(sr_pushed pushed);

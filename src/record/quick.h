@@ -30,19 +30,18 @@ static inline void sr_prefetch_to_write(const uint64_t *word)
 }
 
 /**
- * Reads the counter and appends an event, with `word` if its kind has one. False, with nothing
- * done, in any unusual case. Needs the guard.
+ * Reads the counter, and appends an event's head and `count` more words. False, with nothing done,
+ * in any unusual case. Needs the guard.
  */
 static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, uint32_t label,
-                                               uint64_t word)
+                                               const uint64_t *words, uint32_t count)
 {
     enum { PREFETCH_WORDS = 64 };
-    const uint32_t extra = (uint32_t)sr_record_words(kind) - 1;
     uint64_t now = sr_read_counter();
     uint64_t elapsed = now - thread->last_ticks;
     sr_region *chunk = thread->chunk;
     uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    if (SR_UNLIKELY(used + extra >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
+    if (SR_UNLIKELY(used + count >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
         return false;
     thread->last_ticks = now;
     if (kind == SR_BEGIN)
@@ -51,9 +50,9 @@ static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, 
     if (kind == SR_BEGIN || kind == SR_PUSH)
         sr_prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
     chunk->words[used] = sr_head(kind, label, elapsed);
-    if (extra)
-        chunk->words[used + 1] = word;
-    atomic_store_explicit(&chunk->used, used + 1 + extra, memory_order_release);
+    for (uint32_t i = 0; i < count; i++)
+        chunk->words[used + 1 + i] = words[i];
+    atomic_store_explicit(&chunk->used, used + 1 + count, memory_order_release);
     return true;
 }
 

@@ -12,15 +12,6 @@ static uint32_t read_hex(const char *digits)
     return value;
 }
 
-static char *put_utf8(char *at, uint32_t c)
-{
-    int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-    *at++ = (char)(following ? 0xFF80U >> following | c >> 6 * following : c);
-    while (following-- > 0)
-        *at++ = (char)(0x80 | (c >> 6 * following & 0x3F));
-    return at;
-}
-
 /** Reads \uXXXX, or a pair of them. Half a pair is no character, and becomes U+FFFD. */
 static uint32_t read_unicode(const char **at, const char *end)
 {
@@ -47,7 +38,7 @@ sr_text sr_json_text(sr_json_item item, sr_bytes *scratch)
         if (*at != '\\') {
             *out++ = *at++;
         } else if (at[1] == 'u') {
-            out = put_utf8(out, read_unicode(&at, end));
+            out = sr_put_utf8(out, read_unicode(&at, end));
         } else {
             const char *letter = strchr(letters, at[1]);
             *out++ = *(letter ? &"\b\f\n\r\t"[letter - letters] : &at[1]);

@@ -1,5 +1,6 @@
 """Runs what was built. CTest sets BUILD_DIR; by hand, the default is that of `make test`."""
 
+import csv
 import json
 import os
 import subprocess
@@ -63,6 +64,18 @@ def counts(result):
 
 def problems(result):
     return {problem["kind"]: problem["count"] for problem in result["problems"]}
+
+
+def rows(sql):
+    return list(csv.reader(sreel("query", "--raw", "run.sreel", sql).stdout.splitlines()))[1:]
+
+
+def span_args():
+    """By the span's name, as text."""
+    found = {}
+    for name, key, value in rows("select name, key, value from spans join args on span_id = id"):
+        found.setdefault(name, {})[key] = value
+    return found
 
 
 def events(trace="run.sreel"):

@@ -1,10 +1,9 @@
 """The capture window. A script pauses and resumes itself, so no test depends on a race."""
 
-import csv
 from pathlib import Path
 
 import pytest
-from support import SCENARIO, SREEL, counts, problems, record, run, sreel, summary
+from support import SCENARIO, SREEL, counts, problems, record, rows, run, sreel, summary
 
 PAUSE = f"!{SREEL} pause run.sreel"
 RESUME = f"!{SREEL} resume run.sreel"
@@ -12,10 +11,6 @@ RESUME = f"!{SREEL} resume run.sreel"
 
 def script(*lines, flags=(), **options):
     return record("script", *lines, flags=flags, **options)
-
-
-def rows(sql):
-    return list(csv.reader(sreel("query", "run.sreel", sql).stdout.splitlines()))[1:]
 
 
 def recorded():

@@ -17,21 +17,29 @@ static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type 
     if (label == SR_NONE)
         return;
     sr_arg arg = {.key = builder->trace->labels.items[label].name, .type = (uint8_t)type};
-    sr_text key = sr_string_text(builder->trace, arg.key);
-    if (!builder->keeps_args && !sr_is_own_key(key))
+    if (!builder->keeps_args && !sr_is_own_key(sr_string_text(builder->trace, arg.key)))
         return;
-    bool is_link = type == SR_VALUE_INT && sr_text_equal(key, SR_TEXT(SR_KEY_LINK));
-    /* Where NVTX's domains cross, the program's own ranges keep their place. */
-    into->yields |=
-        sr_head_kind(*into->record) == SR_PUSH && sr_text_equal(key, SR_TEXT(SR_KEY_DOMAIN));
     if (sr_head_is_sized(*record))
         arg.value.string = sr_builder_string(builder, sr_record_text(record));
     else
         arg.value.integer = (int64_t)record[1];
-    if (is_link)
+    if (type == SR_VALUE_INT &&
+        sr_text_equal(sr_string_text(builder->trace, arg.key), SR_TEXT(SR_KEY_LINK)))
         into->args = sr_builder_link(builder, into->args, decoder->link_scope, record[1]);
     else
         into->args = sr_builder_arg(builder, into->args, arg);
+}
+
+static void read_domain(sr_decoder *decoder, uint32_t id, event *into)
+{
+    sr_builder *builder = decoder->builder;
+    uint32_t label = sr_decoder_label(decoder, id)->label;
+    if (label == SR_NONE)
+        return;
+    sr_arg domain = {sr_builder_string(builder, SR_TEXT(SR_KEY_DOMAIN)), SR_VALUE_STRING,
+                     .value.string = builder->trace->labels.items[label].name};
+    into->args = sr_builder_arg(builder, into->args, domain);
+    into->yields = true; /* where domains cross, the program's own ranges keep their place */
 }
 
 /** Returns the record after the details. */
@@ -49,6 +57,9 @@ static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, con
             break;
         case SR_YIELDS:
             into->yields = true;
+            break;
+        case SR_IN_DOMAIN:
+            read_domain(decoder, sr_head_id(*at), into);
             break;
         case SR_AT:
             into->yields = true;

@@ -1,0 +1,19 @@
+/** NVTX's marks and ranges. These have the signatures of its functions that take a domain. */
+#ifndef SR_INJECT_NVTX_EVENTS_H
+#define SR_INJECT_NVTX_EVENTS_H
+
+#include "inject/nvtx/abi.h"
+
+void nvtx_mark(const nvtx_domain *domain, const nvtx_attributes *attributes);
+
+/** These two return the range's depth in its domain, from 0. */
+int nvtx_push(const nvtx_domain *domain, const nvtx_attributes *attributes);
+int nvtx_pop(const nvtx_domain *domain);
+
+/** A shortcut for the commonest call: nvtxRangePushA(). */
+int nvtx_push_message(const char *message);
+
+uint64_t nvtx_start(const nvtx_domain *domain, const nvtx_attributes *attributes);
+void nvtx_end(const nvtx_domain *domain, uint64_t id);
+
+#endif

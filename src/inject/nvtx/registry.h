@@ -1,0 +1,44 @@
+/**
+ * What a program registers with NVTX. Nothing is ever freed, so a handle stays good in any thread,
+ * and looking one up takes no lock.
+ */
+#ifndef SR_INJECT_NVTX_REGISTRY_H
+#define SR_INJECT_NVTX_REGISTRY_H
+
+#include "inject/nvtx/abi.h"
+
+#include <spanreel/events.h>
+
+enum { NVTX_MAX_DOMAINS = 4096, NVTX_MAX_TEXT = 4096 };
+
+struct nvtx_string {
+    sreel_site site;     /* for an event that has this message, and no named category */
+    nvtx_domain *domain; /* the one that has this name, if any */
+    char text[];
+};
+
+/** A domain is its name, so every library that creates it gets the same one. */
+struct nvtx_domain {
+    nvtx_string *name;
+    uint32_t number; /* the default one's is 0 */
+};
+
+/** The site of an event with this message. A NULL `category` is none. */
+sreel_site nvtx_make_site(const char *message, const char *category);
+
+/** These give one handle for one text. NULL for NULL, or if memory runs out. */
+nvtx_string *nvtx_register_string(const char *text);
+nvtx_domain *nvtx_create_domain(const char *name);
+
+/** What the program gives a number to. */
+typedef enum nvtx_numbered { NVTX_CATEGORY_NAME, NVTX_THREAD_NAME, NVTX_SCHEMA } nvtx_numbered;
+
+void nvtx_registry_set(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number, void *value);
+
+/** NULL if it was not set. */
+void *nvtx_registry_get(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number);
+
+/** As UTF-8, whatever the locale. Returns `buffer`, or NULL for NULL. */
+const char *nvtx_narrow(const wchar_t *wide, char buffer[NVTX_MAX_TEXT]);
+
+#endif
