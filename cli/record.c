@@ -8,6 +8,7 @@
 #include "read/native/notes.h"
 #include "record/settings.h"
 #include "terminal.h"
+#include "unseen.h"
 #include "window.h"
 
 #include <dirent.h>
@@ -151,7 +152,7 @@ static void say_notes(int folder, const listing *files)
     sr_interner_release(&kinds_said);
 }
 
-static void say_outcome(int folder, const char *path, const cli_window *window)
+static void say_outcome(int folder, const char *path, const cli_window *window, const char *program)
 {
     listing files = list_recording(folder);
     say_notes(folder, &files);
@@ -163,9 +164,10 @@ static void say_outcome(int folder, const char *path, const cli_window *window)
     }
     bool never_opened = cli_window_say_if_never_opened(window);
     if (files.count == 0 && !never_opened) {
-        cli_say("nothing was recorded in %s: the program made no spanreel event%s, or could not "
-                "write there",
+        cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
+                "event%s, or could not write there",
                 path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
+        cli_say_why_unseen(program);
     } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
@@ -197,7 +199,7 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
         for (size_t i = 0; force && i < old.count; i++)
             unlinkat(folder, old.items[i]->d_name, 0);
         status = cli_child_wait(&child);
-        say_outcome(folder, path, &window);
+        say_outcome(folder, path, &window, program[0]);
     }
     cli_window_end(&window);
     release(&old);

@@ -3,6 +3,7 @@
 
 #include "apitrace/subscribers.h"
 #include "base/macros.h"
+#include "record/literal_args.h"
 #include "record/notes.h"
 
 #include <stdatomic.h>
@@ -45,7 +46,7 @@ void sreel_api_exit_(sr_call *call, int64_t result)
     sreel_api_record *record = &call->record;
     if (call->listeners & SR_RECORDING_BIT) {
         call->args[record->arg_count] = sreel_int(sr_domains[record->domain].result_key, result);
-        sreel_add_args(call->args, record->arg_count + 1);
+        sr_add_literal_args(call->args, record->arg_count + 1);
         sreel_end();
     }
     if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT)) {

@@ -17,7 +17,7 @@
       (void *decoder), (decoder))                                                                  \
     X(rocDecGetDecoderCaps, NONE, "rocdecode", int,                                                \
       (rocdec_caps *caps), (caps))                                                                 \
-    X(rocDecDecodeFrame, NONE, "rocdecode", int,                                                   \
+    X(rocDecDecodeFrame, LAUNCH, "rocdecode", int,                                                 \
       (void *decoder, rocdec_picture *picture), (decoder, picture))                                \
     X(rocDecGetDecodeStatus, NONE, "rocdecode", int,                                               \
       (void *decoder, int index, rocdec_progress *progress), (decoder, index, progress))           \

@@ -2,14 +2,15 @@
 #ifndef SR_DOMAINS_ROCTX_H
 #define SR_DOMAINS_ROCTX_H
 
+/* After the name, role and category: the type returned, and the parameters. */
 #define SR_ROCTX_OPERATIONS(X)                                                                     \
-    X(roctxMarkA, NONE, NULL, )                                                                    \
-    X(roctxRangePushA, NONE, NULL, )                                                               \
-    X(roctxRangePop, NONE, NULL, )                                                                 \
-    X(roctxRangeStartA, NONE, NULL, )                                                              \
-    X(roctxRangeStop, NONE, NULL, )                                                                \
-    X(roctxProfilerPause, NONE, NULL, )                                                            \
-    X(roctxProfilerResume, NONE, NULL, )                                                           \
-    X(roctxNameOsThread, NONE, NULL, )
+    X(roctxMarkA, NONE, NULL, void, (const char *message))                                         \
+    X(roctxRangePushA, NONE, NULL, int, (const char *message))                                     \
+    X(roctxRangePop, NONE, NULL, int, (void))                                                      \
+    X(roctxRangeStartA, NONE, NULL, uint64_t, (const char *message))                               \
+    X(roctxRangeStop, NONE, NULL, void, (uint64_t id))                                             \
+    X(roctxProfilerPause, NONE, NULL, int, (uint64_t tid))                                         \
+    X(roctxProfilerResume, NONE, NULL, int, (uint64_t tid))                                        \
+    X(roctxNameOsThread, NONE, NULL, int, (const char *name))
 
 #endif

@@ -1,6 +1,3 @@
-file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spanreel)
-install(DIRECTORY DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel)
-
 # The object of a domain is the folder of that name, built as spanreel/libspanreel-DOMAIN.so, where
 # `sreel record` looks for it. Further arguments are libraries to link.
 function(add_injected_object domain)
@@ -25,3 +22,17 @@ add_library(sr_roles OBJECT ../read/roles.c)
 target_link_libraries(sr_roles PUBLIC sr_base)
 
 add_injected_object(nvtx sr_roles)
+# One that is preloaded in front of a library, and exports the versions that its map lists.
+function(add_interposer domain)
+  set(map ${CMAKE_CURRENT_SOURCE_DIR}/${domain}/versions.map)
+  add_injected_object(${domain} sr_interpose)
+  target_link_options(spanreel-${domain} PRIVATE LINKER:--version-script=${map})
+  set_target_properties(spanreel-${domain} PROPERTIES LINK_DEPENDS ${map})
+endfunction()
+
+add_library(sr_interpose OBJECT interpose/target.c interpose/weak.c)
+target_include_directories(sr_interpose PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+
+add_interposer(ffmpeg)
+add_interposer(rocdecode)
+add_interposer(roctx)

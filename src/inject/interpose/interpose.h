@@ -1,0 +1,53 @@
+/** What a preloaded wrapper needs in order to stand between a caller and a library, unnoticed. */
+#ifndef SR_INJECT_INTERPOSE_INTERPOSE_H
+#define SR_INJECT_INTERPOSE_INTERPOSE_H
+
+#include "apitrace/report.h"
+#include "base/macros.h"
+
+#include <stdatomic.h>
+
+/**
+ * Exports `wrapper`, whose name starts with sr_, as `name` in a version of the object's
+ * versions.map. It is not the default version, so dlsym() passes it by, and a program that asks
+ * whether the library is there gets the true answer. References with no version bind to the map's
+ * first.
+ */
+#define SR_EXPORT_AS(wrapper, name, version) __asm__(".symver " #wrapper ", " #name "@" version);
+
+/** Takes the parentheses off a table's list of parameters. */
+#define SR_SPREAD(...) __VA_ARGS__
+
+/** Reports the call's entry, with the args so far, and then makes it. */
+#define SR_ENTER(call, ...) (sreel_api_enter_(call), __VA_ARGS__)
+
+typedef void sr_function(void);
+
+/** The function that a wrapper stands for. */
+typedef struct sr_target {
+    const char *name;
+    const char *version;         /* NULL: any */
+    sr_function *_Atomic global; /* once it is found where every caller would find it */
+    struct sr_binding *_Atomic bindings;
+} sr_target;
+
+sr_function *sr_target_look_up(sr_target *target, const void *caller);
+
+/** What the code at `caller` would have reached without us. NULL, with a note, if nothing. */
+static inline sr_function *sr_target_find(sr_target *target, const void *caller)
+{
+    sr_function *global = atomic_load_explicit(&target->global, memory_order_acquire);
+    return SR_LIKELY(global) ? global : sr_target_look_up(target, caller);
+}
+
+static inline void sr_call_add_int(sr_call *call, const char *key, int64_t value)
+{
+    sr_call_add(call, sreel_int(key, value));
+}
+
+static inline void sr_call_add_handle(sr_call *call, const char *key, const void *handle)
+{
+    sr_call_add_int(call, key, (intptr_t)handle);
+}
+
+#endif

@@ -1,0 +1,29 @@
+/** What we know of each parser and decoder that is alive. It takes no lock, so a fork is safe. */
+#ifndef SR_INJECT_ROCDECODE_HANDLES_H
+#define SR_INJECT_ROCDECODE_HANDLES_H
+
+#include "inject/rocdecode/abi.h"
+
+#include <stdatomic.h>
+
+enum { SR_MAX_PICTURES = 256 }; /* of a decoder; no codec comes near */
+
+typedef struct sr_handle {
+    const void *_Atomic key; /* the library's handle; NULL: this entry is free */
+    struct sr_handle *next;
+    /* Of a parser: what the program gave, and what the library was given. */
+    rocdec_parser_params theirs, ours;
+    /* Of a decoder, by index: pictures that were submitted, and not yet retrieved. */
+    atomic_bool is_pending[SR_MAX_PICTURES];
+} sr_handle;
+
+/** NULL if it is unknown. */
+sr_handle *sr_handle_find(const void *key);
+
+/** NULL if there is no memory. */
+sr_handle *sr_handle_add(const void *key);
+
+/** Accepts NULL. */
+void sr_handle_remove(sr_handle *handle);
+
+#endif

@@ -1,0 +1,226 @@
+/** rocDecode's functions. Each trace_ function says what its call was given, and gave back. */
+#include "inject/interpose/interpose.h"
+#include "inject/rocdecode/callbacks.h"
+#include "inject/rocdecode/pictures.h"
+
+#define FUNCTION_TYPE(name, role, category, type, parameters, ...) typedef type name parameters;
+SR_ROCDECODE_OPERATIONS(FUNCTION_TYPE)
+
+static void add_codec(sr_call *call, int codec)
+{
+    sr_call_add(call, sreel_string("codec", rocdec_codec_name(codec)));
+}
+
+static void add_size(sr_call *call, int64_t width, int64_t height)
+{
+    sr_call_add_int(call, "width", width);
+    sr_call_add_int(call, "height", height);
+}
+
+static int trace_rocDecCreateVideoParser(sr_call *call, rocDecCreateVideoParser *real,
+                                         void **parser, rocdec_parser_params *params)
+{
+    if (params)
+        add_codec(call, params->codec);
+    sr_handle *wrapped = sr_callbacks_wrap(params);
+    int status = SR_ENTER(call, real(parser, wrapped ? &wrapped->ours : params));
+    void *made = status == ROCDEC_SUCCESS && parser ? *parser : NULL;
+    if (made)
+        sr_call_add_handle(call, "parser", made);
+    if (wrapped)
+        atomic_store(&wrapped->key, made);
+    return status;
+}
+
+static int trace_rocDecParseVideoData(sr_call *call, rocDecParseVideoData *real, void *parser,
+                                      rocdec_packet *packet)
+{
+    sr_call_add_handle(call, "parser", parser);
+    if (packet) {
+        sr_call_add_int(call, "size", packet->size);
+        sr_call_add_int(call, "flags", packet->flags);
+        if (packet->flags & ROCDEC_PACKET_HAS_PTS)
+            sr_call_add_int(call, "pts", packet->pts);
+    }
+    unsigned depth = sr_callbacks_depth();
+    int status = SR_ENTER(call, real(parser, packet));
+    sr_callbacks_unwind_to(depth);
+    return status;
+}
+
+static int trace_rocDecDestroyVideoParser(sr_call *call, rocDecDestroyVideoParser *real,
+                                          void *parser)
+{
+    sr_call_add_handle(call, "parser", parser);
+    sr_handle *wrapped = sr_handle_find(parser);
+    if (wrapped) /* another thread's new parser may get the address before the call returns */
+        atomic_store(&wrapped->key, wrapped);
+    int status = SR_ENTER(call, real(parser));
+    sr_handle_remove(wrapped);
+    return status;
+}
+
+static int trace_rocDecCreateDecoder(sr_call *call, rocDecCreateDecoder *real, void **decoder,
+                                     rocdec_decoder_info *info)
+{
+    if (info) {
+        sr_call_add_int(call, "device", info->device);
+        add_codec(call, info->codec);
+        add_size(call, info->width, info->height);
+        sr_call_add_int(call, "surfaces", info->surfaces);
+    }
+    int status = SR_ENTER(call, real(decoder, info));
+    if (status == ROCDEC_SUCCESS && decoder)
+        sr_call_add_handle(call, "decoder", *decoder);
+    return status;
+}
+
+static int trace_rocDecDestroyDecoder(sr_call *call, rocDecDestroyDecoder *real, void *decoder)
+{
+    sr_call_add_handle(call, "decoder", decoder);
+    sr_pictures_abandon(decoder);
+    return SR_ENTER(call, real(decoder));
+}
+
+static int trace_rocDecGetDecoderCaps(sr_call *call, rocDecGetDecoderCaps *real, rocdec_caps *caps)
+{
+    if (caps) {
+        sr_call_add_int(call, "device", caps->device);
+        add_codec(call, caps->codec);
+    }
+    int status = SR_ENTER(call, real(caps));
+    if (status == ROCDEC_SUCCESS && caps)
+        sr_call_add_int(call, "is_supported", caps->is_supported);
+    return status;
+}
+
+static int trace_rocDecDecodeFrame(sr_call *call, rocDecDecodeFrame *real, void *decoder,
+                                   rocdec_picture *picture)
+{
+    sr_call_add_handle(call, "decoder", decoder);
+    if (picture) {
+        sr_call_add_int(call, "picture_index", picture->index);
+        sr_call_add_int(call, "size", picture->size);
+        sr_picture_begin(decoder, picture);
+    }
+    int status = SR_ENTER(call, real(decoder, picture));
+    if (status != ROCDEC_SUCCESS && picture)
+        sr_picture_end(decoder, picture->index, false);
+    return status;
+}
+
+static int trace_rocDecGetDecodeStatus(sr_call *call, rocDecGetDecodeStatus *real, void *decoder,
+                                       int index, rocdec_progress *progress)
+{
+    sr_call_add_handle(call, "decoder", decoder);
+    sr_call_add_int(call, "picture_index", index);
+    int status = SR_ENTER(call, real(decoder, index, progress));
+    if (status == ROCDEC_SUCCESS && progress)
+        sr_call_add_int(call, "decode_status", progress->status);
+    return status;
+}
+
+static int trace_rocDecReconfigureDecoder(sr_call *call, rocDecReconfigureDecoder *real,
+                                          void *decoder, rocdec_new_size *size)
+{
+    sr_call_add_handle(call, "decoder", decoder);
+    if (size)
+        add_size(call, size->width, size->height);
+    return SR_ENTER(call, real(decoder, size));
+}
+
+static int trace_rocDecGetVideoFrame(sr_call *call, rocDecGetVideoFrame *real, void *decoder,
+                                     int index, void **planes, uint32_t *pitches, void *processing)
+{
+    sr_call_add_handle(call, "decoder", decoder);
+    sr_call_add_int(call, "picture_index", index);
+    int status = SR_ENTER(call, real(decoder, index, planes, pitches, processing));
+    if (status == ROCDEC_SUCCESS)
+        sr_picture_end(decoder, index, true);
+    return status;
+}
+
+static const char *trace_rocDecGetErrorName(sr_call *call, rocDecGetErrorName *real, int code)
+{
+    sr_call_add_int(call, "code", code);
+    const char *name = SR_ENTER(call, real(code));
+    if (name)
+        sr_call_add(call, sreel_string("name", name));
+    return name;
+}
+
+static int trace_rocDecCreateBitstreamReader(sr_call *call, rocDecCreateBitstreamReader *real,
+                                             void **reader, const char *path)
+{
+    if (path)
+        sr_call_add(call, sreel_string("path", path));
+    int status = SR_ENTER(call, real(reader, path));
+    if (status == ROCDEC_SUCCESS && reader)
+        sr_call_add_handle(call, "reader", *reader);
+    return status;
+}
+
+static int trace_rocDecGetBitstreamCodecType(sr_call *call, rocDecGetBitstreamCodecType *real,
+                                             void *reader, int *codec)
+{
+    sr_call_add_handle(call, "reader", reader);
+    int status = SR_ENTER(call, real(reader, codec));
+    if (status == ROCDEC_SUCCESS && codec)
+        add_codec(call, *codec);
+    return status;
+}
+
+static int trace_rocDecGetBitstreamBitDepth(sr_call *call, rocDecGetBitstreamBitDepth *real,
+                                            void *reader, int *bit_depth)
+{
+    sr_call_add_handle(call, "reader", reader);
+    int status = SR_ENTER(call, real(reader, bit_depth));
+    if (status == ROCDEC_SUCCESS && bit_depth)
+        sr_call_add_int(call, "bit_depth", *bit_depth);
+    return status;
+}
+
+static int trace_rocDecGetBitstreamPicData(sr_call *call, rocDecGetBitstreamPicData *real,
+                                           void *reader, uint8_t **data, int *size, int64_t *pts)
+{
+    sr_call_add_handle(call, "reader", reader);
+    int status = SR_ENTER(call, real(reader, data, size, pts));
+    if (status == ROCDEC_SUCCESS && size && pts) {
+        sr_call_add_int(call, "size", *size);
+        sr_call_add_int(call, "pts", *pts);
+    }
+    return status;
+}
+
+static int trace_rocDecDestroyBitstreamReader(sr_call *call, rocDecDestroyBitstreamReader *real,
+                                              void *reader)
+{
+    sr_call_add_handle(call, "reader", reader);
+    return SR_ENTER(call, real(reader));
+}
+
+/* All but rocDecGetErrorName return a status. */
+#define FAILURE(type)                                                                              \
+    _Generic((type)0, int : ROCDEC_NOT_IMPLEMENTED, default : "ROCDEC_NOT_IMPLEMENTED")
+#define STATUS_OF(result) _Generic(result, int : (result), default : ROCDEC_SUCCESS)
+
+/*
+ * Calls that nobody chose go through their trace_ function too, since parsers and pictures must be
+ * followed from end to end. Entering and exiting then do nothing.
+ */
+#define WRAPPER(name, role, category, type, parameters, arguments)                                 \
+    SREEL_API name sr_##name;                                                                      \
+    SR_EXPORT_AS(sr_##name, name, "UNVERSIONED")                                                   \
+    type sr_##name parameters                                                                      \
+    {                                                                                              \
+        static sr_target target = {#name, .version = NULL};                                        \
+        name *real = (name *)sr_target_find(&target, __builtin_return_address(0));                 \
+        if (!real)                                                                                 \
+            return FAILURE(type);                                                                  \
+        sr_call call;                                                                              \
+        sr_call_prepare(&call, SREEL_DOMAIN_ROCDECODE, SR_OP_##name);                              \
+        type result = trace_##name(&call, real, SR_SPREAD arguments);                              \
+        sreel_api_exit_(&call, STATUS_OF(result));                                                 \
+        return result;                                                                             \
+    }
+SR_ROCDECODE_OPERATIONS(WRAPPER)

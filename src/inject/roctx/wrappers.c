@@ -1,0 +1,124 @@
+/** ROCTx's functions. Each calls the library too, so that rocprofv3 sees what it always did. */
+#include "inject/interpose/interpose.h"
+
+#include <spanreel/session.h>
+
+#define DECLARE(name, role, category, type, parameters)                                            \
+    typedef type name parameters;                                                                  \
+    SREEL_API name sr_##name;                                                                      \
+    SR_EXPORT_AS(sr_##name, name, "ROCTX_4.1")
+SR_ROCTX_OPERATIONS(DECLARE)
+
+#define TARGET(name, ...) {#name, .version = NULL},
+static sr_target targets[] = {SR_ROCTX_OPERATIONS(TARGET)};
+
+#define REAL(name) ((name *)sr_target_find(&targets[SR_OP_##name], __builtin_return_address(0)))
+#define IS_RECORDED(name) sr_is_recorded(SREEL_DOMAIN_ROCTX, SR_OP_##name)
+#define ANNOUNCE(name, result, arg)                                                                \
+    sr_announce(SREEL_DOMAIN_ROCTX, SR_OP_##name, (int64_t)(result), (sreel_arg[]){arg}, 1)
+
+enum { FAILURE = -1 };
+
+/* A pop with no push must not end some other span. */
+static _Thread_local unsigned recorded_pushes;
+
+static sreel_site site_of(const char *message)
+{
+    return sreel_make_site(message, "roctx");
+}
+
+/** ROCTx counts from 1, and so may the program's own async spans. */
+static uint64_t async_id(uint64_t id)
+{
+    return id ^ (uint64_t)(SREEL_DOMAIN_ROCTX + 0xF0) << 56;
+}
+
+void sr_roctxMarkA(const char *message)
+{
+    roctxMarkA *real = REAL(roctxMarkA);
+    if (real)
+        real(message);
+    ANNOUNCE(roctxMarkA, 0, sreel_string("message", message));
+    sreel_site site = site_of(message);
+    if (IS_RECORDED(roctxMarkA))
+        sreel_instant(&site, NULL, 0);
+}
+
+int sr_roctxRangePushA(const char *message)
+{
+    roctxRangePushA *real = REAL(roctxRangePushA);
+    int level = real ? real(message) : FAILURE;
+    ANNOUNCE(roctxRangePushA, level, sreel_string("message", message));
+    if (IS_RECORDED(roctxRangePushA)) {
+        sreel_site site = site_of(message);
+        recorded_pushes++;
+        sreel_begin(&site);
+    }
+    return level;
+}
+
+int sr_roctxRangePop(void)
+{
+    if (recorded_pushes > 0) {
+        sreel_end();
+        recorded_pushes--;
+    }
+    roctxRangePop *real = REAL(roctxRangePop);
+    int level = real ? real() : FAILURE;
+    sr_announce(SREEL_DOMAIN_ROCTX, SR_OP_roctxRangePop, level, NULL, 0);
+    return level;
+}
+
+uint64_t sr_roctxRangeStartA(const char *message)
+{
+    roctxRangeStartA *real = REAL(roctxRangeStartA);
+    uint64_t id = real ? real(message) : 0;
+    ANNOUNCE(roctxRangeStartA, id, sreel_string("message", message));
+    sreel_site site = site_of(message);
+    if (IS_RECORDED(roctxRangeStartA))
+        sreel_async_begin(&site, async_id(id), NULL, 0);
+    return id;
+}
+
+void sr_roctxRangeStop(uint64_t id)
+{
+    static sreel_site of_any_name = {"", "roctx", 0, SREEL_DEFAULT_LEVEL, SREEL_ROLE_NONE, 0};
+    if (IS_RECORDED(roctxRangeStartA))
+        sreel_async_end(&of_any_name, async_id(id), NULL, 0);
+    roctxRangeStop *real = REAL(roctxRangeStop);
+    if (real)
+        real(id);
+    ANNOUNCE(roctxRangeStop, 0, sreel_int("id", (int64_t)id));
+}
+
+/* As in rocprofv3, these two act on the whole process, whatever thread they name. */
+
+int sr_roctxProfilerPause(uint64_t tid)
+{
+    roctxProfilerPause *real = REAL(roctxProfilerPause);
+    int result = real ? real(tid) : FAILURE;
+    ANNOUNCE(roctxProfilerPause, result, sreel_int("tid", (int64_t)tid));
+    if (IS_RECORDED(roctxProfilerPause))
+        sreel_set_enabled(false);
+    return result;
+}
+
+int sr_roctxProfilerResume(uint64_t tid)
+{
+    roctxProfilerResume *real = REAL(roctxProfilerResume);
+    int result = real ? real(tid) : FAILURE;
+    ANNOUNCE(roctxProfilerResume, result, sreel_int("tid", (int64_t)tid));
+    if (IS_RECORDED(roctxProfilerResume))
+        sreel_set_enabled(true);
+    return result;
+}
+
+int sr_roctxNameOsThread(const char *name)
+{
+    roctxNameOsThread *real = REAL(roctxNameOsThread);
+    int result = real ? real(name) : FAILURE;
+    ANNOUNCE(roctxNameOsThread, result, sreel_string("name", name));
+    if (IS_RECORDED(roctxNameOsThread))
+        sreel_set_thread_name(name);
+    return result;
+}
