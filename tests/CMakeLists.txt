@@ -15,6 +15,9 @@ file(GLOB scenarios CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
 add_executable(scenario ${scenarios})
 target_compile_features(scenario PRIVATE cxx_std_17)
 target_link_libraries(scenario PRIVATE spanreel::spanreel Threads::Threads m)
+target_include_directories(scenario PRIVATE ../src) # to act as an injected object
+
+add_subdirectory(unmodified)
 
 add_subdirectory(nvidia)
 

@@ -16,6 +16,8 @@
       (av_coder *decoder, const av_packet *packet), (decoder, packet))                             \
     X(avcodec_receive_frame, WORK, "stage:decode", AVCODEC,                                        \
       (av_coder *decoder, av_frame *frame), (decoder, frame))                                      \
+    X(avcodec_receive_frame_flags, WORK, "stage:decode", AVCODEC,                                  \
+      (av_coder *decoder, av_frame *frame, unsigned flags), (decoder, frame, flags))               \
     X(av_buffersrc_add_frame, WORK, "stage:filter", AVFILTER,                                      \
       (void *source, av_frame *frame), (source, frame))                                            \
     X(av_buffersrc_add_frame_flags, WORK, "stage:filter", AVFILTER,                                \

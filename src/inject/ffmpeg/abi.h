@@ -22,7 +22,7 @@
     X(13, LIBAVFORMAT_67, LIBAVCODEC_67, LIBAVFILTER_16, LIBSWSCALE_14, __VA_ARGS__)
 
 /** The releases whose headers agree with the structs below. In any other, no field is read. */
-enum { SR_FIRST_KNOWN_RELEASE = 4, SR_LAST_KNOWN_RELEASE = 8 };
+enum { SR_FIRST_KNOWN_RELEASE = 4, SR_LAST_KNOWN_RELEASE = 9 };
 
 enum { AV_SINK_PEEKS = 1 }; /* AV_BUFFERSINK_FLAG_PEEK */
 #define AV_NO_PTS INT64_MIN

@@ -112,13 +112,25 @@ int sr_trace_avcodec_send_packet(sr_av_call *call, avcodec_send_packet *real, av
     return ENTER(call, real(decoder, packet));
 }
 
+static int decoded(sr_av_call *call, const av_frame *frame, int result)
+{
+    gave_frame(call, frame, result);
+    call->made_item &= open_probes == 0;
+    return result;
+}
+
 int sr_trace_avcodec_receive_frame(sr_av_call *call, avcodec_receive_frame *real, av_coder *decoder,
                                    av_frame *frame)
 {
     add_decoder(call, decoder);
-    int result = gave_frame(call, frame, ENTER(call, real(decoder, frame)));
-    call->made_item &= open_probes == 0;
-    return result;
+    return decoded(call, frame, ENTER(call, real(decoder, frame)));
+}
+
+int sr_trace_avcodec_receive_frame_flags(sr_av_call *call, avcodec_receive_frame_flags *real,
+                                         av_coder *decoder, av_frame *frame, unsigned flags)
+{
+    add_decoder(call, decoder);
+    return decoded(call, frame, ENTER(call, real(decoder, frame, flags)));
 }
 
 /* Filtering. Filters run in whichever of these calls the program lets them. */

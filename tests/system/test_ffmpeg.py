@@ -1,0 +1,142 @@
+"""Tracing FFmpeg: the system's own program and libraries."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, counts, run, summary
+from unmodified import (
+    FOLDER,
+    HOST,
+    args_of,
+    needs_plain_build,
+    preloading,
+    rows,
+    trace,
+    trace_unharmed,
+)
+
+PLUGIN = FOLDER / "libffmpeg-plugin.so"
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+FRAMES = 25
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("ffmpeg") and PLUGIN.exists()), reason="needs ffmpeg and its headers"
+)
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    """Two streams, and B-frames, so that the decoder holds frames back."""
+    path = tmp_path_factory.mktemp("ffmpeg") / "in.mp4"
+    sources = ["-f", "lavfi", "-i", f"testsrc2=160x120:{FRAMES}:1", "-f", "lavfi", "-i", "sine=d=1"]
+    run(*FFMPEG, *sources, "-c:v", "libx264", "-pix_fmt", "yuv420p", path)
+    return path
+
+
+def probe(path, what):
+    """ffprobe's count of frames or packets, by stream."""
+    printed = run("ffprobe", "-v", "error", f"-count_{what}", "-show_streams", "-of", "json", path)
+    return {s["index"]: int(s[f"nb_read_{what}"]) for s in json.loads(printed.stdout)["streams"]}
+
+
+def items():
+    """By stage and stream, from the query in the docs."""
+    (sql,) = re.findall(r'"(SELECT category.*?)"', (ROOT / "docs/ffmpeg.md").read_text(), re.DOTALL)
+    stages = {}
+    for category, stream, count in rows(sql):
+        stages.setdefault(category.removeprefix("stage:"), {})[stream] = count
+    return stages
+
+
+@needs_plain_build
+def test_a_transcode_has_the_counts_of_ffprobe_and_the_same_output(clip):
+    command = [*FFMPEG, "-i", clip, "-vf", "scale=80:60"]
+    run(*command, "alone.mp4")
+    trace(*command, "traced.mp4")
+    assert Path("traced.mp4").read_bytes() == Path("alone.mp4").read_bytes()
+    written = probe("traced.mp4", "packets")
+    assert items() == {
+        "demux": probe(clip, "packets"),
+        "decode": probe(clip, "frames"),
+        "filter": {"": sum(probe(clip, "frames").values())},
+        "scale": {"": FRAMES},
+        "encode": {"": sum(written.values())},
+        "mux": written,
+    }
+    assert rows("SELECT DISTINCT role FROM spans") == [("work",)]
+    assert rows("SELECT count(*) FROM args WHERE key = 'sreel.count'") == [(summary()["spans"],)]
+    assert summary()["problems"] == []
+    around_scaling = """SELECT DISTINCT parent.category FROM spans JOIN spans parent
+                        ON parent.id = spans.parent_id WHERE spans.category = 'stage:scale'"""
+    assert rows(around_scaling) == [("stage:filter",)]
+
+
+@needs_plain_build
+def test_packets_have_the_stream_size_and_pts_that_ffprobe_gives(clip):
+    trace(*FFMPEG, "-i", clip, "-c", "copy", "copy.mp4")
+    printed = run("ffprobe", "-v", "error", "-show_packets", "-of", "json", clip).stdout
+    packets = [
+        (p["stream_index"], int(p["size"]), p["pts"]) for p in json.loads(printed)["packets"]
+    ]
+    read = [args for args in args_of("av_read_frame") if args["result"] == 0]
+    assert [(args["stream"], args["size"], args["pts"]) for args in read] == packets
+    written = args_of("av_interleaved_write_frame")
+    assert sorted(args["size"] for args in written) == sorted(size for _, size, _ in packets)
+
+
+def test_libraries_loaded_with_rtld_local(clip):
+    assert trace_unharmed(HOST, "plugins", clip, PLUGIN).stdout.startswith(f"{FRAMES},")
+    assert items()["decode"] == {0: 2 * FRAMES}
+    received = args_of("avcodec_receive_frame")
+    frames = [args for args in received if args["sreel.count"]][:FRAMES]
+    assert {(args["codec"], args["width"], args["height"]) for args in frames} == {
+        ("h264", 160, 120)
+    }
+    assert [args["pts"] for args in frames] == [512 * i for i in range(FRAMES)]
+    assert {args["sreel.count"] for args in received if args["result"] == -11} == {0}
+
+
+def test_a_file_that_cannot_be_opened():
+    assert trace_unharmed(HOST, "plugins", "missing.mp4", PLUGIN).stdout.startswith("-1,")
+    assert args_of("avformat_open_input") == [{"sreel.count": 0, "result": -2}] * 2
+
+
+@needs_plain_build
+def test_another_wrapper_of_a_versioned_function_is_still_called(clip):
+    command = [*FFMPEG, "-i", clip, "-c", "copy", "-f", "null", "-"]
+    assert "saw the trailer" in trace_unharmed(*command, env=preloading("other-wrapper")).stdout
+    assert counts(summary())["av_write_trailer"] == 1
+
+
+def build_imitation(name, version, returns):
+    """A plugin with a libavformat of its own, whose packets are not to be read."""
+    Path("library.c").write_text(f"int av_read_frame(void *a, void *b) {{ return {returns}; }}")
+    Path("versions").write_text(f"{version} {{ global: *; }};")
+    Path("plugin.c").write_text("""
+        int av_read_frame(void *, void *);
+        long run(void) { return av_read_frame(0, (void *)8); }
+    """)
+    library = Path(f"libavformat-{name}.so").resolve()
+    run("cc", "-shared", "-fPIC", "library.c", "-Wl,--version-script=versions", "-o", library)
+    run("cc", "-shared", "-fPIC", "plugin.c", library, "-o", f"{name}.so")
+    return f"./{name}.so"
+
+
+def test_other_releases_in_one_process_each_reach_their_own_library(clip):
+    unknown = build_imitation("unknown", "LIBAVFORMAT_67", returns=67)
+    unversioned = build_imitation("unversioned", "", returns=1)
+    beyond = build_imitation("beyond", "LIBAVFORMAT_99", returns=99)
+    printed = trace_unharmed(HOST, "plugins", clip, PLUGIN, unknown, unversioned, beyond).stdout
+    assert re.findall(r"(\d+),", printed) == [str(FRAMES), "67", "1", "99"] * 2
+    assert [args for args in args_of("av_read_frame") if args["result"] > 0] == [
+        {"file": 0, "sreel.count": 1, "result": result} for result in (67, 1, 67, 1)
+    ]
+
+
+def test_a_library_out_of_reach_runs_unharmed_and_record_says_why():
+    said = trace_unharmed(HOST, "plugins", "", build_imitation("renamed", "MINE_59", 5)).stderr
+    assert "nothing was recorded" in said
+    assert "has renamed symbols" in said

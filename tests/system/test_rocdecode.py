@@ -1,0 +1,154 @@
+"""Tracing rocDecode, against the stand-in of tests/unmodified."""
+
+from pathlib import Path
+
+import pytest
+from support import counts, sreel, summary
+from unmodified import AMD, args_of, preloading, rows, trace, trace_unharmed
+
+NOT_SHOWN, TWO_FIELDS, HAS_SEI, NO_SUCH_INDEX = 0x10, 0x20, 0x40, 9
+DECODE_NS = 2_000_000
+
+# In the order of rocprofiler_rocdecode_api_id_t.
+FUNCTIONS = """
+    CreateVideoParser ParseVideoData DestroyVideoParser CreateDecoder DestroyDecoder GetDecoderCaps
+    DecodeFrame GetDecodeStatus ReconfigureDecoder GetVideoFrame GetErrorName CreateBitstreamReader
+    GetBitstreamCodecType GetBitstreamBitDepth GetBitstreamPicData DestroyBitstreamReader"""
+NAMES = [f"rocDec{name}" for name in FUNCTIONS.split()]
+PARENTS = """SELECT DISTINCT child.name, parent.name
+             FROM spans child JOIN spans parent ON parent.id = child.parent_id
+             WHERE child.name != 'picture'"""
+
+
+def decode(*pictures, threads=1, how=trace_unharmed, **options):
+    Path("stream").write_bytes(bytes(pictures))
+    return how(AMD, "decode", "stream", threads, **options)
+
+
+def pictures():
+    return [(args["picture_index"], args["sreel.count"]) for args in args_of("picture")]
+
+
+def test_the_ids_are_those_of_rocprofiler():
+    listed = sreel("record", "--list").stdout.partition("roctx")[0].split()
+    assert listed == ["rocdecode", *(str(word) for row in enumerate(NAMES) for word in row)]
+
+
+def test_every_function_is_recorded_with_its_args():
+    decode(0, 1, NO_SUCH_INDEX)
+    assert set(NAMES) <= set(counts(summary()))
+    first = {name.removeprefix("rocDec"): args_of(name)[0] for name in NAMES}
+    assert {args.pop("status") for args in first.values()} == {0}
+    parser = {"parser": first["CreateVideoParser"]["parser"]}
+    decoder = {"decoder": first["CreateDecoder"]["decoder"]}
+    reader = {"reader": first["CreateBitstreamReader"]["reader"]}
+    size = {"width": 640, "height": 480}
+    assert first == {
+        "CreateVideoParser": {**parser, "codec": "hevc"},
+        "ParseVideoData": {**parser, "size": 1, "flags": 2, "pts": 0},
+        "DestroyVideoParser": parser,
+        "CreateDecoder": {**decoder, **size, "device": 1, "codec": "hevc", "surfaces": 8},
+        "DestroyDecoder": decoder,
+        "GetDecoderCaps": {"device": 0, "codec": "hevc", "is_supported": 1},
+        "DecodeFrame": {**decoder, "picture_index": 0, "size": 1},
+        "GetDecodeStatus": {**decoder, "picture_index": 0, "decode_status": 2},
+        "ReconfigureDecoder": {**decoder, "width": 320, "height": 240},
+        "GetVideoFrame": {**decoder, "picture_index": 0},
+        "GetErrorName": {"code": -5, "name": "ROCDEC_INVALID_PARAMETER"},
+        "CreateBitstreamReader": {**reader, "path": "stream"},
+        "GetBitstreamCodecType": {**reader, "codec": "hevc"},
+        "GetBitstreamBitDepth": {**reader, "bit_depth": 10},
+        "GetBitstreamPicData": {**reader, "size": 1, "pts": 0},
+        "DestroyBitstreamReader": reader,
+    }
+
+
+def test_callbacks_nest_between_the_parser_and_the_decoder():
+    decode(0, 1 | HAS_SEI)
+    assert dict(rows(PARENTS)) == {
+        "pfn_sequence_callback": "rocDecParseVideoData",
+        "pfn_decode_picture": "rocDecParseVideoData",
+        "pfn_display_picture": "rocDecParseVideoData",
+        "pfn_get_sei_msg": "rocDecParseVideoData",
+        "rocDecCreateDecoder": "pfn_sequence_callback",
+        "rocDecDecodeFrame": "pfn_decode_picture",
+        "rocDecGetVideoFrame": "pfn_display_picture",
+        "rocDecGetDecodeStatus": "pfn_display_picture",
+    }
+    assert args_of("pfn_sequence_callback") == [{"codec": "hevc", "width": 640, "height": 480}]
+    assert args_of("pfn_display_picture")[1] == {"picture_index": 1, "pts": 100}
+
+
+def test_a_null_callback_stays_null():
+    decode(HAS_SEI, env={"NO_SEI": "1"})
+    assert "pfn_get_sei_msg" not in counts(summary())
+
+
+def test_a_picture_lasts_from_its_submission_to_its_retrieval():
+    decode(0, 1, 0, 1, 2)
+    assert pictures() == [(0, 1), (1, 1), (0, 1), (1, 1), (2, 1)]
+    times = "SELECT start_ns, start_ns + duration_ns, role FROM spans WHERE name = '{}' ORDER BY 1"
+    names = ["picture", "rocDecDecodeFrame", "rocDecGetVideoFrame"]
+    for picture, submit, get in zip(*(rows(times.format(name)) for name in names), strict=True):
+        assert (picture[2], get[2]) == ("work", "sync")
+        assert picture[0] <= submit[0] < get[0] < picture[1] <= get[1]
+        assert picture[1] - picture[0] >= 0.99 * DECODE_NS
+
+
+@pytest.mark.parametrize(
+    "stream, expected",
+    [
+        ([0 | TWO_FIELDS, 1], [(0, 1), (1, 1)]),
+        ([0 | NOT_SHOWN, 1, 0], [(0, 0), (1, 1), (0, 1)]),
+        ([0, 1 | NOT_SHOWN], [(0, 1), (1, 0)]),
+        ([NO_SUCH_INDEX, 1], [(NO_SUCH_INDEX, 0), (1, 1)]),
+    ],
+    ids=["two fields", "index used again", "decoder destroyed", "refused"],
+)
+def test_only_retrieved_pictures_count(stream, expected):
+    decode(*stream)
+    assert pictures() == expected
+    assert (summary()["unfinished"], summary()["problems"]) == (0, [])
+
+
+def test_a_callback_that_throws_leaves_the_nesting_sound():
+    assert "= -3" in decode(NO_SUCH_INDEX, 0).stdout
+    assert rows("SELECT DISTINCT depth FROM spans WHERE name = 'rocDecParseVideoData'") == [(0,)]
+    assert [args["status"] for args in args_of("rocDecParseVideoData")] == [-3, 0, 0]
+
+
+def test_decoders_on_many_threads_keep_their_pictures_apart():
+    decode(*[0, 1, 2] * 3, threads=8, how=trace)
+    assert sorted(pictures()) == [(index, 1) for index in range(3) for _ in range(3 * 8)]
+    assert summary()["problems"] == []
+
+
+def test_null_arguments_reach_the_library():
+    trace_unharmed(AMD, "nulls", status=3)
+    assert rows("SELECT value, count(*) FROM args WHERE key = 'status' GROUP BY 1") == [(-5, 15)]
+
+
+@pytest.mark.parametrize(
+    "choice, expected",
+    [
+        (["rocdecode:rocDecCreateDecoder"], {"rocDecCreateDecoder": 1}),
+        (
+            ["rocdecode:rocDecDecodeFrame", "ffmpeg", "rocdecode:rocDecGetVideoFrame"],
+            {"rocDecDecodeFrame": 2, "rocDecGetVideoFrame": 2, "picture": 2},
+        ),
+    ],
+)
+def test_operations_can_be_chosen(choice, expected):
+    decode(0, 1, choice=choice)
+    assert counts(summary()) == expected
+
+
+def test_a_subscriber_makes_its_own_choice():
+    alone = decode(0).stdout
+    env = {**preloading("subscriber"), "FOLLOW": "rocdecode:rocDecGetDecoderCaps"}
+    followed = decode(0, how=trace, choice=["rocdecode:rocDecCreateDecoder"], env=env)
+    assert followed.stdout == alone
+    assert followed.stderr.partition("sreel: ")[0] == (
+        "5 rocDecGetDecoderCaps device=0 codec=hevc out:is_supported=1 -> 0\n"
+    )
+    assert counts(summary()) == {"rocDecCreateDecoder": 1}

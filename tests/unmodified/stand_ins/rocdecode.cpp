@@ -1,0 +1,151 @@
+/* In C++, as the real one is: its parser catches what the program's callbacks throw. */
+#include "rocdecode.h"
+
+#include <cerrno>
+#include <chrono>
+#include <exception>
+#include <thread>
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds decode_time(2);
+
+struct Parser {
+    parser_params params;
+    bool has_sequence = false;
+    int to_show = -1; /* a picture is shown after the next is submitted */
+    uint64_t pts = 0;
+
+    void show()
+    {
+        display_info info = {to_show, 1, 0, 0, pts};
+        if (to_show >= 0 && params.display)
+            params.display(params.user_data, &info);
+        to_show = -1;
+    }
+
+    int parse(const packet &data)
+    {
+        video_format format = {params.codec, {30, 1}, 1, 0, 0, SURFACES, 640, 480};
+        if (!has_sequence && params.sequence(params.user_data, &format) != SURFACES)
+            return RUNTIME_ERROR;
+        has_sequence = true;
+        if (data.flags & END_OF_STREAM) {
+            show();
+            return params.display && !params.display(params.user_data, nullptr) ? RUNTIME_ERROR : 0;
+        }
+        int code = data.payload[0];
+        if (code & HAS_SEI && params.sei)
+            params.sei(params.user_data, nullptr);
+        int is_field = code & TWO_FIELDS ? 1 : 0;
+        for (int field = 0; field <= is_field; field++) {
+            picture_params picture = {640, 480, code & INDEX_MASK, is_field, field, field,
+                                      data.payload_size};
+            if (!params.decode(params.user_data, &picture))
+                return RUNTIME_ERROR;
+        }
+        show();
+        to_show = code & NOT_SHOWN ? -1 : code & INDEX_MASK;
+        pts = data.pts;
+        return 0;
+    }
+};
+
+struct Decoder {
+    uint32_t width;
+    Clock::time_point ready[SURFACES];
+};
+
+int refuse()
+{
+    errno = EINVAL;
+    return INVALID_PARAMETER;
+}
+
+} // namespace
+
+int rocDecCreateVideoParser(void **parser, parser_params *params)
+{
+    if (!parser || !params)
+        return refuse();
+    *parser = new Parser{*params};
+    return 0;
+}
+
+int rocDecParseVideoData(void *parser, packet *data)
+{
+    try {
+        return parser && data ? static_cast<Parser *>(parser)->parse(*data) : refuse();
+    } catch (const std::exception &) {
+        return RUNTIME_ERROR;
+    }
+}
+
+int rocDecDestroyVideoParser(void *parser)
+{
+    delete static_cast<Parser *>(parser);
+    return parser ? 0 : refuse();
+}
+
+int rocDecCreateDecoder(void **decoder, decoder_info *info)
+{
+    if (!decoder || !info)
+        return refuse();
+    *decoder = new Decoder{info->width, {}};
+    return 0;
+}
+
+int rocDecDestroyDecoder(void *decoder)
+{
+    delete static_cast<Decoder *>(decoder);
+    return decoder ? 0 : refuse();
+}
+
+int rocDecGetDecoderCaps(decode_caps *caps)
+{
+    if (!caps)
+        return refuse();
+    caps->is_supported = caps->codec == HEVC;
+    return 0;
+}
+
+int rocDecDecodeFrame(void *decoder, picture_params *picture)
+{
+    if (!decoder || !picture || picture->index >= SURFACES)
+        return refuse();
+    static_cast<Decoder *>(decoder)->ready[picture->index] = Clock::now() + decode_time;
+    return 0;
+}
+
+int rocDecGetDecodeStatus(void *decoder, int index, int *status)
+{
+    if (!decoder || !status)
+        return refuse();
+    *status = Clock::now() < static_cast<Decoder *>(decoder)->ready[index] ? 1 : DECODED;
+    return 0;
+}
+
+int rocDecReconfigureDecoder(void *decoder, const uint32_t *width_and_height)
+{
+    if (!decoder || !width_and_height)
+        return refuse();
+    static_cast<Decoder *>(decoder)->width = width_and_height[0];
+    return 0;
+}
+
+int rocDecGetVideoFrame(void *decoder, int index, void **planes, uint32_t *pitches, void *)
+{
+    if (!decoder || !planes || !pitches)
+        return refuse();
+    std::this_thread::sleep_until(static_cast<Decoder *>(decoder)->ready[index]);
+    planes[0] = decoder;
+    pitches[0] = static_cast<Decoder *>(decoder)->width;
+    return 0;
+}
+
+const char *rocDecGetErrorName(int status)
+{
+    return status == INVALID_PARAMETER ? "ROCDEC_INVALID_PARAMETER" : "ROCDEC_RUNTIME_ERROR";
+}
