@@ -27,6 +27,14 @@ if(TARGET nvtx_headers)
   target_link_libraries(span-nvtx PRIVATE harness nvtx_headers spanreel::spanreel)
 endif()
 
+# Libraries that do nothing, so that what is timed is the wrapper in front of them.
+add_library(empty-libraries SHARED programs/empty_libraries.c)
+set_target_properties(empty-libraries PROPERTIES C_VISIBILITY_PRESET default)
+target_link_options(empty-libraries PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/empty_libraries.map)
+add_executable(span-interposed programs/span_interposed.c)
+target_link_libraries(span-interposed PRIVATE harness empty-libraries)
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.suites import idle, json_reader, nvtx, size, span, start, summary
+from bench.suites import ffmpeg, idle, interposed, json_reader, nvtx, size, span, start, summary
 from bench.table import Row
 from bench.workspace import Workspace
 
@@ -10,6 +10,8 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
     "nvtx": nvtx.measure,
+    "interposed": interposed.measure,
+    "ffmpeg": ffmpeg.measure,
     "size": size.measure,
     "start": start.measure,
     "summary": summary.measure,

@@ -1,6 +1,6 @@
 #include "record/literal_args.h"
 
-#include "record/thread.h"
+#include "record/quick.h"
 
 enum { KEY_SLOTS = 512, MAX_PROBES = 16, SHORT_TEXT_WORDS = 4 };
 
@@ -62,7 +62,7 @@ static inline uint64_t *put_short_text(uint64_t *at, uint32_t label, const char 
 /** False, with nothing published, in any unusual case. */
 static inline bool put_quickly(sr_thread *thread, const sreel_arg *args, size_t arg_count)
 {
-    if (thread->top == thread->stack ||
+    if (thread->top == thread->floor ||
         !sr_thread_has_room(thread, 1 + arg_count * (1 + SHORT_TEXT_WORDS)))
         return false;
     uint64_t *at = sr_thread_cursor(thread);
@@ -84,8 +84,8 @@ static inline bool put_quickly(sr_thread *thread, const sreel_arg *args, size_t 
 void sr_add_literal_args(const sreel_arg *args, size_t arg_count)
 {
     sr_thread *thread = sr_this_thread();
-    uint32_t generation = sr_generation();
-    if (SR_LIKELY(atomic_load_explicit(&thread->state, memory_order_relaxed) == generation)) {
+    uint32_t generation;
+    if (SR_LIKELY(sr_is_current(thread, &generation))) {
         sr_guard_take(thread);
         bool is_done = thread->skipped || put_quickly(thread, args, arg_count);
         sr_guard_drop(thread, generation);

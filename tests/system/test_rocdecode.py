@@ -143,6 +143,14 @@ def test_operations_can_be_chosen(choice, expected):
     assert counts(summary()) == expected
 
 
+def test_a_call_can_be_the_step_of_a_capture_window():
+    window = ["--steps", "1:2", "--step-name", "rocDecParseVideoData"]
+    decode(0, 1, 2, 3, how=trace, flags=window)
+    assert [args["pts"] for args in args_of("rocDecParseVideoData")] == [100, 200]
+    assert pictures() == [(1, 1), (2, 1)]
+    assert summary()["problems"] == []
+
+
 def test_a_subscriber_makes_its_own_choice():
     alone = decode(0).stdout
     env = {**preloading("subscriber"), "FOLLOW": "rocdecode:rocDecGetDecoderCaps"}

@@ -46,6 +46,16 @@ def test_ranges_filter_actions(wanted, expected):
     assert actions("run.sreel", "--nvtx-include", wanted) == expected
 
 
+def test_ranges_nest_deeply():
+    trace(AMD, "nests", 200)
+    assert rows("SELECT count(*), max(depth), sum(unfinished) FROM spans") == [(200, 199, 0)]
+
+
+def test_a_range_can_be_the_capture_window():
+    trace(AMD, "ranges", flags=["--capture-range", "forward"])
+    assert set(counts(summary())) - {"paused"} == {"forward", "attention", "request", "overlapping"}
+
+
 def test_pause_and_resume():
     trace_unharmed(AMD, "pauses")
     assert counts(summary()) == {"ends in the pause": 1, "resumed": 1}

@@ -38,6 +38,14 @@ SCENARIO(ranges)
     roctxRangeStop(overlapping);
 }
 
+SCENARIO(nests)
+{
+    for (long i = 0; i < number(arguments[0]); i++)
+        roctxRangePushA("level");
+    while (roctxRangePop() > 0)
+        continue;
+}
+
 SCENARIO(pauses)
 {
     roctxRangePushA("ends in the pause");

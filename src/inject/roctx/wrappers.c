@@ -1,5 +1,6 @@
 /** ROCTx's functions. Each calls the library too, so that rocprofv3 sees what it always did. */
 #include "inject/interpose/interpose.h"
+#include "record/injected.h"
 
 #include <spanreel/session.h>
 
@@ -17,14 +18,36 @@ static sr_target targets[] = {SR_ROCTX_OPERATIONS(TARGET)};
 #define ANNOUNCE(name, result, arg)                                                                \
     sr_announce(SREEL_DOMAIN_ROCTX, SR_OP_##name, (int64_t)(result), (sreel_arg[]){arg}, 1)
 
-enum { FAILURE = -1 };
+enum { FAILURE = -1, FREE_DEPTH = 64 };
 
-/* A pop with no push must not end some other span. */
-static _Thread_local unsigned recorded_pushes;
+/* The outer ranges may cross the thread's other spans. Any that are deeper must nest with them. */
+static _Thread_local struct {
+    size_t depth;
+    sr_pushed pushed[FREE_DEPTH];
+} ranges;
 
 static sreel_site site_of(const char *message)
 {
     return sreel_make_site(message, "roctx");
+}
+
+static void push(const char *message)
+{
+    sreel_site site = site_of(message);
+    size_t level = ranges.depth++;
+    if (level < FREE_DEPTH)
+        ranges.pushed[level] = sreel_push_(&site, NULL, 0);
+    else
+        sreel_begin(&site);
+}
+
+static void pop(void)
+{
+    size_t level = --ranges.depth;
+    if (level < FREE_DEPTH)
+        sreel_pop_(ranges.pushed[level]);
+    else
+        sreel_end();
 }
 
 /** ROCTx counts from 1, and so may the program's own async spans. */
@@ -49,20 +72,15 @@ int sr_roctxRangePushA(const char *message)
     roctxRangePushA *real = REAL(roctxRangePushA);
     int level = real ? real(message) : FAILURE;
     ANNOUNCE(roctxRangePushA, level, sreel_string("message", message));
-    if (IS_RECORDED(roctxRangePushA)) {
-        sreel_site site = site_of(message);
-        recorded_pushes++;
-        sreel_begin(&site);
-    }
+    if (IS_RECORDED(roctxRangePushA))
+        push(message);
     return level;
 }
 
 int sr_roctxRangePop(void)
 {
-    if (recorded_pushes > 0) {
-        sreel_end();
-        recorded_pushes--;
-    }
+    if (ranges.depth > 0)
+        pop();
     roctxRangePop *real = REAL(roctxRangePop);
     int level = real ? real() : FAILURE;
     sr_announce(SREEL_DOMAIN_ROCTX, SR_OP_roctxRangePop, level, NULL, 0);
