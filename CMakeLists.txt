@@ -22,6 +22,7 @@ include(cmake/nvidia.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+include(cmake/private_zstd.cmake)
 
 add_subdirectory(src)
 if(SREEL_ANALYSIS)

@@ -23,7 +23,7 @@ function(add_shared_library name)
 endfunction()
 
 add_folder(base Threads::Threads)
-add_folder(format sr_base PkgConfig::zstd)
+add_folder(format sr_base ${ZSTD_LIBRARY})
 add_folder(sink sr_format)
 add_folder(domains sr_base)
 add_folder(record sr_sink sr_domains)
@@ -43,6 +43,8 @@ add_shared_library(spanreel sr_record sr_apitrace)
 add_library(spanreel::spanreel ALIAS spanreel)
 # Threads and exit handlers outlive a dlclose; lazy binding is not safe in a signal handler.
 target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+# Its calls to its own public functions are direct, which a traced call would feel.
+target_link_options(spanreel PRIVATE LINKER:-Bsymbolic-functions)
 
 add_subdirectory(inject)
 
@@ -52,7 +54,7 @@ if(SREEL_ANALYSIS)
   pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
   find_library(CSV_LIBRARY csv REQUIRED)
   add_folder(model sr_base)
-  add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
+  add_folder(wire sr_base ZLIB::ZLIB ${ZSTD_LIBRARY} SQLite::SQLite3 ${CSV_LIBRARY})
   add_folder(read sr_model sr_format sr_wire m)
   # libstdc++ demangles; named by its soname, it needs no g++.
   add_folder(analyze sr_model PkgConfig::pcre2 -l:libstdc++.so.6)

@@ -8,7 +8,9 @@ from bench.recording import summarize
 from bench.table import Baseline, Figure, Row
 from bench.workspace import Workspace
 
-CALLS = 1_000_000
+CALLS = 3_000_000
+# Nothing but calls outruns the writer, and a large buffer would add the cost of its growing.
+BUFFER = "--buffer-mb=2"
 LIMIT = 3
 FUNCTIONS = {
     "av_read_frame": "6 args",
@@ -43,7 +45,7 @@ def _recorded(workspace: Workspace, function: str) -> Contender:
 
     def contender(threads: int) -> Timing:
         with workspace.scratch() as folder:
-            command = [str(workspace.sreel), "record", "-o", str(folder), "--", str(program)]
+            command = [str(workspace.sreel), "record", BUFFER, "-o", str(folder), str(program)]
             timing = time_loop(command, threads, CALLS, output=Path(function))
             summarize(workspace, folder, expected_spans=threads * CALLS)
         return timing

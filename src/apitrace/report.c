@@ -3,7 +3,7 @@
 
 #include "apitrace/subscribers.h"
 #include "base/macros.h"
-#include "record/literal_args.h"
+#include "record/call_span.h"
 #include "record/notes.h"
 
 #include <stdatomic.h>
@@ -28,32 +28,55 @@ static void fill_in(sreel_api_record *record)
         record->start_ns = sreel_now_ns();
 }
 
-void sreel_api_enter_(sr_call *call)
+static inline void record_entry(sr_call *call)
+{
+    if (call->listeners & SR_RECORDING_BIT)
+        call->thread = sr_call_span_begin(site_of(&call->record));
+}
+
+static inline void record_exit(sr_call *call, int64_t result)
+{
+    if (call->listeners & SR_RECORDING_BIT) {
+        size_t count = call->record.arg_count;
+        call->args[count] = sreel_int(sr_domains[call->record.domain].result_key, result);
+        sr_call_span_end(call->thread, call->args, count + 1);
+    }
+}
+
+/* These two are out of line, to keep the recording's own path short. */
+
+static SR_NOINLINE void enter_with_subscribers(sr_call *call)
 {
     sreel_api_record *record = &call->record;
-    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT)) {
-        *record = (sreel_api_record){record->domain, record->operation, .args = call->args,
-                                     .arg_count = record->arg_count};
-        fill_in(record);
-        sr_tell_subscribers(call, SREEL_API_ENTER);
-    }
-    if (call->listeners & SR_RECORDING_BIT)
-        sreel_begin(site_of(record));
+    *record = (sreel_api_record){record->domain, record->operation, .args = call->args,
+                                 .arg_count = record->arg_count};
+    fill_in(record);
+    sr_tell_subscribers(call, SREEL_API_ENTER);
+    record_entry(call);
+}
+
+static SR_NOINLINE void exit_with_subscribers(sr_call *call, int64_t result)
+{
+    record_exit(call, result);
+    call->record.result = result;
+    call->record.end_ns = sreel_now_ns();
+    sr_tell_subscribers(call, SREEL_API_EXIT);
+}
+
+void sreel_api_enter_(sr_call *call)
+{
+    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT))
+        enter_with_subscribers(call);
+    else
+        record_entry(call);
 }
 
 void sreel_api_exit_(sr_call *call, int64_t result)
 {
-    sreel_api_record *record = &call->record;
-    if (call->listeners & SR_RECORDING_BIT) {
-        call->args[record->arg_count] = sreel_int(sr_domains[record->domain].result_key, result);
-        sr_add_literal_args(call->args, record->arg_count + 1);
-        sreel_end();
-    }
-    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT)) {
-        record->result = result;
-        record->end_ns = sreel_now_ns();
-        sr_tell_subscribers(call, SREEL_API_EXIT);
-    }
+    if (SR_UNLIKELY(call->listeners > SR_RECORDING_BIT))
+        exit_with_subscribers(call, result);
+    else
+        record_exit(call, result);
 }
 
 void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site, sreel_track *track)

@@ -19,6 +19,7 @@ enum { SR_MAX_CALL_ARGS = 12, SR_RECORDING_BIT = 1 << SR_RECORDING_LISTENER };
 typedef struct sr_call {
     sreel_api_record record;
     unsigned listeners;
+    struct sr_thread *thread;
     uint64_t newest_subscriber; /* at the entry: later ones must not see the exit alone */
     uint64_t slots[SR_MAX_LISTENERS];
     sreel_arg args[SR_MAX_CALL_ARGS + 1]; /* the recording adds the return value */
@@ -68,8 +69,11 @@ static inline bool sr_call_prepare(sr_call *call, sreel_api_domain domain, int o
 /** Before the entry or the exit. The key is a literal; a string must last until the exit. */
 static inline void sr_call_add(sr_call *call, sreel_arg arg)
 {
-    if (call->record.arg_count < SR_MAX_CALL_ARGS)
-        call->args[call->record.arg_count++] = arg;
+    size_t count = call->record.arg_count;
+    if (__builtin_expect(count < SR_MAX_CALL_ARGS, true)) {
+        call->args[count] = arg;
+        call->record.arg_count = count + 1; /* last, so that the next addition need not load it */
+    }
 }
 
 /** Tells subscribers, and not the recording, of a call that takes no time to speak of. */

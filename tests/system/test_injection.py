@@ -80,6 +80,18 @@ def build_plugin(source, *flags):
     return compile_c(source, "-shared", "-fPIC", "-O2", *flags)
 
 
+@pytest.mark.skipif(
+    "ZSTD_ARCHIVE_FITS:INTERNAL=1" not in (BUILD / "CMakeCache.txt").read_text(),
+    reason="needs a static zstd",
+)
+def test_a_plugin_keeps_the_zstd_that_it_comes_with():
+    build_plugin("unsigned ZSTD_versionNumber(void) { return 7; }", "-Wl,-soname,libzstd.so.1")
+    Path("app").rename("libzstd.so.1")
+    source = "unsigned ZSTD_versionNumber(void); long run(void) { return ZSTD_versionNumber(); }"
+    plugin = build_plugin(source, "./libzstd.so.1", f"-Wl,-rpath,{Path.cwd()}")
+    assert trace_unharmed(HOST, "plugins", "", plugin).stdout.startswith("7,")
+
+
 def test_a_tail_call_finds_its_library():
     source = "long roctxRangeStartA(char *); long run(char *m) { return roctxRangeStartA(m); }"
     plugin = build_plugin(source, FOLDER / "libroctx64.so", f"-Wl,-rpath,{FOLDER}")

@@ -116,4 +116,4 @@ def test_libraries_export_what_their_headers_declare(prefix, library, headers):
 def test_the_recorder_needs_only_libc_and_zstd(prefix):
     (path,) = prefix.glob("**/libspanreel.so")
     needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "--dynamic", path).stdout)
-    assert set(needed) - {"ld"} == {"libc", "libzstd"}
+    assert set(needed) - {"ld", "libzstd"} == {"libc"}

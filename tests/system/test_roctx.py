@@ -46,6 +46,12 @@ def test_ranges_filter_actions(wanted, expected):
     assert actions("run.sreel", "--nvtx-include", wanted) == expected
 
 
+def test_a_message_is_known_by_its_text_and_not_its_address():
+    messages = ["one", "one", "two", "x" * 71, "x" * 72, "one"]
+    trace(AMD, "reuses_a_buffer", *messages)
+    assert [name for name, _, _ in rows(PLACES)] == messages
+
+
 def test_ranges_nest_deeply():
     trace(AMD, "nests", 200)
     assert rows("SELECT count(*), max(depth), sum(unfinished) FROM spans") == [(200, 199, 0)]

@@ -46,6 +46,15 @@ SCENARIO(nests)
         continue;
 }
 
+SCENARIO(reuses_a_buffer)
+{
+    char message[200];
+    for (; *arguments; arguments++) {
+        snprintf(message, sizeof message, "%s", *arguments);
+        range(message);
+    }
+}
+
 SCENARIO(pauses)
 {
     roctxRangePushA("ends in the pause");

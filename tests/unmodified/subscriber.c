@@ -1,4 +1,4 @@
-/* A tool, as docs/apitrace.md has it. Prints the calls that the variable FOLLOW chooses. */
+/* A tool to preload. It prints the calls that the variable FOLLOW chooses. */
 #include <spanreel/apitrace.h>
 
 #include <errno.h>

@@ -7,18 +7,18 @@
 /* Probing a file decodes a few frames, which the program will decode again. */
 static _Thread_local unsigned open_probes;
 
-static void add(sr_av_call *call, const char *key, int64_t value)
+static SR_ALWAYS_INLINE void add(sr_av_call *call, const char *key, int64_t value)
 {
     sr_call_add_int(&call->report, key, value);
 }
 
-static void add_pts(sr_av_call *call, int64_t pts)
+static SR_ALWAYS_INLINE void add_pts(sr_av_call *call, int64_t pts)
 {
     if (pts != AV_NO_PTS)
         add(call, "pts", pts);
 }
 
-static void add_packet(sr_av_call *call, const av_packet *packet)
+static SR_ALWAYS_INLINE void add_packet(sr_av_call *call, const av_packet *packet)
 {
     if (call->knows_structs && packet) {
         add(call, "size", packet->size);
@@ -26,7 +26,8 @@ static void add_packet(sr_av_call *call, const av_packet *packet)
     }
 }
 
-static void add_packet_of_file(sr_av_call *call, const void *file, const av_packet *packet)
+static SR_ALWAYS_INLINE void add_packet_of_file(sr_av_call *call, const void *file,
+                                                const av_packet *packet)
 {
     sr_call_add_handle(&call->report, "file", file);
     if (call->knows_structs && packet)
@@ -34,7 +35,7 @@ static void add_packet_of_file(sr_av_call *call, const void *file, const av_pack
     add_packet(call, packet);
 }
 
-static void add_frame(sr_av_call *call, const av_frame *frame)
+static SR_ALWAYS_INLINE void add_frame(sr_av_call *call, const av_frame *frame)
 {
     if (!call->knows_structs || !frame)
         return;
@@ -47,13 +48,13 @@ static void add_frame(sr_av_call *call, const av_frame *frame)
     add_pts(call, frame->pts);
 }
 
-static void add_codec(sr_av_call *call, const av_coder *coder)
+static SR_ALWAYS_INLINE void add_codec(sr_av_call *call, const av_coder *coder)
 {
     if (call->knows_structs && coder && coder->codec)
         sr_call_add(&call->report, sreel_string("codec", coder->codec->name));
 }
 
-static void add_decoder(sr_av_call *call, const av_coder *decoder)
+static SR_ALWAYS_INLINE void add_decoder(sr_av_call *call, const av_coder *decoder)
 {
     int stream = sr_stream_of(decoder);
     if (stream >= 0)
@@ -62,7 +63,7 @@ static void add_decoder(sr_av_call *call, const av_coder *decoder)
 }
 
 /** "Try again" and the end of a stream are negative, as errors are. */
-static int gave_frame(sr_av_call *call, const av_frame *frame, int result)
+static SR_ALWAYS_INLINE int gave_frame(sr_av_call *call, const av_frame *frame, int result)
 {
     call->made_item = result >= 0;
     if (result >= 0)
@@ -112,7 +113,7 @@ int sr_trace_avcodec_send_packet(sr_av_call *call, avcodec_send_packet *real, av
     return ENTER(call, real(decoder, packet));
 }
 
-static int decoded(sr_av_call *call, const av_frame *frame, int result)
+static SR_ALWAYS_INLINE int decoded(sr_av_call *call, const av_frame *frame, int result)
 {
     gave_frame(call, frame, result);
     call->made_item &= open_probes == 0;

@@ -4,6 +4,8 @@
 
 #include <spanreel/session.h>
 
+#include <string.h>
+
 #define DECLARE(name, role, category, type, parameters)                                            \
     typedef type name parameters;                                                                  \
     SREEL_API name sr_##name;                                                                      \
@@ -18,7 +20,7 @@ static sr_target targets[] = {SR_ROCTX_OPERATIONS(TARGET)};
 #define ANNOUNCE(name, result, arg)                                                                \
     sr_announce(SREEL_DOMAIN_ROCTX, SR_OP_##name, (int64_t)(result), (sreel_arg[]){arg}, 1)
 
-enum { FAILURE = -1, FREE_DEPTH = 64 };
+enum { FAILURE = -1, FREE_DEPTH = 64, KEPT_SITES = 13 };
 
 /* The outer ranges may cross the thread's other spans. Any that are deeper must nest with them. */
 static _Thread_local struct {
@@ -31,14 +33,33 @@ static sreel_site site_of(const char *message)
     return sreel_make_site(message, "roctx");
 }
 
+/** A site that is used again is far faster. NULL for a message too long to keep. */
+static sreel_site *kept_site_of(const char *message)
+{
+    static _Thread_local struct kept_site {
+        sreel_site site;
+        char message[72];
+    } sites[KEPT_SITES];
+    struct kept_site *kept = &sites[(uintptr_t)message % KEPT_SITES];
+    if (kept->site.name && strcmp(kept->message, message) == 0)
+        return &kept->site;
+    size_t size = strlen(message) + 1;
+    if (size > sizeof kept->message)
+        return NULL;
+    kept->site = site_of(memcpy(kept->message, message, size));
+    return &kept->site;
+}
+
 static void push(const char *message)
 {
-    sreel_site site = site_of(message);
+    sreel_site new_site = site_of(message);
+    sreel_site *kept = message ? kept_site_of(message) : NULL;
+    sreel_site *site = kept ? kept : &new_site;
     size_t level = ranges.depth++;
     if (level < FREE_DEPTH)
-        ranges.pushed[level] = sreel_push_(&site, NULL, 0);
+        ranges.pushed[level] = sreel_push_(site, NULL, 0);
     else
-        sreel_begin(&site);
+        sreel_begin(site);
 }
 
 static void pop(void)
