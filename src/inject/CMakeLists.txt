@@ -17,15 +17,10 @@ function(add_injected_object domain)
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel)
 endfunction()
 
-# These two give names the roles that the readers give them.
-add_library(sr_roles OBJECT ../read/roles.c)
-target_link_libraries(sr_roles PUBLIC sr_base)
-
-add_injected_object(nvtx sr_roles)
 # One that is preloaded in front of a library, and exports the versions that its map lists.
 function(add_interposer domain)
   set(map ${CMAKE_CURRENT_SOURCE_DIR}/${domain}/versions.map)
-  add_injected_object(${domain} sr_interpose)
+  add_injected_object(${domain} sr_interpose ${ARGN})
   target_link_options(spanreel-${domain} PRIVATE LINKER:--version-script=${map})
   set_target_properties(spanreel-${domain} PROPERTIES LINK_DEPENDS ${map})
 endfunction()
@@ -33,6 +28,11 @@ endfunction()
 add_library(sr_interpose OBJECT interpose/target.c interpose/weak.c)
 target_include_directories(sr_interpose PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 
+# Objects give names the roles that the readers give them.
+add_library(sr_roles OBJECT ../read/roles.c)
+target_link_libraries(sr_roles PUBLIC sr_base)
+
+add_injected_object(nvtx sr_roles)
 add_interposer(ffmpeg)
 add_interposer(rocdecode)
-add_interposer(roctx)
+add_interposer(roctx sr_roles)

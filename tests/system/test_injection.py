@@ -51,6 +51,13 @@ def test_a_bad_choice_is_refused(choice, cause):
     assert cause in trace("true", choice=[choice], status=125).stderr
 
 
+def test_another_nvtx_tool_keeps_its_place():
+    env = {"NVTX_INJECTION64_PATH": "/opt/theirs.so"}
+    traced = trace("printenv", *env, choice=["nvtx"], env=env)
+    assert traced.stdout == "/opt/theirs.so\n"
+    assert "nvtx is not traced" in traced.stderr
+
+
 def test_an_existing_preload_is_kept():
     traced = trace_unharmed(AMD, "pauses", env=preloading("other-wrapper"))
     assert "the other wrapper saw resumed" in traced.stdout

@@ -52,6 +52,11 @@ def test_a_message_is_known_by_its_text_and_not_its_address():
     assert [name for name, _, _ in rows(PLACES)] == messages
 
 
+def test_a_range_has_the_role_that_a_reader_would_give_it():
+    trace(AMD, "reuses_a_buffer", "ProfilerStep#3", "forward")
+    assert rows("SELECT role FROM spans ORDER BY start_ns") == [("step",), ("",)]
+
+
 def test_ranges_nest_deeply():
     trace(AMD, "nests", 200)
     assert rows("SELECT count(*), max(depth), sum(unfinished) FROM spans") == [(200, 199, 0)]

@@ -1,5 +1,6 @@
 /** ROCTx's functions. Each calls the library too, so that rocprofv3 sees what it always did. */
 #include "inject/interpose/interpose.h"
+#include "read/roles.h"
 #include "record/injected.h"
 
 #include <spanreel/session.h>
@@ -30,7 +31,9 @@ static _Thread_local struct {
 
 static sreel_site site_of(const char *message)
 {
-    return sreel_make_site(message, "roctx");
+    sreel_site site = sreel_make_site(message, "roctx");
+    site.role = (uint16_t)(message ? sr_annotation_role(sr_text_of(message)) : SREEL_ROLE_NONE);
+    return site;
 }
 
 /** A site that is used again is far faster. NULL for a message too long to keep. */
@@ -52,12 +55,15 @@ static sreel_site *kept_site_of(const char *message)
 
 static void push(const char *message)
 {
-    sreel_site new_site = site_of(message);
-    sreel_site *kept = message ? kept_site_of(message) : NULL;
-    sreel_site *site = kept ? kept : &new_site;
+    sreel_site passing;
+    sreel_site *site = message ? kept_site_of(message) : NULL;
+    if (SR_UNLIKELY(!site)) {
+        passing = site_of(message);
+        site = &passing;
+    }
     size_t level = ranges.depth++;
     if (level < FREE_DEPTH)
-        ranges.pushed[level] = sreel_push_(site, NULL, 0);
+        ranges.pushed[level] = sreel_push_(site, NULL, NULL, 0);
     else
         sreel_begin(site);
 }
@@ -83,9 +89,10 @@ void sr_roctxMarkA(const char *message)
     if (real)
         real(message);
     ANNOUNCE(roctxMarkA, 0, sreel_string("message", message));
-    sreel_site site = site_of(message);
-    if (IS_RECORDED(roctxMarkA))
+    if (IS_RECORDED(roctxMarkA)) {
+        sreel_site site = site_of(message);
         sreel_instant(&site, NULL, 0);
+    }
 }
 
 int sr_roctxRangePushA(const char *message)
@@ -113,9 +120,10 @@ uint64_t sr_roctxRangeStartA(const char *message)
     roctxRangeStartA *real = REAL(roctxRangeStartA);
     uint64_t id = real ? real(message) : 0;
     ANNOUNCE(roctxRangeStartA, id, sreel_string("message", message));
-    sreel_site site = site_of(message);
-    if (IS_RECORDED(roctxRangeStartA))
+    if (IS_RECORDED(roctxRangeStartA)) {
+        sreel_site site = site_of(message);
         sreel_async_begin(&site, async_id(id), NULL, 0);
+    }
     return id;
 }
 
