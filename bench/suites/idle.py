@@ -17,6 +17,7 @@ FILTERS = {
     "Filtered by channel": {"SREEL_CHANNEL_MASK": "0x2"},
     "Filtered by level": {"SREEL_TRACING_LEVEL": "10"},
 }
+CLOSED = "Outside the capture window"
 
 
 def measure(workspace: Workspace) -> Iterator[Row]:
@@ -32,10 +33,17 @@ def measure(workspace: Workspace) -> Iterator[Row]:
             summarize(workspace, folder, expected_spans=0)
         return timing
 
+    def closed(threads: int) -> Timing:
+        with workspace.scratch() as folder:
+            timing = time_loop([program], threads, SPANS // 10, folder, {"SREEL_STEPS": "0:1"})
+            summarize(workspace, folder, expected_spans=1)  # the pause
+        return timing
+
     filters = {name: partial(filtered, variables) for name, variables in FILTERS.items()}
-    timings = race({FLOOR: floor(workspace), OFF: off, **filters}, threads=1)
+    timings = race({FLOOR: floor(workspace), OFF: off, **filters, CLOSED: closed}, threads=1)
     baseline = Baseline("floor", timings[FLOOR].thread_ns)
     yield Figure(FLOOR, baseline.value, "ns")
     yield Figure(OFF, timings[OFF].thread_ns, "ns", baseline, OFF_LIMIT)
     for name in FILTERS:
         yield Figure(name, timings[name].thread_ns, "ns", baseline, FILTERED_LIMIT)
+    yield Figure(CLOSED, timings[CLOSED].thread_ns, "ns", baseline)

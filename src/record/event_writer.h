@@ -7,17 +7,20 @@
 
 #include <spanreel/events.h>
 
+/** It is kept small, since a larger one is zeroed with an instruction that is slow to start. */
 typedef struct sr_event {
     sr_kind kind;
-    sreel_site *site;  /* NULL for SR_END, SR_POP and SR_ADD_ARGS */
-    uint64_t words[2]; /* as many as the kind has */
+    bool ignores_window;
+    sr_outcome of_push; /* for SR_POP */
+    sreel_site *site;   /* NULL for SR_END, SR_POP and SR_ADD_ARGS */
+    uint64_t words[2];  /* as many as the kind has */
     const sreel_arg *args;
     size_t arg_count;
-    sreel_track *track; /* for SR_SPAN */
-    int64_t start_ns;   /* for SR_SPAN */
-    bool ignores_window;
-    sreel_site *domain; /* for SR_PUSH */
-    sr_outcome of_push; /* for SR_POP */
+    union {
+        sreel_track *track; /* for SR_SPAN */
+        sreel_site *domain; /* for SR_PUSH */
+    };
+    int64_t start_ns; /* for SR_SPAN */
 } sr_event;
 
 sr_outcome sr_write_event(const sr_event *event);

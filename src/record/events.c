@@ -12,10 +12,18 @@ static inline sreel_site *or_nameless(sreel_site *site)
     return site ? site : &nameless;
 }
 
-/* Out of line, so that the quick paths need no stack frame. */
-static SR_NOINLINE void write_plain(sr_kind kind, sreel_site *site)
+/* These two are out of line, so that the quick paths need no stack frame. */
+static SR_NOINLINE void end_slowly(void)
 {
-    sr_write_event(&(sr_event){.kind = kind, .site = site});
+    sr_write_event(&(sr_event){.kind = SR_END});
+}
+
+static SR_NOINLINE void begin_slowly(sr_thread *thread, sreel_site *site)
+{
+    if (sr_is_shut_out(thread, site))
+        thread->skipped++;
+    else
+        sr_write_event(&(sr_event){.kind = SR_BEGIN, .site = site});
 }
 
 static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
@@ -34,7 +42,7 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
         }
         sr_guard_drop(thread, generation);
     }
-    write_plain(SR_BEGIN, site);
+    begin_slowly(thread, site);
 }
 
 static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
@@ -50,7 +58,7 @@ static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
         }
         sr_guard_drop(thread, generation);
     }
-    write_plain(SR_END, NULL);
+    end_slowly();
 }
 
 void sreel_begin_on_(struct sreel_skipped_ *thread, sreel_site *site)

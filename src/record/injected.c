@@ -21,6 +21,8 @@ static uint64_t serial_of(sr_pushed pushed)
 static SR_NOINLINE sr_pushed push_slowly(uint64_t serial, sreel_site *site, sreel_site *domain,
                                          const sreel_arg *args, size_t arg_count)
 {
+    if (sr_is_shut_out(&sr_self, site))
+        return SR_PUSHED_NOTHING;
     uint32_t generation = sr_generation_after_any_fork();
     sr_outcome outcome = sr_write_event(&(sr_event){.kind = SR_PUSH,
                                                     .site = site,

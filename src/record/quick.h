@@ -16,8 +16,17 @@ static inline bool sr_is_current(const sr_thread *thread, uint32_t *generation)
 static SR_ALWAYS_INLINE bool sr_may_begin_quickly(const sr_thread *thread, const sreel_site *site,
                                                   uint32_t *label, uint32_t *generation)
 {
-    return sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), label) &&
-           sr_is_current(thread, generation) && !sr_window_is_closed();
+    return SR_LIKELY(sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), label)) &&
+           SR_LIKELY(sr_is_current(thread, generation)) && SR_LIKELY(!sr_window_is_closed());
+}
+
+/** True if a begin has nothing to do: the thread knows that the window is closed, and it stays so.
+ */
+static inline bool sr_is_shut_out(const sr_thread *thread, const sreel_site *site)
+{
+    uint32_t generation;
+    return sr_window_is_closed() && sr_is_current(thread, &generation) &&
+           thread->quick_capacity == 0 && !sr_is_cue(site) && !sr_window_may_be_due();
 }
 
 static inline void sr_prefetch_to_write(const uint64_t *word)
@@ -39,9 +48,11 @@ static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, 
     enum { PREFETCH_WORDS = 64 };
     uint64_t now = sr_read_counter();
     uint64_t elapsed = now - thread->last_ticks;
+    if (SR_UNLIKELY(elapsed != (uint32_t)elapsed))
+        return false;
     sr_region *chunk = thread->chunk;
     uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    if (SR_UNLIKELY(used + count >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
+    if (SR_UNLIKELY(used + count >= thread->quick_capacity))
         return false;
     thread->last_ticks = now;
     if (kind == SR_BEGIN)

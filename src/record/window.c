@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-enum { NS_PER_MS = 1000000, FOLLOWER_PATIENCE_MS = 2000 };
+enum { NS_PER_MS = 1000000, COARSE_LAG_MS = 50, FOLLOWER_PATIENCE_MS = 2000 };
 
 struct sr_control_page sr_control_page;
 static sr_control *const control = &sr_control_page.control;
@@ -68,6 +68,12 @@ sr_control *sr_window_control(void)
         join_once();
     sr_control_keep_time(control);
     return control;
+}
+
+bool sr_window_may_be_due(void)
+{
+    return atomic_load(&control->window) & SR_WINDOW_DELAYED &&
+           sr_read_ns(CLOCK_MONOTONIC_COARSE) + COARSE_LAG_MS * NS_PER_MS >= control->delay_ends_ns;
 }
 
 static void start_afresh(void)

@@ -19,6 +19,9 @@ static inline bool sr_window_is_closed(void)
     return atomic_load_explicit(&sr_control_page.control.window, memory_order_relaxed) % 2;
 }
 
+/** False if the delay, if any, is not about to end. Cheaper than keeping the time. */
+bool sr_window_may_be_due(void);
+
 /** `config` must last until the disarming. No file is touched before the first event. */
 void sr_window_arm(const sr_config *config);
 void sr_window_disarm(void);

@@ -32,7 +32,7 @@ static void make_event(const char *line)
 {
     const char *rest;
     errno = EDOM;
-    sreel_site site = sreel_make_site(strchr(line, ' ') ? strchr(line, ' ') + 1 : NULL, NULL);
+    sreel_site site = sreel_make_site(strchr(line, ' ') ? strchr(line, ' ') + 1 : "", NULL);
     if (after(line, "begin "))
         begin_literal(site.name);
     else if (after(line, "end"))
@@ -48,7 +48,7 @@ static void make_event(const char *line)
     else if (after(line, "now "))
         sreel_span(&site, NULL, sreel_now_ns(), 1, NULL, 0);
     else
-        CHECK(!"a known verb");
+        CHECK(false);
     CHECK(errno == EDOM);
 }
 
