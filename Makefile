@@ -3,6 +3,7 @@
 #   make                      the libraries and sreel, in build/release
 #   make demo [VIDEO=FILE]    record a video pipeline, and show where its time went
 #   make test [PRESET=asan]   the tests; the presets are test, asan and tsan
+#   make test-gpu             the tests that need an NVIDIA GPU
 #   make lint                 formatting, static analysis and types
 #   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
 
@@ -12,7 +13,7 @@ RECORDING = build/demo/demo.sreel
 TIMELINE = build/demo/demo.pftrace
 SREEL = build/demo/bin/sreel
 
-.PHONY: all demo demo-programs test lint bench clean
+.PHONY: all demo demo-programs test test-gpu lint bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -46,6 +47,9 @@ test:
 	scripts/fetch-nvidia
 	scripts/build $(PRESET)
 	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+
+test-gpu:
+	scripts/test-gpu
 
 lint:
 	scripts/need-packages build demo test lint

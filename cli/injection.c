@@ -116,14 +116,16 @@ static void preload(const char *object)
 
 static void load(const sr_domain *domain, const char *object)
 {
-    const char *other = getenv(domain->variable);
-    if (strcmp(domain->variable, "LD_PRELOAD") == 0)
-        preload(object);
-    else if (!other || !*other || is_our_object(other))
-        setenv(domain->variable, object, true);
-    else
+    const char *other = domain->variable ? getenv(domain->variable) : NULL;
+    if (other && *other && !is_our_object(other)) {
         cli_say("warning: %s is not traced: %s has room for one tool, and names %s", domain->name,
                 domain->variable, other);
+        return;
+    }
+    if (domain->variable)
+        setenv(domain->variable, object, true);
+    if (domain->is_preloaded)
+        preload(object);
 }
 
 void cli_inject(const sr_choice *choice)

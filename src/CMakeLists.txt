@@ -53,11 +53,11 @@ if(SREEL_ANALYSIS)
   find_package(SQLite3 REQUIRED)
   pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
   find_library(CSV_LIBRARY csv REQUIRED)
-  add_folder(model sr_base)
+  # libstdc++ demangles; named by its soname, it needs no g++.
+  add_folder(model sr_base -l:libstdc++.so.6)
   add_folder(wire sr_base ZLIB::ZLIB ${ZSTD_LIBRARY} SQLite::SQLite3 ${CSV_LIBRARY})
   add_folder(read sr_model sr_format sr_wire m)
-  # libstdc++ demangles; named by its soname, it needs no g++.
-  add_folder(analyze sr_model PkgConfig::pcre2 -l:libstdc++.so.6)
+  add_folder(analyze sr_model PkgConfig::pcre2)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
 

@@ -1,11 +1,8 @@
 #include "analyze/fold.h"
 
+#include "model/demangle.h"
+
 #include <ctype.h>
-
-/* The C++ ABI's own function, which has no C header. */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
-
-enum { LONGEST_MANGLED = 1024 }; /* a name can demangle to one exponentially longer */
 
 static bool is_name_part(char c)
 {
@@ -75,12 +72,7 @@ static bool shorten(sr_text name, sr_bytes *out)
 
 bool sr_shorten_kernel_name(sr_text name, sr_bytes *out)
 {
-    char *demangled = NULL;
-    if (sr_text_starts_with(name, SR_TEXT("_Z")) && name.size < LONGEST_MANGLED) {
-        char mangled[LONGEST_MANGLED];
-        *(char *)mempcpy(mangled, name.data, name.size) = '\0';
-        demangled = __cxa_demangle(mangled, NULL, NULL, NULL);
-    }
+    char *demangled = sr_demangle(name);
     bool ok = shorten(demangled ? sr_text_of(demangled) : name, out);
     free(demangled);
     return ok;

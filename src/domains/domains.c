@@ -1,7 +1,6 @@
 #include "domains/domains.h"
 
 #include <assert.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define SITE(name, role, category, ...)                                                            \
@@ -11,8 +10,9 @@
     static_assert((int)SR_##ID##_OPERATION_COUNT <= SR_MAX_OPERATIONS, "a choice has a bit each");
 SR_DOMAINS(SITES)
 
-#define DOMAIN_ROW(ID, name, variable, result_key)                                                 \
-    [SREEL_DOMAIN_##ID] = {name, variable, result_key, sites_of_##ID, SR_##ID##_OPERATION_COUNT},
+#define DOMAIN_ROW(ID, name, is_preloaded, variable, result_key)                                   \
+    [SREEL_DOMAIN_##ID] = {                                                                        \
+        name, variable, result_key, sites_of_##ID, SR_##ID##_OPERATION_COUNT, is_preloaded},
 const sr_domain sr_domains[SR_DOMAIN_COUNT] = {SR_DOMAINS(DOMAIN_ROW)};
 
 static bool is_domain(sreel_api_domain domain)

@@ -15,13 +15,16 @@
 
 #include <spanreel/apitrace.h>
 
-/* X(ID, name, the variable that loads its object, the key of a call's return value) */
+#include <stdbool.h>
+
+/* X(ID, name, whether its object is preloaded, the API's own variable for a tool, the key of a
+ * call's return value) */
 #define SR_DOMAINS(X)                                                                              \
-    X(ROCDECODE, "rocdecode", "LD_PRELOAD", "status")                                              \
-    X(ROCTX, "roctx", "LD_PRELOAD", "result")                                                      \
-    X(NVTX, "nvtx", "NVTX_INJECTION64_PATH", "result")                                             \
-    X(CUDA, "cuda", "CUDA_INJECTION64_PATH", "result")                                             \
-    X(FFMPEG, "ffmpeg", "LD_PRELOAD", "result")
+    X(ROCDECODE, "rocdecode", true, NULL, "status")                                                \
+    X(ROCTX, "roctx", true, NULL, "result")                                                        \
+    X(NVTX, "nvtx", false, "NVTX_INJECTION64_PATH", "result")                                      \
+    X(CUDA, "cuda", true, "CUDA_INJECTION64_PATH", "result")                                       \
+    X(FFMPEG, "ffmpeg", true, NULL, "result")
 
 enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_FFMPEG + 1, SR_MAX_OPERATIONS = 64 };
 
@@ -33,10 +36,11 @@ SR_DOMAINS(SR_OPERATION_IDS)
 
 typedef struct sr_domain {
     const char *name;
-    const char *variable;
+    const char *variable; /* may be NULL */
     const char *result_key;
     sreel_site *operations; /* each one's name, role and category */
     int operation_count;
+    bool is_preloaded;
 } sr_domain;
 
 extern const sr_domain sr_domains[SR_DOMAIN_COUNT];

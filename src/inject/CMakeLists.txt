@@ -36,3 +36,10 @@ add_injected_object(nvtx sr_roles)
 add_interposer(ffmpeg)
 add_interposer(rocdecode)
 add_interposer(roctx sr_roles)
+
+if(TARGET cupti_headers)
+  add_interposer(cuda sr_roles cupti_headers)
+else()
+  message(NOTICE "CUPTI's headers were not found, so this build cannot trace CUDA. "
+                 "Run scripts/fetch-nvidia, or set CUDA_HOME.")
+endif()

@@ -38,3 +38,14 @@ sreel_role sr_annotation_role(sr_text name)
         return SREEL_ROLE_WAIT_INPUT;
     return SREEL_ROLE_NONE;
 }
+
+const char *sr_copy_name(uint64_t kind)
+{
+    /* A is an array, and P a peer. */
+    static const char *const names[] = {
+        "Memcpy",      "Memcpy HtoD",     "Memcpy DtoH",     "Memcpy HtoA",     "Memcpy AtoH",
+        "Memcpy AtoA", "Memcpy AtoD",     "Memcpy DtoA",     "Memcpy DtoD",     "Memcpy HtoH",
+        "Memcpy PtoP", "Memcpy UVM HtoD", "Memcpy UVM DtoH", "Memcpy UVM DtoD",
+    };
+    return names[kind < SR_COUNTOF(names) ? kind : 0];
+}

@@ -15,4 +15,7 @@ sreel_role sr_api_role(sr_text name);
 /** A range that a framework marked on the host: a step, a wait for input, or neither. */
 sreel_role sr_annotation_role(sr_text name);
 
+/** What to call a CUDA copy, by the copyKind of CUPTI or nsys. */
+const char *sr_copy_name(uint64_t kind);
+
 #endif

@@ -7,3 +7,22 @@ if(TARGET nvtx_headers)
   add_executable(nvtx-with-spanreel nvtx_with_spanreel.c)
   target_link_libraries(nvtx-with-spanreel PRIVATE nvtx_headers spanreel::spanreel)
 endif()
+
+find_file(CUPTI_LIBRARY libcupti.so.13 HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)
+if(TARGET nvtx_headers AND TARGET cupti_headers AND CUPTI_LIBRARY)
+  add_library(cupti-stand-in SHARED cupti_stand_in.c)
+  target_link_libraries(cupti-stand-in PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_definitions(cupti-stand-in PRIVATE REAL_CUPTI="${CUPTI_LIBRARY}")
+  # As in the real one, its symbols have the soname for a version, and its own calls stay inside.
+  target_link_options(cupti-stand-in PRIVATE LINKER:--default-symver LINKER:-Bsymbolic)
+  set_target_properties(cupti-stand-in PROPERTIES
+    OUTPUT_NAME cupti SOVERSION 13 C_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_executable(cuda-program cuda_program.c)
+  target_link_libraries(cuda-program PRIVATE cupti-stand-in nvtx_headers)
+
+  add_executable(cuda-with-real-cupti cuda_with_real_cupti.c)
+  target_link_libraries(cuda-with-real-cupti PRIVATE cupti_headers ${CUPTI_LIBRARY} ${CMAKE_DL_LIBS})
+  add_executable(cuda-without-cupti cuda_without_cupti.c)
+  target_link_libraries(cuda-without-cupti PRIVATE ${CMAKE_DL_LIBS})
+endif()

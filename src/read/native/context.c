@@ -1,3 +1,5 @@
+#include "model/demangle.h"
+#include "model/map.h"
 #include "read/native/decoder.h"
 
 #include <inttypes.h>
@@ -80,8 +82,8 @@ static bool read_process(sr_decoder *decoder, const uint64_t *record)
     if (decoder->process == SR_NONE) {
         decoder->process = sr_builder_process(builder, decoder->identity, body->pid);
         decoder->timeline.offset_ns = wall_offset(decoder, body);
-        decoder->link_scope =
-            body->flags & SR_PROCESS_IS_PACKED ? decoder->identity >> 32 : decoder->identity;
+        decoder->is_packed = body->flags & SR_PROCESS_IS_PACKED;
+        decoder->link_scope = decoder->is_packed ? decoder->identity >> 32 : decoder->identity;
     }
     sr_process *process = sr_builder_edit_process(builder, decoder->process);
     process->name = sr_builder_string(builder, parts.first);
@@ -165,6 +167,20 @@ static bool find_definition(const sr_decoder *decoder, uint32_t id, sr_kind kind
            parts->kind == kind;
 }
 
+/** Here, so that the recorded process need not. Each frame repeats its names, so they are kept. */
+static sr_string demangled(sr_decoder *decoder, sr_string name)
+{
+    sr_builder *builder = decoder->builder;
+    sr_string *known =
+        SR_MAP_ITEM(builder, &decoder->mangled_names, name, &decoder->demangled_names);
+    if (known && !*known) {
+        char *text = sr_demangle(sr_string_text(builder->trace, name));
+        *known = text ? sr_builder_string(builder, sr_text_of(text)) : name;
+        free(text);
+    }
+    return known ? *known : name;
+}
+
 const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id)
 {
     sr_builder *builder = decoder->builder;
@@ -182,6 +198,8 @@ const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id)
     sr_definition *definition = &decoder->definitions.items[id];
     uint64_t role = ((const sr_label_body *)parts.fields)->role;
     sr_string name = sr_builder_string(builder, parts.first);
+    if (!decoder->is_packed && (role == SREEL_ROLE_KERNEL || role == SREEL_ROLE_COMMUNICATION))
+        name = demangled(decoder, name);
     definition->label = sr_builder_label(builder, name, sr_builder_string(builder, parts.second));
     definition->role = role < SR_ROLE_COUNT ? (uint8_t)role : SREEL_ROLE_NONE;
     definition->label_in = decoder->part;
@@ -280,6 +298,8 @@ void sr_decoder_release(sr_decoder *decoder)
     sr_interner_release(&decoder->boots);
     free(decoder->boot_offsets.items);
     free(decoder->definitions.items);
+    sr_interner_release(&decoder->mangled_names);
+    free(decoder->demangled_names.items);
     free(decoder->timeline.pairs.items);
     free(decoder->problems.items);
     free(decoder->threads.items);

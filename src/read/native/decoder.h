@@ -42,11 +42,14 @@ typedef struct sr_decoder {
     SR_VEC(int64_t) boot_offsets;
     SR_VEC(sr_definition) definitions; /* by id */
     sr_definition stand_in;
+    sr_interner mangled_names;
+    SR_VEC(sr_string) demangled_names;
     uint32_t part;
     const char *path;
     /* Of this one. */
     uint64_t identity;
     uint64_t link_scope;
+    bool is_packed;
     uint32_t process;
     sr_timeline timeline;
     uint64_t tallies[SR_TALLY_COUNT];

@@ -1,4 +1,5 @@
 /** CUDA's calls and device work. Categories and args are spelt as PyTorch's profiler has them. */
+#include "read/roles.h"
 #include "read/sqlite/nsys.h"
 
 enum { GLOBAL_ID = SR_TIME_COLUMNS, CORRELATION, WHAT, DEVICE, STREAM, EVENT_CLASS = DEVICE };
@@ -46,15 +47,8 @@ static void take_kernel(void *context, const sr_db_row *row)
 
 static void take_copy(void *context, const sr_db_row *row)
 {
-    /* By copyKind. A is an array, and P a peer. */
-    static const char *const names[] = {
-        "Memcpy",      "Memcpy HtoD",     "Memcpy DtoH",     "Memcpy HtoA",     "Memcpy AtoH",
-        "Memcpy AtoA", "Memcpy AtoD",     "Memcpy DtoA",     "Memcpy DtoD",     "Memcpy HtoH",
-        "Memcpy PtoP", "Memcpy UVM HtoD", "Memcpy UVM DtoH", "Memcpy UVM DtoD",
-    };
     sr_nsys *self = context;
-    uint64_t kind = (uint64_t)sr_row_int(row, WHAT);
-    sr_text name = sr_text_of(names[kind < SR_COUNTOF(names) ? kind : 0]);
+    sr_text name = sr_text_of(sr_copy_name((uint64_t)sr_row_int(row, WHAT)));
     add_work(self, row, sr_builder_string(self->builder, name), "gpu_memcpy", true);
 }
 

@@ -1,0 +1,200 @@
+#include "inject/cuda/collector.h"
+
+#include "apitrace/report.h"
+#include "inject/cuda/buffers.h"
+#include "inject/cuda/profiler_api.h"
+#include "record/injected.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FLUSH_PERIOD_MS = 100 };
+
+static struct {
+    pthread_mutex_t lock;
+    _Atomic pid_t
+        pid; /* that the driver started in. A forked child has CUPTI, but not its thread */
+    atomic_bool has_given_way;
+    bool is_client;
+    CUpti_SubscriberHandle subscriber;
+    bool is_enabled[SR_CUDA_OPERATION_COUNT];
+} collector = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static uint64_t read_our_clock(void)
+{
+    return (uint64_t)sreel_now_ns();
+}
+
+static uint64_t read_cuptis_own_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static bool is_wanted(int operation)
+{
+    /* A record of a whole graph comes in place of those of its kernels. */
+    return sr_listeners(SREEL_DOMAIN_CUDA, operation) &&
+           (operation != SR_OP_graph || !sr_listeners(SREEL_DOMAIN_CUDA, SR_OP_kernel));
+}
+
+static void switch_kind(CUpti_ActivityKind kind, bool on)
+{
+    cuda_check(on ? cupti.ActivityEnable(kind) : cupti.ActivityDisable(kind),
+               on ? "start collecting" : "stop collecting");
+}
+
+static void collect(bool is_window_open)
+{
+#define KIND(name, role, category, kind) CUPTI_ACTIVITY_KIND_##kind,
+    static const CUpti_ActivityKind kinds[] = {SR_CUDA_OPERATIONS(KIND)};
+    for (int operation = 0; operation < SR_CUDA_OPERATION_COUNT; operation++) {
+        bool on = is_window_open && is_wanted(operation);
+        if (on == collector.is_enabled[operation])
+            continue;
+        collector.is_enabled[operation] = on;
+        switch_kind(kinds[operation], on);
+        if (operation == SR_OP_memcpy)
+            switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on);
+    }
+}
+
+/** It outlasts our time as the client, since the window waits for whoever has once followed it. */
+static void *follow_window(void *unused)
+{
+    prctl(PR_SET_NAME, "spanreel-cuda");
+    int64_t flushed_ns = sreel_now_ns();
+    for (uint32_t edges = 0;;) {
+        edges = sreel_follow_window_(edges, FLUSH_PERIOD_MS);
+        bool is_flush_due = sreel_now_ns() - flushed_ns >= FLUSH_PERIOD_MS * 1000000;
+        pthread_mutex_lock(&collector.lock);
+        if (collector.is_client)
+            collect(edges % 2 == 0);
+        if (collector.is_client && is_flush_due)
+            cuda_buffers_flush();
+        pthread_mutex_unlock(&collector.lock);
+        flushed_ns = is_flush_due ? sreel_now_ns() : flushed_ns;
+    }
+    return unused;
+}
+
+static bool start_follower(void)
+{
+    /* It inherits this mask, and so never takes a signal that was meant for the program. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    bool has_started = pthread_create(&thread, NULL, follow_window, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (has_started)
+        pthread_detach(thread);
+    else
+        sreel_note_("no-thread", "CUDA is not traced: no thread could be started for it", 0);
+    return has_started;
+}
+
+static void note_other_client(void)
+{
+    sreel_note_("cupti-taken",
+                "the program has a profiler of its own, such as torch.profiler, and CUPTI serves "
+                "one: from its start CUDA's work is left to it, and the rest is recorded",
+                0);
+}
+
+static void unsubscribe(void)
+{
+    if (collector.subscriber)
+        cupti.Unsubscribe(collector.subscriber);
+    collector.subscriber = NULL;
+}
+
+/** Subscribing is how a client learns of another. Staying subscribed would turn a later one away.
+ */
+static bool become_client(void)
+{
+    CUpti_SubscriberHandle subscriber = NULL;
+    CUptiResult result = cupti.Subscribe(&subscriber, cuda_profiler_api_callback, NULL);
+    if (result == CUPTI_SUCCESS) {
+        collector.subscriber = subscriber;
+        if (!cuda_profiler_api_watch(subscriber))
+            unsubscribe();
+        result = cuda_buffers_register();
+    }
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+        note_other_client();
+        return false;
+    }
+    return cuda_check(result, "start") &&
+           cuda_check(cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
+                      "tell threads by their tids") &&
+           cuda_check(cupti.ActivityRegisterTimestampCallback(read_our_clock), "use our clock");
+}
+
+static void stop_being_client(bool for_another)
+{
+    if (atomic_load(&collector.pid) != getpid())
+        return;
+    pthread_mutex_lock(&collector.lock);
+    if (collector.is_client) {
+        collect(false);
+        cuda_buffers_flush_finally();
+        unsubscribe();
+        cupti.ActivityRegisterTimestampCallback(read_cuptis_own_clock);
+        if (for_another)
+            note_other_client();
+    }
+    collector.is_client = false;
+    pthread_mutex_unlock(&collector.lock);
+}
+
+static void on_exit_process(void)
+{
+    stop_being_client(false);
+}
+
+static void start(void)
+{
+    if (atomic_load(&collector.has_given_way)) {
+        note_other_client();
+        return;
+    }
+    if (!cuda_load_cupti())
+        return;
+    collector.is_client = become_client() && start_follower();
+    if (!collector.is_client) {
+        unsubscribe();
+        return;
+    }
+    /* Here and now, as the program's first launch may come before the follower has run. */
+    collect(sreel_follow_window_(0, 0) % 2 == 0);
+    atexit(on_exit_process);
+}
+
+int InitializeInjection(void)
+{
+    int saved_errno = errno;
+    if (atomic_compare_exchange_strong(&collector.pid, &(pid_t){0}, getpid())) {
+        pthread_mutex_lock(&collector.lock);
+        start();
+        pthread_mutex_unlock(&collector.lock);
+    }
+    errno = saved_errno;
+    return true; /* whatever became of us, the driver must go on */
+}
+
+void cuda_give_way(void)
+{
+    int saved_errno = errno;
+    atomic_store(&collector.has_given_way, true);
+    stop_being_client(true);
+    errno = saved_errno;
+}

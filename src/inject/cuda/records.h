@@ -1,0 +1,10 @@
+/** Turns CUPTI's activity records into spans, and tells subscribers of them. */
+#ifndef SR_INJECT_CUDA_RECORDS_H
+#define SR_INJECT_CUDA_RECORDS_H
+
+#include "inject/cuda/library.h"
+
+/** False for a record that has no times: its work had not ended when it was taken from CUPTI. */
+bool cuda_report(const CUpti_Activity *activity);
+
+#endif

@@ -1,0 +1,161 @@
+"""CUDA, with a stand-in for what CUPTI does with a GPU. `make test-gpu` uses a real one."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import BUILD, ROOT, SREEL, counts, problems, rows, run, span_args, sreel, summary
+
+PROGRAM = BUILD / "bin/cuda-program"
+WHEELS = ROOT / "build/nvidia/cuda"
+
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="needs scripts/fetch-nvidia")
+without_a_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="there is a driver")
+
+
+def trace(*command, flags=(), choice="cuda,nvtx", **options):
+    return sreel("record", "-o", "run.sreel", "--trace", choice, *flags, "--", *command, **options)
+
+
+def device_work():
+    found = rows("select name from spans where launch_id is not null order by start_ns")
+    return [name for (name,) in found]
+
+
+def test_device_work_has_its_stream_its_role_and_its_launch():
+    trace(PROGRAM, "every_kind")
+    assert problems(summary()) == {}
+    found = rows(
+        "select work.name, work.category, work.role, device, stream, call.name, call.role"
+        " from spans work join spans call on work.launch_id = call.id"
+        " join tracks on work.track_id = tracks.id order by work.start_ns"
+    )
+    assert ["|".join(row) for row in found] == [
+        "Memcpy HtoD|gpu_memcpy|copy|0|7|cudaMemcpy|sync",
+        "Memset|gpu_memset|kernel|0|7|cuMemsetD8|launch",
+        "void saxpy<float>(int, float, float*)|kernel|kernel|0|7|cudaLaunchKernel|launch",
+        "ncclDevKernel_AllReduce|kernel|communication|1|20|cuLaunchKernel|launch",
+        "Memcpy PtoP|gpu_memcpy|copy|1|20|cudaMemcpyPeerAsync|launch",
+        *["node|kernel|kernel|0|8|cudaGraphLaunch|launch"] * 2,
+    ]
+    assert rows("select name, category, role from spans where name like '%Synchronize'") == [
+        ["cudaDeviceSynchronize", "cuda_runtime", "sync"]
+    ]
+
+
+def test_args():
+    trace(PROGRAM, "every_kind")
+    args = span_args()
+    kernel = {"grid": "[4,2,1]", "block": "[256,1,1]", "registers per thread": "32"}
+    for name, wanted in {
+        "void saxpy<float>(int, float, float*)": {**kernel, "shared memory": "128"},
+        "Memcpy HtoD": {"bytes": str(2**33), "source": "Pageable", "destination": "Device"},
+        "Memcpy PtoP": {"bytes": "8", "source device": "1", "destination device": "0"},
+        "Memset": {"bytes": "64"},
+        "node": {"graph id": "3"},
+        "cudaMalloc": {"error": "2"},
+    }.items():
+        assert wanted.items() <= args[name].items()
+
+
+@pytest.mark.parametrize("clock", ["auto", "monotonic"])
+def test_calls_lie_inside_their_ranges_on_one_thread_and_clock(clock):
+    trace(PROGRAM, "every_kind", flags=["--clock", clock])
+    listed = sreel("actions", "--json", "run.sreel", "--nvtx-include", "upload/").stdout
+    actions = [action for one in json.loads(listed)["ranges"] for action in one["actions"]]
+    assert [action["name"] for action in actions] == ["Memcpy HtoD", "Memset"]
+
+
+def test_links_are_unique_across_processes_and_when_cuptis_ids_come_round():
+    trace(PROGRAM, "many")
+    trace(PROGRAM, "many", flags=["--append"])
+    assert problems(summary()) == {}
+    assert rows("select count(*), count(distinct launch_id) from spans where role = 'kernel'") == [
+        ["20000", "20000"]
+    ]
+
+
+def test_only_the_chosen_kinds_are_collected():
+    assert trace(PROGRAM, "every_kind", choice="cuda:graph,memset").stdout == "2\n"
+    assert counts(summary()) == {"Graph 3": 1, "Memset": 1}
+    assert trace(PROGRAM, "every_kind", choice="nvtx", flags=["--force"]).stdout == "0\n"
+    assert counts(summary()) == {"upload": 1, "forward": 1}
+
+
+def test_dropped_and_unfinished_records_count_as_lost():
+    assert "CUPTI dropped records" in trace(PROGRAM, "losses").stderr
+    assert summary()["lost_events"] == 41
+    assert set(problems(summary())) == {"lost-cuda-dropped", "lost-cuda-unfinished"}
+    assert device_work() == ["done"]
+
+
+def test_a_killed_program_keeps_what_was_flushed():
+    trace(PROGRAM, "killed", status=137)
+    assert device_work() == ["flushed"]
+
+
+def test_a_forked_child_leaves_cupti_alone():
+    trace(PROGRAM, "forks")
+    assert (device_work(), counts(summary())["worker"]) == (["before", "after"], 1)
+
+
+@pytest.mark.parametrize(
+    "flags, kernels",
+    [
+        (["--steps", "1:2", "--step-name", "step"], ["kernel 1", "kernel 2"]),
+        (["--capture-range", "cudaProfilerApi"], ["kernel 2"]),
+    ],
+)
+def test_what_is_launched_in_the_window_is_collected_and_no_more(flags, kernels):
+    made = trace(PROGRAM, "training", flags=flags, choice="nvtx,cuda:runtime,kernel").stdout
+    assert int(made) == 2 * len(kernels)
+    assert (device_work(), problems(summary())) == (kernels, {})
+
+
+def test_a_pause_stops_the_collecting():
+    assert trace(PROGRAM, "paused", env={"SREEL": str(SREEL)}).stdout == "4\n"
+    assert device_work() == ["before", "after"]
+
+
+@pytest.mark.parametrize(
+    "case, flags, ours",
+    [
+        ("profiler_later", [], ["ours"]),
+        ("subscriber_later", [], ["ours"]),
+        ("subscriber_later", ["--capture-range", "cudaProfilerApi"], ["ours"]),
+        ("profiler_first", [], []),
+    ],
+)
+def test_the_programs_own_profiler_gets_cupti_and_the_rest_is_recorded(case, flags, ours):
+    assert "has a profiler of its own" in trace(PROGRAM, case, flags=flags).stderr
+    assert (device_work(), counts(summary())["profiled"]) == (ours, 1)
+    assert (problems(summary())["cupti-taken"], summary()["lost_events"]) == (1, 0)
+
+
+@pytest.mark.parametrize("case", ["unseen_subscriber_first", "unseen_subscriber_later"])
+def test_a_profiler_that_uses_dlsym_is_let_in_and_told_of(case):
+    assert "profiler" in trace(PROGRAM, case).stderr
+    assert problems(summary()) == {"cupti-taken": 1}
+
+
+@without_a_gpu
+def test_the_real_cupti_is_found_and_its_refusal_is_told():
+    result = trace(BUILD / "bin/cuda-without-cupti", env={"CUDA_HOME": str(WHEELS)})
+    assert result.stdout == f"{WHEELS}/lib/libcupti.so.13\n"
+    assert "CUPTI could not start: CUPTI_ERROR_" in result.stderr
+    assert problems(summary()) == {"cupti-failed": 1}
+
+
+@without_a_gpu
+@pytest.mark.parametrize("order", [[], ["profiler first"]])
+def test_the_real_cupti_answers_a_profiler_as_it_would_without_us(order):
+    command = [BUILD / "bin/cuda-with-real-cupti", *order]
+    assert trace(*command).stdout == run(*command).stdout
+    assert list(problems(summary())) == ["cupti-taken" if order else "cupti-failed"]
+
+
+def test_a_cupti_that_lacks_a_function_is_told_of():
+    Path("lib").mkdir()
+    Path("lib/libcupti.so.13").symlink_to(BUILD / "lib/libspanreel.so")
+    said = trace(BUILD / "bin/cuda-without-cupti", env={"CUDA_HOME": str(Path.cwd())}).stderr
+    assert "CUDA is not traced: cuptiUnsubscribe was not found" in said
