@@ -4,6 +4,7 @@
 #include "apitrace/subscribers.h"
 #include "base/macros.h"
 #include "record/call_span.h"
+#include "record/event_writer.h"
 #include "record/notes.h"
 
 #include <stdatomic.h>
@@ -84,8 +85,14 @@ void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site, sreel_
     sr_call call;
     sr_call_prepare(&call, record->domain, record->operation);
     if (site && call.listeners & SR_RECORDING_BIT)
-        sreel_span(site, track, record->start_ns, record->end_ns - record->start_ns, record->args,
-                   record->arg_count);
+        sr_write_event(&(sr_event){.kind = SR_SPAN,
+                                   .ignores_window = true,
+                                   .site = site,
+                                   .words = {(uint64_t)(record->end_ns - record->start_ns)},
+                                   .args = record->args,
+                                   .arg_count = record->arg_count,
+                                   .track = track,
+                                   .start_ns = record->start_ns});
     if (call.listeners > SR_RECORDING_BIT) {
         call.record = *record;
         fill_in(&call.record);

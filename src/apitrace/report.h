@@ -30,7 +30,8 @@ SREEL_HOT_API void sreel_api_exit_(sr_call *call, int64_t result);
 
 /**
  * Reports something that is over. Fields left zero become the operation's name, a new correlation
- * id, this thread and this moment. With a `site`, the recording gets it as from sreel_span().
+ * id, this thread and this moment. With a `site`, the recording gets it as from sreel_span(),
+ * but whatever the capture window: work that was launched inside runs, and is reported, later.
  */
 SREEL_HOT_API void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site,
                                       sreel_track *track);

@@ -80,19 +80,6 @@ void sreel_pop_(sr_pushed pushed)
         pop_slowly(pushed);
 }
 
-void sreel_collected_span_(sreel_site *site, sreel_track *track, int64_t start_ns,
-                           int64_t duration_ns, const sreel_arg *args, size_t arg_count)
-{
-    sr_write_event(&(sr_event){.kind = SR_SPAN,
-                               .site = site,
-                               .words = {(uint64_t)duration_ns},
-                               .args = args,
-                               .arg_count = arg_count,
-                               .track = track,
-                               .start_ns = start_ns,
-                               .ignores_window = true});
-}
-
 uint32_t sreel_follow_window_(uint32_t edges_followed, unsigned timeout_ms)
 {
     sr_thread *thread = &sr_self;

@@ -24,14 +24,6 @@ SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const 
 SREEL_HOT_API void sreel_pop_(sr_pushed pushed);
 
 /**
- * As sreel_span(), whatever the capture window: for a source that collects only inside the window,
- * but whose work runs, and is reported, later.
- */
-SREEL_HOT_API void sreel_collected_span_(sreel_site *site, sreel_track *track, int64_t start_ns,
-                                         int64_t duration_ns, const sreel_arg *args,
-                                         size_t arg_count);
-
-/**
  * For one thread of the process, which calls it again and again. It says how many of the window's
  * edges that thread has acted on, and sleeps until there are more, or for at most `timeout_ms`. A
  * step or range that moves the window waits for that act. Returns the count, which is odd while the

@@ -28,13 +28,16 @@ static void every_kind(void)
 {
     start_driver();
     nvtxRangePushA("upload");
+    usleep(500); /* more than our two clocks can differ by */
     QUEUE(CUpti_ActivityMemcpy6, MEMCPY, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
           .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
           .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .bytes = UINT64_C(1) << 33, .streamId = 7,
           .correlationId = RUNTIME(cudaMemcpy_v3020));
     QUEUE(CUpti_ActivityMemset4, MEMSET, .bytes = 64, .streamId = 7,
           .correlationId = DRIVER(cuMemsetD8_v2));
+    usleep(500);
     nvtxRangePop();
+    usleep(500);
     nvtxRangePushA("forward");
     KERNEL(.name = "_Z5saxpyIfEviT_PS0_", .gridX = 4, .gridY = 2, .gridZ = 1, .blockX = 256,
            .blockY = 1, .blockZ = 1, .registersPerThread = 32, .staticSharedMemory = 100,

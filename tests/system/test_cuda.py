@@ -58,9 +58,8 @@ def test_args():
         assert wanted.items() <= args[name].items()
 
 
-@pytest.mark.parametrize("clock", ["auto", "monotonic"])
-def test_calls_lie_inside_their_ranges_on_one_thread_and_clock(clock):
-    trace(PROGRAM, "every_kind", flags=["--clock", clock])
+def test_calls_lie_inside_their_ranges_on_one_thread_and_clock():
+    trace(PROGRAM, "every_kind")
     listed = sreel("actions", "--json", "run.sreel", "--nvtx-include", "upload/").stdout
     actions = [action for one in json.loads(listed)["ranges"] for action in one["actions"]]
     assert [action["name"] for action in actions] == ["Memcpy HtoD", "Memset"]

@@ -45,7 +45,8 @@ static bool take_back(const uint8_t *buffer)
 static void count_dropped(CUcontext context, uint32_t stream)
 {
     size_t dropped = 0;
-    if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped)
+    if (sr_cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS &&
+        dropped)
         sreel_note_("lost-cuda-dropped", "CUPTI dropped records of CUDA's work, for want of room",
                     dropped);
 }
@@ -55,10 +56,11 @@ static void report_all(uint8_t *buffer, size_t used)
     uint64_t unfinished = 0;
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
-    while (used && (result = cupti.ActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
-        unfinished += !cuda_report(record);
+    while (used &&
+           (result = sr_cupti.ActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
+        unfinished += !sr_cuda_report(record);
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
-        cuda_check(result, "read all of a buffer");
+        sr_cuda_check(result, "read all of a buffer");
     if (unfinished)
         sreel_note_("lost-cuda-unfinished",
                     "CUPTI had no times for some of CUDA's work: it was still running when the "
@@ -78,14 +80,14 @@ static void receive(CUcontext context, uint32_t stream, uint8_t *buffer, size_t 
     errno = saved_errno;
 }
 
-CUptiResult cuda_buffers_register(void)
+CUptiResult sr_cuda_buffers_register(void)
 {
-    return cupti.ActivityRegisterCallbacks(lend, receive);
+    return sr_cupti.ActivityRegisterCallbacks(lend, receive);
 }
 
-void cuda_buffers_flush(void)
+void sr_cuda_buffers_flush(void)
 {
-    cupti.ActivityFlushAll(0);
+    sr_cupti.ActivityFlushAll(0);
     count_dropped(NULL, 0);
 }
 
@@ -97,11 +99,12 @@ static size_t count_lent(void)
     return count;
 }
 
-void cuda_buffers_flush_finally(void)
+void sr_cuda_buffers_flush_finally(void)
 {
     /* A client that we could not see may have put its own callbacks there, and be gone by now. */
-    cuda_buffers_register();
-    cuda_check(cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "give its last records");
+    sr_cuda_buffers_register();
+    sr_cuda_check(sr_cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
+                  "give its last records");
     count_dropped(NULL, 0);
     if (count_lent() > 0)
         sreel_note_("cupti-taken",

@@ -4,12 +4,12 @@
 
 #include "inject/cuda/library.h"
 
-CUptiResult cuda_buffers_register(void);
+CUptiResult sr_cuda_buffers_register(void);
 
 /** Reports the buffers whose work has all ended. */
-void cuda_buffers_flush(void);
+void sr_cuda_buffers_flush(void);
 
 /** Reports them all, and counts the work that has not ended as lost. */
-void cuda_buffers_flush_finally(void);
+void sr_cuda_buffers_flush_finally(void);
 
 #endif

@@ -47,8 +47,8 @@ static bool is_wanted(int operation)
 
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
-    cuda_check(on ? cupti.ActivityEnable(kind) : cupti.ActivityDisable(kind),
-               on ? "start collecting" : "stop collecting");
+    sr_cuda_check(on ? sr_cupti.ActivityEnable(kind) : sr_cupti.ActivityDisable(kind),
+                  on ? "start collecting" : "stop collecting");
 }
 
 static void collect(bool is_window_open)
@@ -78,7 +78,7 @@ static void *follow_window(void *unused)
         if (collector.is_client)
             collect(edges % 2 == 0);
         if (collector.is_client && is_flush_due)
-            cuda_buffers_flush();
+            sr_cuda_buffers_flush();
         pthread_mutex_unlock(&collector.lock);
         flushed_ns = is_flush_due ? sreel_now_ns() : flushed_ns;
     }
@@ -113,7 +113,7 @@ static void note_other_client(void)
 static void unsubscribe(void)
 {
     if (collector.subscriber)
-        cupti.Unsubscribe(collector.subscriber);
+        sr_cupti.Unsubscribe(collector.subscriber);
     collector.subscriber = NULL;
 }
 
@@ -122,21 +122,22 @@ static void unsubscribe(void)
 static bool become_client(void)
 {
     CUpti_SubscriberHandle subscriber = NULL;
-    CUptiResult result = cupti.Subscribe(&subscriber, cuda_profiler_api_callback, NULL);
+    CUptiResult result = sr_cupti.Subscribe(&subscriber, sr_cuda_profiler_api_callback, NULL);
     if (result == CUPTI_SUCCESS) {
         collector.subscriber = subscriber;
-        if (!cuda_profiler_api_watch(subscriber))
+        if (!sr_cuda_profiler_api_watch(subscriber))
             unsubscribe();
-        result = cuda_buffers_register();
+        result = sr_cuda_buffers_register();
     }
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
         note_other_client();
         return false;
     }
-    return cuda_check(result, "start") &&
-           cuda_check(cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
-                      "tell threads by their tids") &&
-           cuda_check(cupti.ActivityRegisterTimestampCallback(read_our_clock), "use our clock");
+    return sr_cuda_check(result, "start") &&
+           sr_cuda_check(sr_cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
+                         "tell threads by their tids") &&
+           sr_cuda_check(sr_cupti.ActivityRegisterTimestampCallback(read_our_clock),
+                         "use our clock");
 }
 
 static void stop_being_client(bool for_another)
@@ -146,9 +147,9 @@ static void stop_being_client(bool for_another)
     pthread_mutex_lock(&collector.lock);
     if (collector.is_client) {
         collect(false);
-        cuda_buffers_flush_finally();
+        sr_cuda_buffers_flush_finally();
         unsubscribe();
-        cupti.ActivityRegisterTimestampCallback(read_cuptis_own_clock);
+        sr_cupti.ActivityRegisterTimestampCallback(read_cuptis_own_clock);
         if (for_another)
             note_other_client();
     }
@@ -167,7 +168,7 @@ static void start(void)
         note_other_client();
         return;
     }
-    if (!cuda_load_cupti())
+    if (!sr_cuda_load_cupti())
         return;
     collector.is_client = become_client() && start_follower();
     if (!collector.is_client) {
@@ -191,7 +192,7 @@ int InitializeInjection(void)
     return true; /* whatever became of us, the driver must go on */
 }
 
-void cuda_give_way(void)
+void sr_cuda_give_way(void)
 {
     int saved_errno = errno;
     atomic_store(&collector.has_given_way, true);

@@ -8,6 +8,6 @@
 SREEL_API int InitializeInjection(void);
 
 /** Leaves CUPTI to the program for good, after reporting what was collected. */
-void cuda_give_way(void);
+void sr_cuda_give_way(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct cupti cupti;
+struct sr_cupti sr_cupti;
 
 /* The fields that records.c reads lie in the same places in these two. */
 static const char *const sonames[] = {"libcupti.so.13", "libcupti.so.12"};
@@ -53,13 +53,13 @@ static void find(void *library, const char *name, void *pointer, const char **mi
         *missing = name;
 }
 
-bool cuda_load_cupti(void)
+bool sr_cuda_load_cupti(void)
 {
     void *library = open_library();
     const char *missing = library ? NULL : "libcupti.so.13 or .12";
-#define FIND(name) find(library, "cupti" #name, &cupti.name, &missing);
+#define FIND(name) find(library, "cupti" #name, &sr_cupti.name, &missing);
     if (library) {
-        CUPTI_FUNCTIONS(FIND)
+        SR_CUPTI_FUNCTIONS(FIND)
     }
     dlerror(); /* our failed searches are not the program's */
     if (missing) {
@@ -72,13 +72,13 @@ bool cuda_load_cupti(void)
     return !missing;
 }
 
-bool cuda_check(CUptiResult result, const char *action)
+bool sr_cuda_check(CUptiResult result, const char *action)
 {
     if (result == CUPTI_SUCCESS)
         return true;
     const char *name = "an unknown error";
     char message[256];
-    cupti.GetResultString(result, &name);
+    sr_cupti.GetResultString(result, &name);
     snprintf(message, sizeof message, "CUDA is not traced in full: CUPTI could not %s: %s (%d)%s",
              action, name, (int)result,
              result == CUPTI_ERROR_NOT_INITIALIZED ? "; is it newer than the driver?" : "");

@@ -7,7 +7,7 @@
 #include <cupti_activity.h>
 #include <stdbool.h>
 
-#define CUPTI_FUNCTIONS(X)                                                                         \
+#define SR_CUPTI_FUNCTIONS(X)                                                                      \
     X(ActivityDisable)                                                                             \
     X(ActivityEnable)                                                                              \
     X(ActivityFlushAll)                                                                            \
@@ -22,15 +22,15 @@
     X(Subscribe)                                                                                   \
     X(Unsubscribe)
 
-#define CUPTI_POINTER(name) __typeof__(cupti##name) *name;
-extern SR_HIDDEN struct cupti {
-    CUPTI_FUNCTIONS(CUPTI_POINTER)
-} cupti;
+#define SR_CUPTI_POINTER(name) __typeof__(cupti##name) *name;
+extern SR_HIDDEN struct sr_cupti {
+    SR_CUPTI_FUNCTIONS(SR_CUPTI_POINTER)
+} sr_cupti;
 
-/** Fills in `cupti`, or leaves a note that says why it cannot. */
-bool cuda_load_cupti(void);
+/** Fills in `sr_cupti`, or leaves a note that says why it cannot. */
+bool sr_cuda_load_cupti(void);
 
 /** True for success. Otherwise leaves a note: "CUPTI could not `action`", and the error. */
-bool cuda_check(CUptiResult result, const char *action);
+bool sr_cuda_check(CUptiResult result, const char *action);
 
 #endif

@@ -14,8 +14,8 @@ enum {
     STOP = CUPTI_DRIVER_TRACE_CBID_cuProfilerStop,
 };
 
-void cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                const void *details)
+void sr_cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void *details)
 {
     static sreel_site site = {RANGE, "cuda", 0, SREEL_DEFAULT_LEVEL, SREEL_ROLE_PSEUDO, 0};
     static atomic_bool is_started;
@@ -31,11 +31,11 @@ void cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CUpti
 
 static bool watch(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id)
 {
-    return cuda_check(cupti.EnableCallback(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
-                      "watch for cudaProfilerStart() and its stop");
+    return sr_cuda_check(sr_cupti.EnableCallback(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
+                         "watch for cudaProfilerStart() and its stop");
 }
 
-bool cuda_profiler_api_watch(CUpti_SubscriberHandle subscriber)
+bool sr_cuda_profiler_api_watch(CUpti_SubscriberHandle subscriber)
 {
     const char *range = secure_getenv("SREEL_CAPTURE_RANGE");
     return range && strcmp(range, RANGE) == 0 && watch(subscriber, START) &&

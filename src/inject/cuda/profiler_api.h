@@ -5,10 +5,10 @@
 
 #include "inject/cuda/library.h"
 
-void cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                const void *details);
+void sr_cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void *details);
 
 /** Asks for those calls, if that is the capture range. False if it needs no subscriber. */
-bool cuda_profiler_api_watch(CUpti_SubscriberHandle subscriber);
+bool sr_cuda_profiler_api_watch(CUpti_SubscriberHandle subscriber);
 
 #endif

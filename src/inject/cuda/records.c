@@ -2,7 +2,6 @@
 
 #include "apitrace/report.h"
 #include "read/roles.h"
-#include "record/injected.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -44,7 +43,7 @@ static void add_unless_zero(work *out, const char *key, uint32_t value)
 static void name_call(work *out, CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
     const char *name = NULL;
-    if (cupti.GetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
+    if (sr_cupti.GetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
         snprintf(out->made_name, MAX_NAME, "%.*s", (int)strcspn(name, "_"), name);
     else
         snprintf(out->made_name, MAX_NAME, "CUDA call %u", id);
@@ -173,7 +172,7 @@ static uint64_t widen(uint32_t correlation)
     return near;
 }
 
-bool cuda_report(const CUpti_Activity *activity)
+bool sr_cuda_report(const CUpti_Activity *activity)
 {
 #define CATEGORY(name, role, category, ...) category,
     static const char *const categories[] = {SR_CUDA_OPERATIONS(CATEGORY)};
@@ -183,16 +182,13 @@ bool cuda_report(const CUpti_Activity *activity)
     if (read.start == 0 || read.end < read.start)
         return false;
     uint64_t link = read.correlation ? widen(read.correlation) : 0;
-    sreel_api_deliver_(&(sreel_api_record){SREEL_DOMAIN_CUDA, read.operation, read.name, link,
-                                           read.track.tid, (int64_t)read.start, (int64_t)read.end,
-                                           read.result, read.args, read.arg_count},
-                       NULL, NULL);
     if (link)
         add(&read, sreel_int("sreel.link", (int64_t)link));
     sreel_site site = sreel_make_site(read.name, categories[read.operation]);
     site.role = (uint16_t)read.role;
-    if (sr_is_recorded(SREEL_DOMAIN_CUDA, read.operation))
-        sreel_collected_span_(&site, &read.track, (int64_t)read.start,
-                              (int64_t)(read.end - read.start), read.args, read.arg_count);
+    sreel_api_deliver_(&(sreel_api_record){SREEL_DOMAIN_CUDA, read.operation, read.name, link,
+                                           read.track.tid, (int64_t)read.start, (int64_t)read.end,
+                                           read.result, read.args, read.arg_count},
+                       &site, &read.track);
     return true;
 }

@@ -5,6 +5,6 @@
 #include "inject/cuda/library.h"
 
 /** False for a record that has no times: its work had not ended when it was taken from CUPTI. */
-bool cuda_report(const CUpti_Activity *activity);
+bool sr_cuda_report(const CUpti_Activity *activity);
 
 #endif

@@ -16,7 +16,7 @@
         sr_function *real = sr_target_find(&target, __builtin_return_address(0));                  \
         if (!real)                                                                                 \
             return CUPTI_ERROR_NOT_INITIALIZED;                                                    \
-        cuda_give_way();                                                                           \
+        sr_cuda_give_way();                                                                        \
         return ((__typeof__(sr_##name) *)real)arguments;                                           \
     }
 

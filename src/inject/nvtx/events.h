@@ -4,16 +4,16 @@
 
 #include "inject/nvtx/abi.h"
 
-void nvtx_mark(const nvtx_domain *domain, const nvtx_attributes *attributes);
+void sr_nvtx_mark(const nvtx_domain *domain, const nvtx_attributes *attributes);
 
 /** These two return the range's depth in its domain, from 0. */
-int nvtx_push(const nvtx_domain *domain, const nvtx_attributes *attributes);
-int nvtx_pop(const nvtx_domain *domain);
+int sr_nvtx_push(const nvtx_domain *domain, const nvtx_attributes *attributes);
+int sr_nvtx_pop(const nvtx_domain *domain);
 
 /** A shortcut for the commonest call: nvtxRangePushA(). */
-int nvtx_push_message(const char *message);
+int sr_nvtx_push_message(const char *message);
 
-uint64_t nvtx_start(const nvtx_domain *domain, const nvtx_attributes *attributes);
-void nvtx_end(const nvtx_domain *domain, uint64_t id);
+uint64_t sr_nvtx_start(const nvtx_domain *domain, const nvtx_attributes *attributes);
+void sr_nvtx_end(const nvtx_domain *domain, uint64_t id);
 
 #endif

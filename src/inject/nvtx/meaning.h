@@ -4,27 +4,27 @@
 
 #include "inject/nvtx/registry.h"
 
-enum { NVTX_MAX_ARGS = 32 };
+enum { SR_NVTX_MAX_ARGS = 32 };
 
-#define NVTX_UNNAMED "(unnamed)"
+#define SR_NVTX_UNNAMED "(unnamed)"
 
-typedef struct nvtx_meaning {
+typedef struct sr_nvtx_meaning {
     const char *message;
     nvtx_string *registered; /* if the message is that */
     const char *category;    /* NULL: none */
     size_t arg_count;        /* the first arg is the domain, unless that is the default one */
-    sreel_arg args[NVTX_MAX_ARGS + 1]; /* subscribers get the message too */
+    sreel_arg args[SR_NVTX_MAX_ARGS + 1]; /* subscribers get the message too */
     size_t text_used;
-    char text[NVTX_MAX_TEXT]; /* for strings that must be copied */
-} nvtx_meaning;
+    char text[SR_NVTX_MAX_TEXT]; /* for strings that must be copied */
+} sr_nvtx_meaning;
 
 /** `attributes` may be NULL. */
-void nvtx_read_attributes(nvtx_meaning *meaning, const nvtx_domain *domain,
-                          const nvtx_attributes *attributes);
+void sr_nvtx_read_attributes(sr_nvtx_meaning *meaning, const nvtx_domain *domain,
+                             const nvtx_attributes *attributes);
 
-static inline void nvtx_add_arg(nvtx_meaning *meaning, sreel_arg arg)
+static inline void sr_nvtx_add_arg(sr_nvtx_meaning *meaning, sreel_arg arg)
 {
-    if (meaning->arg_count < NVTX_MAX_ARGS)
+    if (meaning->arg_count < SR_NVTX_MAX_ARGS)
         meaning->args[meaning->arg_count++] = arg;
 }
 

@@ -12,7 +12,7 @@ enum { BUCKETS = 1024 };
 
 typedef struct numbered {
     struct numbered *next;
-    nvtx_numbered kind;
+    sr_nvtx_numbered kind;
     const nvtx_domain *domain;
     uint64_t number;
     void *_Atomic value;
@@ -22,7 +22,7 @@ static struct {
     pthread_mutex_t lock; /* for additions */
     sr_interner texts;
     SR_VEC(nvtx_string *) strings; /* by the number of their text */
-    nvtx_domain domains[NVTX_MAX_DOMAINS];
+    nvtx_domain domains[SR_NVTX_MAX_DOMAINS];
     uint32_t last_domain;
     numbered *_Atomic buckets[BUCKETS];
 } registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -55,7 +55,7 @@ static void end_adding(int saved_errno)
     errno = saved_errno;
 }
 
-sreel_site nvtx_make_site(const char *message, const char *category)
+sreel_site sr_nvtx_make_site(const char *message, const char *category)
 {
     sreel_site site = sreel_make_site(message, category ? category : "nvtx");
     site.role = (uint16_t)sr_annotation_role(sr_text_of(message));
@@ -74,11 +74,11 @@ static nvtx_string *intern(const char *text)
         free(string);
         return NULL;
     }
-    string->site = nvtx_make_site(memcpy(string->text, text, size + 1), NULL);
+    string->site = sr_nvtx_make_site(memcpy(string->text, text, size + 1), NULL);
     return registry.strings.items[registry.strings.count++] = string;
 }
 
-nvtx_string *nvtx_register_string(const char *text)
+nvtx_string *sr_nvtx_register_string(const char *text)
 {
     int saved_errno = begin_adding();
     nvtx_string *string = text ? intern(text) : NULL;
@@ -89,14 +89,14 @@ nvtx_string *nvtx_register_string(const char *text)
 static nvtx_domain *add_domain(nvtx_string *name)
 {
     uint32_t number = registry.last_domain + 1;
-    if (number == NVTX_MAX_DOMAINS - 1)
+    if (number == SR_NVTX_MAX_DOMAINS - 1)
         name = intern("(too many domains)");
-    if (name && number < NVTX_MAX_DOMAINS)
+    if (name && number < SR_NVTX_MAX_DOMAINS)
         registry.domains[registry.last_domain = number] = (nvtx_domain){name, number};
     return &registry.domains[registry.last_domain];
 }
 
-nvtx_domain *nvtx_create_domain(const char *name)
+nvtx_domain *sr_nvtx_create_domain(const char *name)
 {
     int saved_errno = begin_adding();
     nvtx_string *string = name ? intern(name) : NULL;
@@ -111,7 +111,7 @@ static numbered *_Atomic *bucket_of(const nvtx_domain *domain, uint64_t number)
     return &registry.buckets[sr_hash_mix((uintptr_t)domain, number) % BUCKETS];
 }
 
-static numbered *find(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number)
+static numbered *find(sr_nvtx_numbered kind, const nvtx_domain *domain, uint64_t number)
 {
     numbered *entry = atomic_load(bucket_of(domain, number));
     while (entry && (entry->kind != kind || entry->domain != domain || entry->number != number))
@@ -119,7 +119,8 @@ static numbered *find(nvtx_numbered kind, const nvtx_domain *domain, uint64_t nu
     return entry;
 }
 
-void nvtx_registry_set(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number, void *value)
+void sr_nvtx_registry_set(sr_nvtx_numbered kind, const nvtx_domain *domain, uint64_t number,
+                          void *value)
 {
     int saved_errno = begin_adding();
     numbered *entry = find(kind, domain, number);
@@ -132,18 +133,18 @@ void nvtx_registry_set(nvtx_numbered kind, const nvtx_domain *domain, uint64_t n
     end_adding(saved_errno);
 }
 
-void *nvtx_registry_get(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number)
+void *sr_nvtx_registry_get(sr_nvtx_numbered kind, const nvtx_domain *domain, uint64_t number)
 {
     numbered *entry = find(kind, domain, number);
     return entry ? atomic_load(&entry->value) : NULL;
 }
 
-const char *nvtx_narrow(const wchar_t *wide, char buffer[NVTX_MAX_TEXT])
+const char *sr_nvtx_narrow(const wchar_t *wide, char buffer[SR_NVTX_MAX_TEXT])
 {
     if (!wide)
         return NULL;
     char *at = buffer;
-    for (; *wide && at + SR_MAX_UTF8 < buffer + NVTX_MAX_TEXT; wide++)
+    for (; *wide && at + SR_MAX_UTF8 < buffer + SR_NVTX_MAX_TEXT; wide++)
         at = sr_put_utf8(at, (uint32_t)*wide <= 0x10FFFF ? (uint32_t)*wide : 0xFFFD);
     *at = '\0';
     return buffer;

@@ -9,7 +9,7 @@
 
 #include <spanreel/events.h>
 
-enum { NVTX_MAX_DOMAINS = 4096, NVTX_MAX_TEXT = 4096 };
+enum { SR_NVTX_MAX_DOMAINS = 4096, SR_NVTX_MAX_TEXT = 4096 };
 
 struct nvtx_string {
     sreel_site site;     /* for an event that has this message, and no named category */
@@ -24,21 +24,26 @@ struct nvtx_domain {
 };
 
 /** The site of an event with this message. A NULL `category` is none. */
-sreel_site nvtx_make_site(const char *message, const char *category);
+sreel_site sr_nvtx_make_site(const char *message, const char *category);
 
 /** These give one handle for one text. NULL for NULL, or if memory runs out. */
-nvtx_string *nvtx_register_string(const char *text);
-nvtx_domain *nvtx_create_domain(const char *name);
+nvtx_string *sr_nvtx_register_string(const char *text);
+nvtx_domain *sr_nvtx_create_domain(const char *name);
 
 /** What the program gives a number to. */
-typedef enum nvtx_numbered { NVTX_CATEGORY_NAME, NVTX_THREAD_NAME, NVTX_SCHEMA } nvtx_numbered;
+typedef enum sr_nvtx_numbered {
+    SR_NVTX_CATEGORY_NAME,
+    SR_NVTX_THREAD_NAME,
+    SR_NVTX_SCHEMA
+} sr_nvtx_numbered;
 
-void nvtx_registry_set(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number, void *value);
+void sr_nvtx_registry_set(sr_nvtx_numbered kind, const nvtx_domain *domain, uint64_t number,
+                          void *value);
 
 /** NULL if it was not set. */
-void *nvtx_registry_get(nvtx_numbered kind, const nvtx_domain *domain, uint64_t number);
+void *sr_nvtx_registry_get(sr_nvtx_numbered kind, const nvtx_domain *domain, uint64_t number);
 
 /** As UTF-8, whatever the locale. Returns `buffer`, or NULL for NULL. */
-const char *nvtx_narrow(const wchar_t *wide, char buffer[NVTX_MAX_TEXT]);
+const char *sr_nvtx_narrow(const wchar_t *wide, char buffer[SR_NVTX_MAX_TEXT]);
 
 #endif

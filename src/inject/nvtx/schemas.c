@@ -24,7 +24,7 @@ typedef struct schema {
 #define SIGNED_AND_UNSIGNED(number, type)                                                          \
     [number] = {SIGNED, sizeof(type)}, [number + 1] = {UNSIGNED, sizeof(type)}
 
-/* By the number of an NVTX_PAYLOAD_ENTRY_TYPE. */
+/* By the number of an SR_NVTX_PAYLOAD_ENTRY_TYPE. */
 static const struct {
     uint8_t form, size;
 } types[] = {
@@ -81,7 +81,7 @@ static void lay_out(schema *out, const nvtx_schema_attributes *attributes)
                                               : next.size;
         next.offset = is_placed ? entry->offset : (end + alignment - 1) / alignment * alignment;
         end = next.offset + next.size;
-        const nvtx_string *name = nvtx_register_string(entry->name);
+        const nvtx_string *name = sr_nvtx_register_string(entry->name);
         next.name = name ? name->text : "payload";
         next.is_message = entry->flags & NVTX_ENTRY_MESSAGE;
         if (next.is_message || !(entry->flags & NVTX_ENTRY_HIDDEN))
@@ -89,7 +89,8 @@ static void lay_out(schema *out, const nvtx_schema_attributes *attributes)
     }
 }
 
-uint64_t nvtx_register_schema(const nvtx_domain *domain, const nvtx_schema_attributes *attributes)
+uint64_t sr_nvtx_register_schema(const nvtx_domain *domain,
+                                 const nvtx_schema_attributes *attributes)
 {
     static _Atomic uint64_t next_id = NVTX_FIRST_TOOLS_SCHEMA;
     if (!attributes || (attributes->given & NVTX_GIVES_ENTRIES) != NVTX_GIVES_ENTRIES)
@@ -98,7 +99,7 @@ uint64_t nvtx_register_schema(const nvtx_domain *domain, const nvtx_schema_attri
     uint64_t id = has_id ? attributes->id : atomic_fetch_add(&next_id, 1);
     bool is_struct =
         attributes->type == NVTX_STATIC_SCHEMA || attributes->type == NVTX_DYNAMIC_SCHEMA;
-    if (!is_struct || !attributes->entries || nvtx_registry_get(NVTX_SCHEMA, domain, id))
+    if (!is_struct || !attributes->entries || sr_nvtx_registry_get(SR_NVTX_SCHEMA, domain, id))
         return id;
     int saved_errno = errno;
     schema *kept = calloc(1, sizeof *kept + attributes->entry_count * sizeof(field));
@@ -106,12 +107,12 @@ uint64_t nvtx_register_schema(const nvtx_domain *domain, const nvtx_schema_attri
     if (!kept)
         return 0;
     lay_out(kept, attributes);
-    nvtx_registry_set(NVTX_SCHEMA, domain, id, kept);
+    sr_nvtx_registry_set(SR_NVTX_SCHEMA, domain, id, kept);
     return id;
 }
 
 /** They need not end in a NUL. NULL if there is no room left. */
-static const char *copy_chars(nvtx_meaning *meaning, const char *chars, size_t most)
+static const char *copy_chars(sr_nvtx_meaning *meaning, const char *chars, size_t most)
 {
     size_t size = strnlen(chars, most);
     if (size >= sizeof meaning->text - meaning->text_used)
@@ -122,7 +123,7 @@ static const char *copy_chars(nvtx_meaning *meaning, const char *chars, size_t m
     return copy;
 }
 
-static sreel_arg read_field(nvtx_meaning *meaning, const field *from, const char *bytes)
+static sreel_arg read_field(sr_nvtx_meaning *meaning, const field *from, const char *bytes)
 {
     if (from->form == CHARS)
         return sreel_string(from->name, copy_chars(meaning, bytes, from->size));
@@ -148,10 +149,10 @@ static sreel_arg read_field(nvtx_meaning *meaning, const field *from, const char
     }
 }
 
-void nvtx_read_structured(nvtx_meaning *meaning, const nvtx_domain *domain,
-                          const nvtx_structured *payload)
+void sr_nvtx_read_structured(sr_nvtx_meaning *meaning, const nvtx_domain *domain,
+                             const nvtx_structured *payload)
 {
-    const schema *layout = nvtx_registry_get(NVTX_SCHEMA, domain, payload->schema);
+    const schema *layout = sr_nvtx_registry_get(SR_NVTX_SCHEMA, domain, payload->schema);
     for (size_t i = 0; layout && payload->bytes && i < layout->count; i++) {
         const field *from = &layout->fields[i];
         if (from->offset > payload->size || from->size > payload->size - from->offset)
@@ -164,7 +165,7 @@ void nvtx_read_structured(nvtx_meaning *meaning, const nvtx_domain *domain,
             meaning->message = arg.value.string;
             meaning->registered = NULL;
         } else {
-            nvtx_add_arg(meaning, arg);
+            sr_nvtx_add_arg(meaning, arg);
         }
     }
 }

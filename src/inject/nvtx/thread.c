@@ -7,19 +7,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-_Thread_local nvtx_thread *nvtx_self;
-_Atomic uint32_t nvtx_thread_namings;
+_Thread_local sr_nvtx_thread *sr_nvtx_self;
+_Atomic uint32_t sr_nvtx_thread_namings;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
 static void on_thread_exit(void *argument)
 {
-    nvtx_thread *thread = argument;
-    nvtx_thread_catch_up();
-    nvtx_self = NULL;
+    sr_nvtx_thread *thread = argument;
+    sr_nvtx_thread_catch_up();
+    sr_nvtx_self = NULL;
     for (uint32_t domain = 0; domain <= thread->last_domain; domain++)
-        sr_pages_unmap(thread->stacks[domain], sizeof(nvtx_stack));
+        sr_pages_unmap(thread->stacks[domain], sizeof(sr_nvtx_stack));
     sr_pages_unmap(thread, sizeof *thread);
 }
 
@@ -43,38 +43,39 @@ static uint32_t own_tid(void)
 
 static void take_name(uint32_t id)
 {
-    const nvtx_string *name = nvtx_registry_get(NVTX_THREAD_NAME, NULL, id);
+    const nvtx_string *name = sr_nvtx_registry_get(SR_NVTX_THREAD_NAME, NULL, id);
     if (name) {
         sreel_set_thread_name(name->text);
-        nvtx_registry_set(NVTX_THREAD_NAME, NULL, id, NULL); /* a later thread may have this id */
+        sr_nvtx_registry_set(SR_NVTX_THREAD_NAME, NULL, id,
+                             NULL); /* a later thread may have this id */
     }
 }
 
-nvtx_thread *nvtx_thread_catch_up(void)
+sr_nvtx_thread *sr_nvtx_thread_catch_up(void)
 {
-    if (!nvtx_self && (nvtx_self = map(sizeof *nvtx_self)) && has_exit_key)
-        pthread_setspecific(exit_key, nvtx_self);
-    uint32_t namings = atomic_load(&nvtx_thread_namings);
-    if (nvtx_self && nvtx_self->namings_seen != namings) {
-        nvtx_self->namings_seen = namings;
+    if (!sr_nvtx_self && (sr_nvtx_self = map(sizeof *sr_nvtx_self)) && has_exit_key)
+        pthread_setspecific(exit_key, sr_nvtx_self);
+    uint32_t namings = atomic_load(&sr_nvtx_thread_namings);
+    if (sr_nvtx_self && sr_nvtx_self->namings_seen != namings) {
+        sr_nvtx_self->namings_seen = namings;
         take_name(own_tid());
         take_name((uint32_t)pthread_self());
     }
-    return nvtx_self;
+    return sr_nvtx_self;
 }
 
-nvtx_stack *nvtx_thread_add_stack(nvtx_thread *thread, uint32_t domain)
+sr_nvtx_stack *sr_nvtx_thread_add_stack(sr_nvtx_thread *thread, uint32_t domain)
 {
     thread->last_domain = SR_MAX(thread->last_domain, domain);
-    return thread->stacks[domain] = map(sizeof(nvtx_stack));
+    return thread->stacks[domain] = map(sizeof(sr_nvtx_stack));
 }
 
-void nvtx_name_thread(uint32_t id, const char *name)
+void sr_nvtx_name_thread(uint32_t id, const char *name)
 {
     if (id == own_tid() || id == (uint32_t)pthread_self()) {
         sreel_set_thread_name(name);
     } else {
-        nvtx_registry_set(NVTX_THREAD_NAME, NULL, id, nvtx_register_string(name));
-        atomic_fetch_add(&nvtx_thread_namings, 1);
+        sr_nvtx_registry_set(SR_NVTX_THREAD_NAME, NULL, id, sr_nvtx_register_string(name));
+        atomic_fetch_add(&sr_nvtx_thread_namings, 1);
     }
 }
