@@ -2,6 +2,7 @@
 #include "record/settings.h"
 #include "unit.h"
 
+#include <math.h>
 #include <string.h>
 
 static sreel_status apply(const void *settings, sr_config *config, sreel_error *error)
@@ -64,6 +65,13 @@ TEST(text_is_parsed_strictly)
         {"enabled", "Off", true},
         {"enabled", "2", false},
         {"on_full", "dro", false},
+        {"delay", ".5", true},
+        {"delay", "1.5 min", true},
+        {"delay", "1.2.3s", false},
+        {"delay", "5m", false},
+        {"steps", "0:1", true},
+        {"steps", "1:2:3", false},
+        {"steps", "1:4294967297", false},
     };
     for (size_t i = 0; i < SR_COUNTOF(rows); i++) {
         const sr_setting *setting = sr_settings;
@@ -76,7 +84,16 @@ TEST(text_is_parsed_strictly)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(an_older_caller_gets_defaults_for_what_it_lacks),
+TEST(a_time_that_is_no_time_is_refused)
+{
+    sreel_settings settings = sreel_default_settings();
+    sr_config config;
+    settings.delay = NAN;
+    assert_int_equal(apply(&settings, &config, NULL), SREEL_ERR_ARGUMENT);
+}
+
+RUN_TESTS(cmocka_unit_test(a_time_that_is_no_time_is_refused),
+          cmocka_unit_test(an_older_caller_gets_defaults_for_what_it_lacks),
           cmocka_unit_test(a_newer_caller_is_refused_only_if_it_uses_a_new_field),
           cmocka_unit_test(a_zeroed_struct_is_refused_rather_than_record_nothing),
           cmocka_unit_test(text_is_parsed_strictly))
