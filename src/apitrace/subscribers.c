@@ -9,9 +9,9 @@
 
 /* A subscriber is a seat that is never freed, so a call may look at one that has just been left. */
 struct sreel_api_subscriber {
-    atomic_bool is_taken;
     _Atomic uint64_t serial;   /* in the order of subscribing; 0: it takes no calls */
     _Atomic uint32_t visitors; /* threads that may be using the rest */
+    atomic_bool is_taken;
     sreel_api_callback *callback;
     void *user_data;
     sr_batch batch;

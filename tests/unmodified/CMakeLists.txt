@@ -34,6 +34,8 @@ pkg_check_modules(libav IMPORTED_TARGET libavformat libavcodec libavutil)
 if(libav_FOUND)
   add_library(ffmpeg-plugin MODULE ffmpeg_plugin.c)
   target_link_libraries(ffmpeg-plugin PRIVATE PkgConfig::libav)
+  # Unloaded, the libraries under FFmpeg leak.
+  target_link_options(ffmpeg-plugin PRIVATE LINKER:-z,nodelete)
 endif()
 
 # Tools that are preloaded beside our objects.

@@ -39,12 +39,12 @@ static inline int finish(sr_av_call *call, int result)
 #define OF_SWSCALE(format, codec, filter, scale) scale
 #define QUOTED(version) #version
 
-#define IN_VERSION(release, version, name, parameters, arguments)                                  \
+#define IN_VERSION(release, node, name, parameters, arguments)                                     \
     SREEL_API name sr_##name##_##release;                                                          \
-    SR_EXPORT_AS(sr_##name##_##release, name, QUOTED(version))                                     \
+    SR_EXPORT_AS(sr_##name##_##release, name, QUOTED(node))                                        \
     int sr_##name##_##release parameters                                                           \
     {                                                                                              \
-        static sr_target target = {#name, (release) ? QUOTED(version) : NULL, NULL, NULL};         \
+        static sr_target target = {#name, .version = (release) ? QUOTED(node) : NULL};             \
         return call_##name(release, &target, __builtin_return_address(0), SR_SPREAD arguments);    \
     }
 

@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds decode_time(2);
 
-struct Parser {
+class Parser {
     parser_params params;
     bool has_sequence = false;
     int to_show = -1; /* a picture is shown after the next is submitted */
@@ -25,6 +25,9 @@ struct Parser {
             params.display(params.user_data, &info);
         to_show = -1;
     }
+
+  public:
+    explicit Parser(const parser_params &given) : params(given) {}
 
     int parse(const packet &data)
     {
@@ -70,7 +73,7 @@ int rocDecCreateVideoParser(void **parser, parser_params *params)
 {
     if (!parser || !params)
         return refuse();
-    *parser = new Parser{*params};
+    *parser = new Parser(*params);
     return 0;
 }
 
