@@ -137,6 +137,16 @@ static void structured(void)
     nvtxRangePushEx(
         EVENT(SAYING("cut short"), WITH(EXT, ullValue, (uintptr_t)data), .reserved0 = 1));
     nvtxRangePopPayload(NULL, NULL, 0);
+
+    struct {
+        int64_t first;
+        struct transfer inner;
+    } outer = {0, transfer};
+    schema.entries = &(nvtxPayloadSchemaEntry_t){0, data[0].schemaId, "inner", .offset = 8};
+    schema.numEntries = 1;
+    outer.inner.title = "nested";
+    data[0] = (nvtxPayloadData_t){nvtxPayloadSchemaRegister(NULL, &schema), sizeof outer, &outer};
+    nvtxRangeEndPayload(NULL, nvtxRangeStartPayload(NULL, data, 1), NULL, 0);
 }
 
 static void *name_both(void *main_tid)

@@ -82,10 +82,8 @@ def test_categories_and_payloads():
 def test_structured_payloads():
     trace(PROGRAM, "structured")
     assert problems(summary()) == {}
-    assert span_args() == {
-        "send": {"peer": "-3", "seconds": "0.5", "link": "pci", "bytes": "4096"},
-        "cut short": {"peer": "-3"},
-    }
+    fields = {"peer": "-3", "seconds": "0.5", "link": "pci", "bytes": "4096"}
+    assert span_args() == {"send": fields, "cut short": {"peer": "-3"}, "nested": fields}
 
 
 def test_a_thread_can_name_itself_or_another():

@@ -10,7 +10,7 @@
 typedef enum form { UNKNOWN, SIGNED, UNSIGNED, REAL, CHARS, POINTER_TO_CHARS, REGISTERED } form;
 
 typedef struct field {
-    const char *name;
+    const char *name; /* may be NULL */
     form form;
     size_t offset, size;
     bool is_message;
@@ -18,7 +18,7 @@ typedef struct field {
 
 typedef struct schema {
     size_t count;
-    field fields[];
+    field fields[SR_NVTX_MAX_ARGS];
 } schema;
 
 #define SIGNED_AND_UNSIGNED(number, type)                                                          \
@@ -64,7 +64,34 @@ static field shape_of(const nvtx_schema_entry *entry)
     return (field){.form = is_embedded ? CHARS : UNKNOWN, .size = entry->length};
 }
 
-static void lay_out(schema *out, const nvtx_schema_attributes *attributes)
+/** A field that has no name of its own takes that of the entry which it is nested in. */
+static void add_field(schema *out, const nvtx_schema_entry *entry, field added)
+{
+    const nvtx_string *name = added.name ? NULL : sr_nvtx_register_string(entry->name);
+    added.name = name ? name->text : added.name;
+    added.is_message |= (entry->flags & NVTX_ENTRY_MESSAGE) != 0;
+    if (out->count < SR_COUNTOF(out->fields) &&
+        (added.is_message || !(entry->flags & NVTX_ENTRY_HIDDEN)))
+        out->fields[out->count++] = added;
+}
+
+/** Python describes each field of a NumPy record by a schema of its own. */
+static void add_nested(schema *out, const nvtx_domain *domain, const nvtx_schema_entry *entry)
+{
+    if (entry->flags & (NVTX_ENTRY_POINTER | NVTX_ENTRY_OFFSET | NVTX_ENTRY_ARRAY))
+        return;
+    const schema *inner = sr_nvtx_registry_get(SR_NVTX_SCHEMA, domain, entry->type);
+    for (size_t i = 0; inner && i < inner->count; i++) {
+        field moved = inner->fields[i];
+        moved.offset += entry->offset;
+        if (inner->count == 1 && entry->name)
+            moved.name = NULL; /* it only names the type */
+        add_field(out, entry, moved);
+    }
+}
+
+static void lay_out(schema *out, const nvtx_domain *domain,
+                    const nvtx_schema_attributes *attributes)
 {
     size_t packing = attributes->given & NVTX_GIVES_PACKING ? attributes->packing : 0;
     size_t end = 0; /* of the entry before; 0 if that is not known */
@@ -72,20 +99,16 @@ static void lay_out(schema *out, const nvtx_schema_attributes *attributes)
         const nvtx_schema_entry *entry = &attributes->entries[i];
         field next = shape_of(entry);
         bool is_placed = i == 0 || entry->offset != 0;
+        if (next.form == UNKNOWN && is_placed)
+            add_nested(out, domain, entry);
         if (next.form == UNKNOWN || (!is_placed && end == 0)) {
             end = 0;
             continue;
         }
-        size_t alignment = next.form == CHARS ? 1
-                           : packing          ? SR_MIN(packing, next.size)
-                                              : next.size;
+        size_t alignment = next.form == CHARS ? 1 : SR_MIN(packing ? packing : SIZE_MAX, next.size);
         next.offset = is_placed ? entry->offset : (end + alignment - 1) / alignment * alignment;
         end = next.offset + next.size;
-        const nvtx_string *name = sr_nvtx_register_string(entry->name);
-        next.name = name ? name->text : "payload";
-        next.is_message = entry->flags & NVTX_ENTRY_MESSAGE;
-        if (next.is_message || !(entry->flags & NVTX_ENTRY_HIDDEN))
-            out->fields[out->count++] = next;
+        add_field(out, entry, next);
     }
 }
 
@@ -102,11 +125,11 @@ uint64_t sr_nvtx_register_schema(const nvtx_domain *domain,
     if (!is_struct || !attributes->entries || sr_nvtx_registry_get(SR_NVTX_SCHEMA, domain, id))
         return id;
     int saved_errno = errno;
-    schema *kept = calloc(1, sizeof *kept + attributes->entry_count * sizeof(field));
+    schema *kept = calloc(1, sizeof *kept);
     errno = saved_errno;
     if (!kept)
         return 0;
-    lay_out(kept, attributes);
+    lay_out(kept, domain, attributes);
     sr_nvtx_registry_set(SR_NVTX_SCHEMA, domain, id, kept);
     return id;
 }
@@ -125,8 +148,9 @@ static const char *copy_chars(sr_nvtx_meaning *meaning, const char *chars, size_
 
 static sreel_arg read_field(sr_nvtx_meaning *meaning, const field *from, const char *bytes)
 {
+    const char *key = from->name ? from->name : "payload";
     if (from->form == CHARS)
-        return sreel_string(from->name, copy_chars(meaning, bytes, from->size));
+        return sreel_string(key, copy_chars(meaning, bytes, from->size));
     union {
         uint64_t bits;
         float f32;
@@ -137,15 +161,15 @@ static sreel_arg read_field(sr_nvtx_meaning *meaning, const field *from, const c
     size_t unused_bits = 64 - 8 * from->size;
     switch (from->form) {
     case SIGNED:
-        return sreel_int(from->name, (int64_t)(value.bits << unused_bits) >> unused_bits);
+        return sreel_int(key, (int64_t)(value.bits << unused_bits) >> unused_bits);
     case REAL:
-        return sreel_float(from->name, from->size == sizeof(float) ? value.f32 : value.f64);
+        return sreel_float(key, from->size == sizeof(float) ? value.f32 : value.f64);
     case POINTER_TO_CHARS:
-        return sreel_string(from->name, value.chars);
+        return sreel_string(key, value.chars);
     case REGISTERED:
-        return sreel_string(from->name, value.registered ? value.registered->text : NULL);
+        return sreel_string(key, value.registered ? value.registered->text : NULL);
     default:
-        return sreel_int(from->name, (int64_t)value.bits);
+        return sreel_int(key, (int64_t)value.bits);
     }
 }
 
