@@ -24,7 +24,8 @@ all:
 # The name goes unexpanded through the environment, so that neither make nor the shell parses it.
 demo: export DEMO_VIDEO := $(or $(value VIDEO),$(CLIP))
 demo: demo-programs $(if $(value VIDEO),,$(CLIP))
-	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
+	$(SREEL) record --force --trace none -o $(RECORDING) -- \
+	    build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
 	echo
 	$(SREEL) summary $(RECORDING)
 	echo

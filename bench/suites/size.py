@@ -23,7 +23,18 @@ def _record_demo(
     demo = workspace.demo_build / "bin/video-pipeline"
     with workspace.scratch() as folder:
         recording = folder / "demo.sreel"
-        run(workspace.sreel, "record", "-o", recording, *settings, "--", demo, workspace.clip)
+        run(
+            workspace.sreel,
+            "record",
+            "-o",
+            recording,
+            "--trace",
+            "none",
+            *settings,
+            "--",
+            demo,
+            workspace.clip,
+        )
         spans = summarize(workspace, recording).spans
         size = sum(path.stat().st_size for path in recording.rglob("*") if path.is_file())
     return Figure(label, size / spans, "B", limit=limit, note=f"{spans:,} spans in {size:,} bytes")

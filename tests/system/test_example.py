@@ -10,7 +10,18 @@ pytestmark = pytest.mark.skipif(SANITIZE == "thread", reason="FFmpeg is not buil
 def test_every_frame_of_a_real_video_passes_every_stage(workers):
     source = "testsrc2=size=320x240:rate=25:duration=2"
     run("ffmpeg", "-nostdin", "-f", "lavfi", "-i", source, "-c:v", "libx264", "clip.mp4")
-    sreel("record", "-o", "run.sreel", "--", PIPELINE, "--scale-workers", workers, "clip.mp4")
+    sreel(
+        "record",
+        "-o",
+        "run.sreel",
+        "--trace",
+        "none",
+        "--",
+        PIPELINE,
+        "--scale-workers",
+        workers,
+        "clip.mp4",
+    )
     result = summary()
     assert [counts(result)[name] for name in ("scale", "sws_scale", "consume")] == [50] * 3
     assert problems(result) == {}
