@@ -17,10 +17,12 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
+include(cmake/nvidia.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+include(cmake/private_zstd.cmake)
 
 add_subdirectory(src)
 if(SREEL_ANALYSIS)

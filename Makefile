@@ -3,6 +3,7 @@
 #   make                      the libraries and sreel, in build/release
 #   make demo [VIDEO=FILE]    record a video pipeline, and say what limits it
 #   make test [PRESET=asan]   the tests; the presets are test, asan and tsan
+#   make test-gpu             the tests that need an NVIDIA GPU
 #   make lint                 formatting, static analysis and types
 #   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
 
@@ -12,7 +13,7 @@ RECORDING = build/demo/demo.sreel
 TIMELINE = build/demo/demo.pftrace
 SREEL = build/demo/bin/sreel
 
-.PHONY: all demo demo-programs test lint bench clean
+.PHONY: all demo demo-programs test test-gpu lint bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -23,7 +24,8 @@ all:
 # The name goes unexpanded through the environment, so that neither make nor the shell parses it.
 demo: export DEMO_VIDEO := $(or $(value VIDEO),$(CLIP))
 demo: demo-programs $(if $(value VIDEO),,$(CLIP))
-	$(SREEL) record --force -o $(RECORDING) -- build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
+	$(SREEL) record --force --trace none -o $(RECORDING) -- \
+	    build/demo/bin/video-pipeline -- "$$DEMO_VIDEO"
 	echo
 	$(SREEL) convert $(RECORDING) -o $(TIMELINE)
 	echo "For the timeline, open $(TIMELINE) in Perfetto's UI: https://ui.perfetto.dev"
@@ -45,17 +47,23 @@ $(CLIP): | demo-programs
 
 test:
 	scripts/need-packages build demo test
+	scripts/fetch-nvidia
 	scripts/build $(PRESET)
 	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
 
+test-gpu:
+	scripts/test-gpu
+
 lint:
 	scripts/need-packages build demo test lint
+	scripts/fetch-nvidia
 	scripts/lint
 
 # The peers are optional: one that cannot be installed is shown as skipped.
 bench: demo-programs $(CLIP)
 	scripts/need-packages bench
 	scripts/need-packages peers || true
+	scripts/fetch-nvidia
 	python3 -m bench --build build/demo --clip $(CLIP) --work build/bench $(ONLY)
 
 clean:

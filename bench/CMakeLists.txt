@@ -28,6 +28,20 @@ target_link_libraries(planted-pipeline PRIVATE spanreel::spanreel Threads::Threa
 add_executable(sort-blocks programs/sort_blocks.c)
 target_link_libraries(sort-blocks PRIVATE spanreel::spanreel)
 
+include(../cmake/nvidia.cmake)
+if(TARGET nvtx_headers)
+  add_executable(span-nvtx programs/span_nvtx.c)
+  target_link_libraries(span-nvtx PRIVATE harness nvtx_headers spanreel::spanreel)
+endif()
+
+# Libraries that do nothing, so that what is timed is the wrapper in front of them.
+add_library(empty-libraries SHARED programs/empty_libraries.c)
+set_target_properties(empty-libraries PROPERTIES C_VISIBILITY_PRESET default)
+target_link_options(empty-libraries PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/empty_libraries.map)
+add_executable(span-interposed programs/span_interposed.c)
+target_link_libraries(span-interposed PRIVATE harness empty-libraries)
+
 # The peers are built on request, so that a fault in one skips only that one.
 
 find_package(Tracy QUIET)

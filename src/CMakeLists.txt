@@ -6,11 +6,14 @@ function(add_folder folder)
   target_link_libraries(sr_${folder} PUBLIC ${ARGN})
 endfunction()
 
-# A shared library exports what its version map lists, from the folder `top` and those below it.
-function(add_shared_library name top)
+# A shared library exports what its version map lists, from the folders given and those below them.
+function(add_shared_library name)
   set(map ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
-  add_library(${name} SHARED $<TARGET_OBJECTS:${top}>)
-  target_link_libraries(${name} PRIVATE ${top})
+  add_library(${name} SHARED)
+  foreach(folder IN LISTS ARGN)
+    target_sources(${name} PRIVATE $<TARGET_OBJECTS:${folder}>)
+  endforeach()
+  target_link_libraries(${name} PRIVATE ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--version-script=${map} LINKER:--as-needed)
   target_include_directories(${name} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -20,9 +23,11 @@ function(add_shared_library name top)
 endfunction()
 
 add_folder(base Threads::Threads)
-add_folder(format sr_base PkgConfig::zstd)
+add_folder(format sr_base ${ZSTD_LIBRARY})
 add_folder(sink sr_format)
-add_folder(record sr_sink)
+add_folder(domains sr_base)
+add_folder(record sr_sink sr_domains)
+add_folder(apitrace sr_record)
 
 # Descriptors make thread-local access nearly free, and unlike initial-exec they survive dlopen.
 include(CheckCCompilerFlag)
@@ -34,21 +39,25 @@ endif()
 # Packing two stores into a vector only lengthens the quick path.
 set_source_files_properties(record/events.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-add_shared_library(spanreel sr_record)
+add_shared_library(spanreel sr_record sr_apitrace)
 add_library(spanreel::spanreel ALIAS spanreel)
 # Threads and exit handlers outlive a dlclose; lazy binding is not safe in a signal handler.
 target_link_options(spanreel PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+# Its calls to its own public functions are direct, which a traced call would feel.
+target_link_options(spanreel PRIVATE LINKER:-Bsymbolic-functions)
+
+add_subdirectory(inject)
 
 if(SREEL_ANALYSIS)
   find_package(ZLIB REQUIRED)
   find_package(SQLite3 REQUIRED)
   pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
   find_library(CSV_LIBRARY csv REQUIRED)
-  add_folder(model sr_base)
-  add_folder(wire sr_base ZLIB::ZLIB PkgConfig::zstd SQLite::SQLite3 ${CSV_LIBRARY})
-  add_folder(read sr_model sr_format sr_wire m)
   # libstdc++ demangles; named by its soname, it needs no g++.
-  add_folder(analyze sr_model PkgConfig::pcre2 -l:libstdc++.so.6 m)
+  add_folder(model sr_base -l:libstdc++.so.6)
+  add_folder(wire sr_base ZLIB::ZLIB ${ZSTD_LIBRARY} SQLite::SQLite3 ${CSV_LIBRARY})
+  add_folder(read sr_model sr_format sr_wire m)
+  add_folder(analyze sr_model PkgConfig::pcre2 m)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
 

@@ -6,7 +6,7 @@ file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS units)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE sr_api sr_record PkgConfig::cmocka)
+  target_link_libraries(${name} PRIVATE sr_api sr_apitrace PkgConfig::cmocka)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
@@ -15,6 +15,11 @@ file(GLOB scenarios CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
 add_executable(scenario ${scenarios})
 target_compile_features(scenario PRIVATE cxx_std_17)
 target_link_libraries(scenario PRIVATE spanreel::spanreel Threads::Threads m)
+target_include_directories(scenario PRIVATE ../src) # to act as an injected object
+
+add_subdirectory(unmodified)
+
+add_subdirectory(nvidia)
 
 file(GLOB suites CONFIGURE_DEPENDS system/test_*.py)
 foreach(suite IN LISTS suites)

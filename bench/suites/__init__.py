@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 
 from bench.suites import (
     diff_noise,
+    ffmpeg,
     idle,
+    interposed,
     json_reader,
+    nvtx,
     prediction,
     report,
     size,
@@ -19,6 +22,9 @@ from bench.workspace import Workspace
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "nvtx": nvtx.measure,
+    "interposed": interposed.measure,
+    "ffmpeg": ffmpeg.measure,
     "size": size.measure,
     "start": start.measure,
     "summary": summary.measure,

@@ -13,6 +13,27 @@ sr_text sr_text_within(const char *string, size_t limit)
     return (sr_text){string, size};
 }
 
+bool sr_matches_wildcards(const char *string, const char *pattern)
+{
+    const char *after_star = NULL;
+    const char *star_ends = NULL;
+    while (*string) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_ends = string;
+        } else if (*pattern == *string) {
+            pattern++;
+            string++;
+        } else if (after_star) {
+            pattern = after_star;
+            string = ++star_ends;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
 size_t sr_utf8_next(sr_text text, uint32_t *code_point)
 {
     static const uint32_t shortest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -36,4 +57,13 @@ size_t sr_utf8_next(sr_text text, uint32_t *code_point)
         return 0;
     *code_point = value;
     return size;
+}
+
+char *sr_put_utf8(char *at, uint32_t c)
+{
+    int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    *at++ = (char)(following ? 0xFF80U >> following | c >> 6 * following : c);
+    while (following-- > 0)
+        *at++ = (char)(0x80 | (c >> 6 * following & 0x3F));
+    return at;
 }

@@ -39,7 +39,15 @@ static inline bool sr_text_ends_with(sr_text text, sr_text suffix)
  */
 sr_text sr_text_within(const char *string, size_t limit);
 
+/** Whether all of `string` is `pattern`, in which a * stands for any run of bytes. */
+bool sr_matches_wildcards(const char *string, const char *pattern);
+
 /** The size of the valid UTF-8 character that starts `text`, or 0 if there is none. */
 size_t sr_utf8_next(sr_text text, uint32_t *code_point);
+
+enum { SR_MAX_UTF8 = 4 };
+
+/** Writes a character, which must be at most 0x10FFFF, and returns its end. */
+char *sr_put_utf8(char *at, uint32_t c);
 
 #endif

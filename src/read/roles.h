@@ -1,4 +1,4 @@
-/** What producers' names mean. That knowledge ends in the readers: analyses see only roles. */
+/** What producers' names mean. Only readers and injected objects know: analyses see roles. */
 #ifndef SR_READ_ROLES_H
 #define SR_READ_ROLES_H
 
@@ -14,5 +14,8 @@ sreel_role sr_api_role(sr_text name);
 
 /** A range that a framework marked on the host: a step, a wait for input, a collective, or none. */
 sreel_role sr_annotation_role(sr_text name);
+
+/** What to call a CUDA copy, by the copyKind of CUPTI or nsys. */
+const char *sr_copy_name(uint64_t kind);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "record/filter.h"
 #include "record/fork.h"
+#include "record/open_async.h"
 #include "record/thread.h"
+#include "record/window.h"
 
 /* A time record, the event, and a span's time and track. */
 enum { MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1 };
@@ -46,8 +48,9 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
     if (sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &id))
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
-    uint32_t tagged = define_label(thread, site->name, category, site->role);
-    __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
+    uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
+    if (!sr_is_cue(site)) /* whose begin must never take the quick path */
+        __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }
 
@@ -134,6 +137,8 @@ static bool put_event(sr_thread *thread, const sr_event *event)
         if (event->track)
             *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     }
+    if (event->kind == SR_PUSH && event->domain)
+        *at++ = sr_head(SR_IN_DOMAIN, label_of(thread, event->domain), 0);
     for (size_t i = 0; i < event->arg_count; i++)
         at = put_arg(thread, at, end, &event->args[i]);
     sr_thread_publish(thread, at);
@@ -148,19 +153,102 @@ static bool put_event(sr_thread *thread, const sr_event *event)
 /** An end is recorded only if its begin was, so a lost begin counts for both. */
 static unsigned events_lost_with(const sr_event *event)
 {
-    return opens_span(event) ? 2 : 1;
+    return opens_span(event) || event->kind == SR_PUSH ? 2 : 1;
 }
 
-static void write_with_site(sr_thread *thread, const sr_event *event)
+static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
 {
-    if (sr_filter_keeps(event->site)) {
-        bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
-        if (!too_deep && put_event(thread, event))
-            return;
-        sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
-                        events_lost_with(event));
+    bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
+    if (!too_deep && put_event(thread, event))
+        return true;
+    sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
+                    events_lost_with(event));
+    return false;
+}
+
+static void put_pauses(sr_thread *thread, bool is_the_end)
+{
+    static sreel_site site = {"paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_track track = {.name = "capture window"};
+    for (sr_pause pause; sr_window_take_pause(is_the_end, &pause);)
+        put_or_count_as_lost(thread,
+                             &(sr_event){.kind = SR_SPAN,
+                                         .site = &site,
+                                         .words = {(uint64_t)(pause.end_ns - pause.start_ns)},
+                                         .track = &track,
+                                         .start_ns = pause.start_ns});
+}
+
+static bool is_in_window(sr_thread *thread, const sr_event *event)
+{
+    const sr_control *control = sr_window_control();
+    uint32_t edges = sr_control_edges(control);
+    if (SR_LIKELY(edges == 0))
+        return true;
+    bool is_open = edges % 2 == 0;
+    /* A thread that has met a pause takes the slow path once more after it, to record it. */
+    sr_thread_allow_quick_path(thread, is_open);
+    if (is_open)
+        put_pauses(thread, false);
+    return event->kind == SR_SPAN ? sr_control_was_open_at(control, event->start_ns) : is_open;
+}
+
+static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
+{
+    bool is_wanted = event->ignores_window || is_in_window(thread, event);
+    return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
+}
+
+static bool is_cue(const sr_thread *thread, const sr_event *event)
+{
+    bool may_be = opens_span(event) ? !thread->open_cue.is_open
+                                    : event->kind == SR_ASYNC_BEGIN || event->kind == SR_PUSH;
+    return may_be && sr_is_cue(event->site);
+}
+
+static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
+{
+    sr_outcome outcome = sr_cue_begin() ? SR_HOLDS_WINDOW | put_if_in_window(thread, event) : 0;
+    if (opens_span(event)) {
+        thread->open_cue = (sr_open_cue){true, outcome, thread->skipped};
+        thread->floor = thread->top;
+        thread->skipped = 0;
     }
-    thread->skipped += opens_span(event);
+    return outcome;
+}
+
+static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
+{
+    bool is_kept = sr_filter_keeps(event->site);
+    if (is_kept && is_cue(thread, event))
+        return write_cue(thread, event);
+    sr_outcome outcome = is_kept ? put_if_in_window(thread, event) : 0;
+    thread->skipped += opens_span(event) && !outcome;
+    return outcome;
+}
+
+static void end_as_begun(sr_thread *thread, const sr_event *event, sr_outcome of_begin)
+{
+    if (of_begin & SR_RECORDED)
+        put_or_count_as_lost(thread, event);
+    if (of_begin & SR_HOLDS_WINDOW)
+        sr_cue_end();
+}
+
+static void write_async_end(sr_thread *thread, const sr_event *event)
+{
+    sr_outcome of_begin = sr_open_async_take(event->site, event->words[0]);
+    /* Until the window has been closed, an end with no begin is a mistake, and worth showing. */
+    if (!of_begin && sr_filter_keeps(event->site) && sr_control_edges(sr_window_control()) == 0)
+        of_begin = SR_RECORDED;
+    end_as_begun(thread, event, of_begin);
+}
+
+static void write_pop(sr_thread *thread, const sr_event *event)
+{
+    if (!event->of_push)
+        sr_thread_tally(thread, SR_TALLY_UNMATCHED_END, 1);
+    end_as_begun(thread, event, event->of_push);
 }
 
 /** An end, or args. */
@@ -169,14 +257,20 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
     bool is_end = event->kind == SR_END;
     if (thread->skipped) {
         thread->skipped -= is_end;
+        return;
+    }
+    bool is_of_cue = thread->open_cue.is_open && thread->top == thread->floor;
+    if (is_of_cue && !(thread->open_cue.outcome & SR_RECORDED)) {
+        thread->skipped = is_end ? thread->open_cue.skipped : 0;
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
     } else {
-        if (!put_event(thread, event))
-            sr_thread_tally(thread, SR_TALLY_LOST_NO_ROOM, 1);
+        put_or_count_as_lost(thread, event);
         if (is_end)
             thread->skipped = (--thread->top)->skipped;
     }
+    if (is_of_cue && is_end)
+        sr_thread_end_cue(thread);
 }
 
 static void enter(sr_thread *thread, uint32_t generation)
@@ -185,7 +279,8 @@ static void enter(sr_thread *thread, uint32_t generation)
     if (SR_UNLIKELY(thread->generation != generation)) {
         sr_thread_join(thread, generation);
         /* Even if the filter keeps nothing: an empty recording tells more than a missing one. */
-        sr_thread_attach(thread);
+        if (!sr_control_is_closed(sr_window_control()))
+            sr_thread_attach(thread);
     }
 }
 
@@ -196,23 +291,43 @@ static void leave(sr_thread *thread)
     sr_guard_drop(thread, thread->generation);
 }
 
-void sr_write_event(const sr_event *event)
+sr_outcome sr_write_event(const sr_event *event)
 {
     sr_thread *thread = sr_this_thread();
     uint32_t generation = sr_generation_after_any_fork();
     if (generation == SR_OFF)
-        return;
+        return 0;
     if (sr_is_guarded(thread)) {
-        if (event->site && sr_filter_keeps(event->site))
+        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed())
             sr_thread_count_interrupting(thread, events_lost_with(event));
-        return;
+        return 0;
     }
+    sr_outcome outcome = 0;
     enter(thread, generation);
-    if (event->site)
-        write_with_site(thread, event);
+    if (event->kind == SR_ASYNC_END)
+        write_async_end(thread, event);
+    else if (event->kind == SR_POP)
+        write_pop(thread, event);
+    else if (event->site)
+        outcome = write_with_site(thread, event);
     else
         write_to_innermost(thread, event);
+    if (event->kind == SR_ASYNC_BEGIN)
+        sr_open_async_add(event->site, event->words[0], outcome);
     leave(thread);
+    return outcome;
+}
+
+void sr_write_last_pauses(void)
+{
+    sr_thread *thread = &sr_self;
+    uint32_t generation = sr_generation();
+    if (generation == SR_OFF || !sr_recorder_has_files())
+        return;
+    if (thread->generation != generation)
+        sr_thread_join(thread, generation);
+    sr_window_keep_time(0);
+    put_pauses(thread, true);
 }
 
 void sr_refuse_event(void)

@@ -1,19 +1,8 @@
-/** The public event functions, and the quick path that a plain begin or end takes. */
+/** The public event functions, of which a plain begin or end takes the quick path. */
 #include "record/event_writer.h"
 #include "record/filter.h"
 #include "record/fork.h"
-#include "record/thread.h"
-
-enum { PREFETCH_WORDS = 64 };
-
-static inline void prefetch_to_write(const uint64_t *word)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw %0" : : "m"(*word)); /* the builtin needs -march to choose it */
-#else
-    __builtin_prefetch(word, 1);
-#endif
-}
+#include "record/quick.h"
 
 /** Stands in for a NULL site, so that the end that follows still has its begin. */
 static sreel_site nameless = {.level = SREEL_DEFAULT_LEVEL};
@@ -23,48 +12,28 @@ static inline sreel_site *or_nameless(sreel_site *site)
     return site ? site : &nameless;
 }
 
-/** True if the thread's state is that of the running recording, and its guard is free. */
-static inline bool is_current(const sr_thread *thread, uint32_t *generation)
+/* These two are out of line, so that the quick paths need no stack frame. */
+static SR_NOINLINE void end_slowly(void)
 {
-    *generation = sr_generation();
-    return atomic_load_explicit(&thread->state, memory_order_relaxed) == *generation;
+    sr_write_event(&(sr_event){.kind = SR_END});
 }
 
-/** Reads the counter and appends one word. False, with nothing done, in any unusual case. */
-static SR_ALWAYS_INLINE bool append_quickly(sr_thread *thread, sr_kind kind, uint32_t label)
+static SR_NOINLINE void begin_slowly(sr_thread *thread, sreel_site *site)
 {
-    uint64_t now = sr_read_counter();
-    uint64_t elapsed = now - thread->last_ticks;
-    sr_region *chunk = thread->chunk;
-    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    if (SR_UNLIKELY(used >= thread->quick_capacity || elapsed != (uint32_t)elapsed))
-        return false;
-    thread->last_ticks = now;
-    if (kind == SR_BEGIN) {
-        thread->top->ticks = now;
-        /* The writer's core has read these lines, and taking them back is slow. */
-        prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
-    }
-    chunk->words[used] = sr_head(kind, label, elapsed);
-    atomic_store_explicit(&chunk->used, used + 1, memory_order_release);
-    return true;
-}
-
-/* Out of line, so that the quick paths need no stack frame. */
-static SR_NOINLINE void write_plain(sr_kind kind, sreel_site *site)
-{
-    sr_write_event(&(sr_event){.kind = kind, .site = site});
+    if (sr_is_shut_out(thread, site))
+        thread->skipped++;
+    else
+        sr_write_event(&(sr_event){.kind = SR_BEGIN, .site = site});
 }
 
 static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
 {
     uint32_t generation;
     uint32_t label;
-    if (SR_LIKELY(sr_untag(__atomic_load_n(&site->cache, __ATOMIC_ACQUIRE), &label) &&
-                  is_current(thread, &generation))) {
+    if (SR_LIKELY(sr_may_begin_quickly(thread, site, &label, &generation))) {
         sr_guard_take(thread);
         if (SR_LIKELY(thread->top != thread->stack_end &&
-                      append_quickly(thread, SR_BEGIN, label))) {
+                      sr_append_quickly(thread, SR_BEGIN, label, NULL, 0))) {
             thread->top->label = label;
             thread->top++->skipped = thread->skipped;
             thread->skipped = 0;
@@ -73,22 +42,23 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
         }
         sr_guard_drop(thread, generation);
     }
-    write_plain(SR_BEGIN, site);
+    begin_slowly(thread, site);
 }
 
 static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
 {
     uint32_t generation;
-    if (SR_LIKELY(is_current(thread, &generation))) {
+    if (SR_LIKELY(sr_is_current(thread, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->stack && append_quickly(thread, SR_END, 0))) {
+        if (SR_LIKELY(thread->top != thread->floor &&
+                      sr_append_quickly(thread, SR_END, 0, NULL, 0))) {
             thread->skipped = (--thread->top)->skipped;
             sr_guard_drop(thread, generation);
             return;
         }
         sr_guard_drop(thread, generation);
     }
-    write_plain(SR_END, NULL);
+    end_slowly();
 }
 
 void sreel_begin_on_(struct sreel_skipped_ *thread, sreel_site *site)
@@ -106,7 +76,7 @@ void sreel_begin(sreel_site *site)
     sr_thread *thread = sr_this_thread();
     uint32_t generation;
     site = or_nameless(site);
-    if (!sr_filter_keeps(site) && is_current(thread, &generation))
+    if (!sr_filter_keeps(site) && sr_is_current(thread, &generation))
         thread->skipped++;
     else
         begin_kept(thread, site);
@@ -116,7 +86,7 @@ void sreel_end(void)
 {
     sr_thread *thread = sr_this_thread();
     uint32_t generation;
-    if (thread->skipped && is_current(thread, &generation))
+    if (thread->skipped && sr_is_current(thread, &generation))
         thread->skipped--;
     else
         end_kept(thread);

@@ -1,5 +1,6 @@
 """Runs what was built. CTest sets BUILD_DIR; by hand, the default is that of `make test`."""
 
+import csv
 import json
 import os
 import subprocess
@@ -18,6 +19,8 @@ SANITIZE = os.environ.get("SANITIZE", "")
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("SREEL_")},
     "TSAN_OPTIONS": "halt_on_error=1 die_after_fork=0 atexit_sleep_ms=0",
+    # Sanitized objects cannot go into a plain program, such as sh. Tests of them say --trace.
+    **({"SREEL_TRACE": "none"} if SANITIZE else {}),
 }
 
 
@@ -61,6 +64,18 @@ def counts(result):
 
 def problems(result):
     return {problem["kind"]: problem["count"] for problem in result["problems"]}
+
+
+def rows(sql):
+    return list(csv.reader(sreel("query", "--raw", "run.sreel", sql).stdout.splitlines()))[1:]
+
+
+def span_args():
+    """By the span's name, as text."""
+    found = {}
+    for name, key, value in rows("select name, key, value from spans join args on span_id = id"):
+        found.setdefault(name, {})[key] = value
+    return found
 
 
 def events(trace="run.sreel"):

@@ -36,7 +36,7 @@ def test_children_are_recorded_wherever_they_run():
 
 def test_the_advice_can_be_pasted_into_a_shell():
     said = sreel("record", "-o", "it's $HOME", "--", SCENARIO, "spans", 1).stderr
-    assert shlex.split(said.splitlines()[1]) == ["sreel", "summary", "it's $HOME"]
+    assert shlex.split(said.splitlines()[1]) == ["sreel", "report", "it's $HOME"]
 
 
 def test_a_recording_is_replaced_only_when_told():

@@ -296,3 +296,19 @@ def test_stages_that_take_turns():
 def test_one_long_wait_does_not_call_for_more_workers():
     events = [*loop([1000] * 20 + [40_000] + [1000] * 20, wait=1), input_wait(20_010, 39_000)]
     assert "across epochs" in finding(report_of(events), "input-starved")["advice"]
+
+
+@pytest.mark.parametrize("role", ["work", ""])
+def test_a_librarys_calls_do_not_displace_the_programs_own_stages(role):
+    events = []
+    for name, tid, _, _, start, end, _ in simulate([("unpack", 200, 1), ("infer", 400, 1)]):
+        events.append(mark(role, name, start, end - start, tid=tid))
+        events += [mark("work", "send", start + 1, 190, cat="stage:decode", tid=tid)] * (
+            name == "unpack"
+        )
+    result = report_of(events)
+    assert [(stage["name"], stage["items"]) for stage in result["stages"]] == [
+        ("unpack", 200),
+        ("infer", 200),
+    ]
+    assert finding(result, "slow-stage")["subject"] == "infer"

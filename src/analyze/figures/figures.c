@@ -3,7 +3,7 @@
 /** What one thread does in turn, inside steps or to feed a device, other figures tell better. */
 static bool is_only_a_loop(const sr_figures *figures)
 {
-    return figures->pipeline.is_inferred &&
+    return !figures->pipeline.has_marks &&
            (figures->graph.nodes.count > 0 ||
             (figures->pipeline.pools.count < 2 &&
              (figures->steps.count > 0 || figures->devices.launch_calls > 0)));

@@ -20,7 +20,7 @@ typedef struct builder {
     SR_VEC(uint32_t) owners; /* by span */
     sr_tallies own_work;
     sr_pool own;
-    SR_VEC(sr_interval) lives; /* by track */
+    sr_interval *lives; /* by track */
 } builder;
 
 static bool is_stage(uint32_t owner)
@@ -32,6 +32,11 @@ static bool names_stage(sr_text category)
 {
     return category.size > strlen(SR_STAGE_CATEGORY) &&
            sr_text_starts_with(category, SR_TEXT(SR_STAGE_CATEGORY));
+}
+
+static bool is_part_of_stage(const sreel_trace *trace, const sr_span *span)
+{
+    return names_stage(sr_label_category(trace, span->label));
 }
 
 static uint32_t stage_of(builder *self, const sr_span *span)
@@ -49,14 +54,25 @@ static uint32_t stage_of(builder *self, const sr_span *span)
                                      .pool = SR_NONE,
                                      .first_ns = INT64_MAX,
                                      .is_loop = span->role == SREEL_ROLE_STEP});
-        *known = sr_scene_check(self->scene, index < pipeline->stages.count) ? index + 1 : 0;
+        if (!sr_scene_check(self->scene, index < pipeline->stages.count))
+            return NOBODY;
+        pipeline->stages.items[index].has_own_spans |= !is_part_of_stage(self->scene->trace, span);
+        *known = index + 1;
     }
     return *known - 1;
 }
 
+/** A traced library's call inside one of the program's own stages is a part of that stage. */
+static bool is_detail(const builder *self, const sr_span *span, uint32_t outer)
+{
+    return is_stage(outer) && self->pipeline->stages.items[outer].has_own_spans &&
+           !self->pipeline->stages.items[outer].is_loop &&
+           is_part_of_stage(self->scene->trace, span);
+}
+
 static uint32_t owner_of(builder *self, const sr_span *span, uint32_t outer, bool steps_are_stage)
 {
-    if (span->is_unfinished)
+    if (span->is_unfinished || (span->role == SREEL_ROLE_WORK && is_detail(self, span, outer)))
         return outer;
     if (sr_is_wait(span))
         return span->role == SREEL_ROLE_WAIT_INPUT ? STARVED : BLOCKED;
@@ -133,7 +149,8 @@ static void walk_thread(builder *self, const sr_track *track)
             note_start(self, owner, span);
         if (time.start_ns > time.end_ns || span->is_unfinished)
             continue;
-        if (is_stage(owner) && (owner != outer || span->role == SREEL_ROLE_WORK)) {
+        if (is_stage(owner) &&
+            (owner != outer || (span->role == SREEL_ROLE_WORK && !is_detail(self, span, outer)))) {
             count_items(self, &self->pipeline->stages.items[owner], span);
             sr_widen(&self->own.active, time);
         }
@@ -149,8 +166,7 @@ static void walk_async(builder *self, const sr_track *track)
 {
     SR_EACH (span, &track->spans) {
         sr_interval time = steady_part(self, span);
-        bool is_wait_of_stage =
-            sr_is_wait(span) && names_stage(sr_label_category(self->scene->trace, span->label));
+        bool is_wait_of_stage = sr_is_wait(span) && is_part_of_stage(self->scene->trace, span);
         if (span->is_unfinished || time.start_ns > time.end_ns ||
             (span->role != SREEL_ROLE_WORK && !is_wait_of_stage))
             continue;
@@ -200,7 +216,7 @@ static void add_track(builder *self, uint32_t index)
     sr_rank_tallies(&self->own_work);
     if (self->own_work.count > 0)
         join_pool(self, index);
-    SR_SCENE_PUSH(self->scene, &self->lives, self->own.active);
+    self->lives[index] = self->own.active;
     free(self->own_work.items);
 }
 
@@ -211,7 +227,7 @@ static void count_workers(builder *self, sr_pool *pool)
     SR_EACH (index, &pool->tracks) {
         const sr_track *track = &self->scene->trace->tracks.items[*index];
         if (track->kind == SR_THREAD_TRACK)
-            SR_SCENE_PUSH(self->scene, &times, self->lives.items[*index]);
+            SR_SCENE_PUSH(self->scene, &times, self->lives[*index]);
         else
             SR_EACH (span, &track->spans)
                 if (span->role == SREEL_ROLE_WORK && !span->is_unfinished)
@@ -264,14 +280,22 @@ static void finish(builder *self)
     SR_SORT(&pipeline->stages, compare_stages);
 }
 
-static bool has_marks(const sreel_trace *trace)
+typedef enum marks { NO_MARKS, SOME_MARKS, OWN_MARKS } marks;
+
+/** Traced libraries mark their calls and their async work, whatever the program does about its own.
+ */
+static marks find_marks(const sreel_trace *trace)
 {
+    marks found = NO_MARKS;
     SR_EACH (track, &trace->tracks)
-        if (track->kind != SR_STREAM_TRACK)
-            SR_EACH (span, &track->spans)
-                if (span->role == SREEL_ROLE_WORK)
-                    return true;
-    return false;
+        SR_EACH (span, &track->spans) {
+            if (span->role != SREEL_ROLE_WORK || track->kind == SR_STREAM_TRACK)
+                continue;
+            if (track->kind == SR_THREAD_TRACK && !is_part_of_stage(trace, span))
+                return OWN_MARKS;
+            found = SOME_MARKS;
+        }
+    return found;
 }
 
 static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
@@ -282,6 +306,7 @@ static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
     builder self = {scene, pipeline, during, plain,
                     .count_key = sr_find_string(trace, SR_KEY_COUNT)};
     self.stage_of_label = sr_scene_array(scene, trace->labels.count, sizeof(uint32_t));
+    self.lives = sr_scene_array(scene, trace->tracks.count, sizeof(sr_interval));
     for (uint32_t t = 0; !scene->out_of_memory && t < trace->tracks.count; t++)
         add_track(&self, t);
     sr_rank_tallies(&pipeline->shares);
@@ -289,14 +314,16 @@ static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
         finish(&self);
     free(self.stage_of_label);
     free(self.owners.items);
-    free(self.lives.items);
+    free(self.lives);
     sr_interner_release(&self.pool_keys);
 }
 
 void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
 {
-    sr_plain_stages plain = {0};
-    if (!has_marks(scene->trace) && !(plain = sr_infer_stages(scene)).kinds)
+    marks found = find_marks(scene->trace);
+    sr_plain_stages plain = found == OWN_MARKS ? (sr_plain_stages){0}
+                                               : sr_infer_stages(scene, found == NO_MARKS ? 2 : 1);
+    if (found == NO_MARKS && !plain.kinds)
         return;
     sr_interval during = {from_ns, scene->trace->end_ns};
     measure(scene, plain, during, pipeline);
@@ -304,6 +331,7 @@ void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
         sr_pipeline_release(pipeline);
         measure(scene, plain, during, pipeline);
     }
+    pipeline->has_marks = found != NO_MARKS;
     free(plain.kinds);
     free(plain.is_bystander);
 }

@@ -12,9 +12,10 @@
 #define SR_STAGE_CATEGORY "stage:"
 
 typedef struct sr_stage {
-    uint32_t name; /* in the pipeline's `names` */
-    uint32_t pool; /* the one that does most of its work */
-    bool is_loop;  /* it is what the steps do when they do not wait */
+    uint32_t name;      /* in the pipeline's `names` */
+    uint32_t pool;      /* the one that does most of its work */
+    bool is_loop;       /* it is what the steps do when they do not wait */
+    bool has_own_spans; /* that are named for it, rather than for a function that is part of it */
     int64_t first_ns;
     int64_t items;
     int64_t work_ns;        /* less waits, and other stages inside it */
@@ -32,7 +33,8 @@ typedef struct sr_pool {
 } sr_pool;
 
 typedef struct sr_pipeline {
-    bool is_inferred; /* from plain spans, for want of marks */
+    bool has_marks;
+    bool is_inferred; /* in whole or in part, from plain spans */
     sr_interval window;
     int64_t window_ns; /* less its holes */
     sr_interner names;
@@ -69,6 +71,6 @@ typedef struct sr_plain_stages {
 bool sr_find_main_phase(sr_scene *scene, const sr_pipeline *pipeline, sr_interval *during);
 
 /** plain_stages.c */
-sr_plain_stages sr_infer_stages(sr_scene *scene);
+sr_plain_stages sr_infer_stages(sr_scene *scene, size_t fewest);
 
 #endif

@@ -101,9 +101,10 @@ static bool survey_thread(survey *self, uint32_t track)
         if (span->is_unfinished)
             continue;
         if (span->start_ns < taken_until_ns) {
-            if (stage && span->parent == stage_index && kind == SR_WORK_NAME)
+            if (stage && span->parent == stage_index &&
+                (kind == SR_WORK_NAME || span->role == SREEL_ROLE_WORK))
                 vote(stage, name, span->duration_ns);
-        } else if (kind != SR_IGNORED_NAME || sr_is_wait(span)) {
+        } else if (kind != SR_IGNORED_NAME || sr_is_wait(span) || span->role == SREEL_ROLE_WORK) {
             taken_until_ns = sr_span_end(span);
             stage_index = i;
             stage = kind == SR_WORK_NAME ? note_stage(self, track, name) : NULL;
@@ -172,7 +173,7 @@ static bool unwrap(survey *self)
     return has_changed;
 }
 
-sr_plain_stages sr_infer_stages(sr_scene *scene)
+sr_plain_stages sr_infer_stages(sr_scene *scene, size_t fewest)
 {
     size_t name_count = sr_interner_count(&scene->names);
     survey self = {scene, .kinds = sr_scene_array(scene, name_count, 1),
@@ -192,7 +193,7 @@ sr_plain_stages sr_infer_stages(sr_scene *scene)
     free(self.usages);
     free(self.on_track.items);
     free(self.stages.items);
-    if (is_pipeline && self.stages.count > 1 && self.stages.count <= MOST_STAGES)
+    if (is_pipeline && self.stages.count >= fewest && self.stages.count <= MOST_STAGES)
         return (sr_plain_stages){self.kinds, self.is_bystander};
     free(self.kinds);
     free(self.is_bystander);

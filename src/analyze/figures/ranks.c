@@ -77,7 +77,8 @@ void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks)
         if (rank)
             add_track(scene, rank, spans, from_ns);
     }
-    SR_SORT(&ranks->all, compare_ranks);
+    if (ranks->all.items)
+        SR_SORT(&ranks->all, compare_ranks);
     sr_interner_release(&keys);
 }
 

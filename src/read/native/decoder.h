@@ -20,12 +20,18 @@ typedef struct sr_stacked_span {
     uint32_t span;
 } sr_stacked_span;
 
+typedef struct sr_pushed_span {
+    uint64_t serial;
+    uint32_t span; /* SR_NONE once it is popped */
+} sr_pushed_span;
+
 typedef struct sr_native_thread {
     sr_piece_body piece; /* the last one read */
     uint64_t ticks;
     uint32_t track; /* SR_NONE until it has an event */
     sr_string name;
     SR_VEC(sr_stacked_span) stack;
+    SR_VEC(sr_pushed_span) pushed;
     uint64_t unknown; /* open spans, above the restated ones, whose begins were lost */
 } sr_native_thread;
 
@@ -36,11 +42,14 @@ typedef struct sr_decoder {
     SR_VEC(int64_t) boot_offsets;
     SR_VEC(sr_definition) definitions; /* by id */
     sr_definition stand_in;
+    sr_interner mangled_names;
+    SR_VEC(sr_string) demangled_names;
     uint32_t part;
     const char *path;
     /* Of this one. */
     uint64_t identity;
     uint64_t link_scope;
+    bool is_packed;
     uint32_t process;
     sr_timeline timeline;
     uint64_t tallies[SR_TALLY_COUNT];
@@ -97,6 +106,10 @@ sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 /** NULL if its begin is unknown. */
 sr_span *sr_decoder_innermost_span(sr_decoder *decoder);
 void sr_decoder_end_span(sr_decoder *decoder);
+
+/** For spans that need not nest. The first is as sr_decoder_begin_span(). */
+sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
+void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);

@@ -30,6 +30,18 @@ static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type 
         into->args = sr_builder_arg(builder, into->args, arg);
 }
 
+static void read_domain(sr_decoder *decoder, uint32_t id, event *into)
+{
+    sr_builder *builder = decoder->builder;
+    uint32_t label = sr_decoder_label(decoder, id)->label;
+    if (label == SR_NONE)
+        return;
+    sr_arg domain = {sr_builder_string(builder, SR_TEXT(SR_KEY_DOMAIN)), SR_VALUE_STRING,
+                     .value.string = builder->trace->labels.items[label].name};
+    into->args = sr_builder_arg(builder, into->args, domain);
+    into->yields = true; /* where domains cross, the program's own ranges keep their place */
+}
+
 /** Returns the record after the details. */
 static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, const uint64_t *end,
                                     event *into)
@@ -45,6 +57,9 @@ static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, con
             break;
         case SR_YIELDS:
             into->yields = true;
+            break;
+        case SR_IN_DOMAIN:
+            read_domain(decoder, sr_head_id(*at), into);
             break;
         case SR_AT:
             into->yields = true;
@@ -176,6 +191,16 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
         break;
     case SR_END:
         sr_decoder_end_span(decoder);
+        break;
+    case SR_PUSH:
+        next = read_details(decoder, next, end, &read);
+        if ((span = sr_decoder_push_span(decoder, id, record[1]))) {
+            span->args = read.args;
+            span->yields = read.yields;
+        }
+        break;
+    case SR_POP:
+        sr_decoder_pop_span(decoder, record[1]);
         break;
     case SR_ADD_ARGS:
         span = sr_decoder_innermost_span(decoder);

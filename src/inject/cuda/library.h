@@ -1,0 +1,36 @@
+/** CUPTI, found at run time. */
+#ifndef SR_INJECT_CUDA_LIBRARY_H
+#define SR_INJECT_CUDA_LIBRARY_H
+
+#include "base/macros.h"
+
+#include <cupti_activity.h>
+#include <stdbool.h>
+
+#define SR_CUPTI_FUNCTIONS(X)                                                                      \
+    X(ActivityDisable)                                                                             \
+    X(ActivityEnable)                                                                              \
+    X(ActivityFlushAll)                                                                            \
+    X(ActivityGetNextRecord)                                                                       \
+    X(ActivityGetNumDroppedRecords)                                                                \
+    X(ActivityRegisterCallbacks)                                                                   \
+    X(ActivityRegisterTimestampCallback)                                                           \
+    X(EnableCallback)                                                                              \
+    X(GetCallbackName)                                                                             \
+    X(GetResultString)                                                                             \
+    X(SetThreadIdType)                                                                             \
+    X(Subscribe)                                                                                   \
+    X(Unsubscribe)
+
+#define SR_CUPTI_POINTER(name) __typeof__(cupti##name) *name;
+extern SR_HIDDEN struct sr_cupti {
+    SR_CUPTI_FUNCTIONS(SR_CUPTI_POINTER)
+} sr_cupti;
+
+/** Fills in `sr_cupti`, or leaves a note that says why it cannot. */
+bool sr_cuda_load_cupti(void);
+
+/** True for success. Otherwise leaves a note: "CUPTI could not `action`", and the error. */
+bool sr_cuda_check(CUptiResult result, const char *action);
+
+#endif

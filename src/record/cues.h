@@ -1,0 +1,29 @@
+/** Cues: the spans that open and close the capture window, for `steps` and `capture_range`. */
+#ifndef SR_RECORD_CUES_H
+#define SR_RECORD_CUES_H
+
+#include "record/settings.h"
+
+#include <spanreel/events.h>
+
+/** What became of a begin, and so what its end must do. */
+typedef uint8_t sr_outcome;
+enum sr_outcome_bits {
+    SR_RECORDED = 1,
+    SR_HOLDS_WINDOW = 2, /* sr_cue_end() must hear of its end */
+};
+
+void sr_cues_arm(const sr_config *config);
+void sr_cues_after_fork(void);
+
+/** The site's own role, or that of a step if it has none and `step_name` names it. */
+uint16_t sr_role_of(const sreel_site *site);
+
+bool sr_is_cue(const sreel_site *site);
+
+/** Counts a cue, and holds the window open. False for one that is not wanted: an early step, say.
+ */
+bool sr_cue_begin(void);
+void sr_cue_end(void);
+
+#endif
