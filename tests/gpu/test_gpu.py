@@ -93,6 +93,8 @@ def test_kernels_agree_with_pytorchs_profiler():
 def test_pytorchs_profiler_works_under_sreel_record():
     run(*TRAIN, "alone.json")
     assert "has a profiler of its own" in trace(*TRAIN, "under.json").stderr
-    assert len(kernels_of_pytorch("under.json")) == len(kernels_of_pytorch("alone.json")) > 0
+    alone, under = ([ns for _, ns in kernels_of_pytorch(f"{n}.json")] for n in ("alone", "under"))
+    assert len(under) == len(alone) > 0
+    assert sum(under) == pytest.approx(sum(alone), rel=0.15), "it has its own clock back"
     assert counts(summary())["measured"] == 1
     assert launched(), "the work from before the profiler's start is ours"
