@@ -209,7 +209,10 @@ static void very_deep(void)
 static void forks(void)
 {
     nvtxRangePushA("parent");
+    nvtxRangeId_t started = nvtxRangeStartA("parent");
     bool is_child = fork() == 0;
+    nvtxRangeEnd(started);
+    nvtxRangeEnd(nvtxRangeStartA("both"));
     nvtxRangePushA("both");
     nvtxRangePop();
     CHECK(nvtxRangePop() == 0);

@@ -116,7 +116,7 @@ def test_past_the_deepest_stack_only_the_outermost_stay_open():
 
 def test_a_range_open_at_a_fork_stays_the_parents():
     trace(PROGRAM, "forks")
-    assert (counts(summary()), problems(summary())) == ({"parent": 1, "both": 2}, {})
+    assert (counts(summary()), problems(summary())) == ({"parent": 2, "both": 4}, {})
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
 #include "inject/nvtx/meaning.h"
 #include "inject/nvtx/thread.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #define IS_RECORDED(name) sr_is_recorded(SREEL_DOMAIN_NVTX, SR_OP_##name)
@@ -149,9 +150,21 @@ int sr_nvtx_pop(const nvtx_domain *domain)
     return depth;
 }
 
+static _Atomic uint64_t last_id;
+static uint64_t parents_last_id; /* a range that is open at a fork stays the parent's */
+
+static void in_forked_child(void)
+{
+    parents_last_id = atomic_load(&last_id);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    pthread_atfork(NULL, NULL, in_forked_child);
+}
+
 uint64_t sr_nvtx_start(const nvtx_domain *domain, const nvtx_attributes *attributes)
 {
-    static _Atomic uint64_t last_id;
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
     sr_nvtx_meaning meaning;
     sreel_site site;
@@ -168,7 +181,7 @@ void sr_nvtx_end(const nvtx_domain *domain, uint64_t id)
 {
     static sreel_site of_any_name = {"", "nvtx", .level = SREEL_DEFAULT_LEVEL};
     sr_nvtx_this_thread();
-    if (id && IS_RECORDED(nvtxRangeStart))
+    if (id > parents_last_id && IS_RECORDED(nvtxRangeStart))
         sreel_async_end(&of_any_name, id ^ ASYNC_IDS, NULL, 0);
     announce_end(SR_OP_nvtxRangeEnd, 0, domain, id);
 }
