@@ -10,16 +10,22 @@ endif()
 
 find_file(CUPTI_LIBRARY libcupti.so.13 HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)
 if(TARGET nvtx_headers AND TARGET cupti_headers AND CUPTI_LIBRARY)
-  add_library(cupti-stand-in SHARED cupti_stand_in.c)
-  target_link_libraries(cupti-stand-in PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
-  target_compile_definitions(cupti-stand-in PRIVATE REAL_CUPTI="${CUPTI_LIBRARY}")
+  foreach(name stand-in sparse)
+    add_library(cupti-${name} SHARED cupti_stand_in.c)
+    target_link_libraries(cupti-${name} PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
+    target_compile_definitions(cupti-${name} PRIVATE REAL_CUPTI="${CUPTI_LIBRARY}")
+    set_target_properties(cupti-${name} PROPERTIES
+      OUTPUT_NAME cupti SOVERSION 13 C_VISIBILITY_PRESET default
+      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  endforeach()
   # As in the real one, its symbols have the soname for a version, and its own calls stay inside.
   target_link_options(cupti-stand-in PRIVATE LINKER:--default-symver LINKER:-Bsymbolic)
-  set_target_properties(cupti-stand-in PROPERTIES
-    OUTPUT_NAME cupti SOVERSION 13 C_VISIBILITY_PRESET default
-    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_options(cupti-sparse PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/sparse_cupti.map)
   add_executable(cuda-program cuda_program.c)
   target_link_libraries(cuda-program PRIVATE cupti-stand-in nvtx_headers)
+  # So that LD_LIBRARY_PATH can put the sparse one in its place.
+  target_link_options(cuda-program PRIVATE LINKER:--enable-new-dtags LINKER:-z,lazy)
 
   add_executable(cuda-with-real-cupti cuda_with_real_cupti.c)
   target_link_libraries(cuda-with-real-cupti PRIVATE cupti_headers ${CUPTI_LIBRARY} ${CMAKE_DL_LIBS})

@@ -4,6 +4,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/wait.h>
@@ -54,6 +55,7 @@ static void every_kind(void)
     KERNEL(.name = "node", .graphId = 3, .streamId = 8, .correlationId = graph);
     QUEUE(CUpti_ActivityGraphTrace2, GRAPH_TRACE, .graphId = 3, .streamId = 8,
           .correlationId = graph);
+    KERNEL(.name = "chevrons", .streamId = 8, .correlationId = RUNTIME(__cudaLaunchKernel_v13000));
     device_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, 2);
     RUNTIME(cudaDeviceSynchronize_v3020);
     device_finish();
@@ -70,6 +72,38 @@ static void many(void)
             launch("kernel");
     }
     device_finish();
+}
+
+static void with_quirks(int quirks)
+{
+    device_set_quirks(quirks);
+    start_driver();
+    nvtxRangePushA("range");
+    usleep(2000); /* more than our two clocks can differ by */
+    launch("kernel");
+    device_finish();
+    usleep(2000);
+    nvtxRangePop();
+}
+
+static void no_quirk(void)
+{
+    with_quirks(0);
+}
+
+static void keeps_wall_clock(void)
+{
+    with_quirks(DEVICE_KEEPS_WALL_CLOCK);
+}
+
+static void refuses_clock(void)
+{
+    with_quirks(DEVICE_REFUSES_CLOCK);
+}
+
+static void refuses_kinds(void)
+{
+    with_quirks(DEVICE_REFUSES_KINDS);
 }
 
 static void losses(void)
@@ -175,15 +209,18 @@ static void profile(bool subscribes)
     CHECK(!subscribes || cuptiSubscribe(&subscriber, ignore, NULL) == CUPTI_SUCCESS);
     CHECK(cuptiActivityRegisterCallbacks(lend, receive) == CUPTI_SUCCESS);
     CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS);
+    CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_RUNTIME) == CUPTI_SUCCESS);
     start_driver();
     nvtxRangePushA("profiled");
     launch("theirs");
     nvtxRangePop();
     device_finish();
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    CHECK(own_bytes == sizeof(CUpti_ActivityKernel10));
-    int64_t start_s = (int64_t)(((CUpti_ActivityKernel10 *)own_buffer)->start / 1000000000);
-    CHECK(llabs(start_s - time(NULL)) < 3600); /* it has CUPTI's own clock */
+    CHECK(own_bytes == sizeof(CUpti_ActivityAPI) + sizeof(CUpti_ActivityKernel10));
+    /* It has CUPTI's own clock, and its own kind of thread id. */
+    const CUpti_ActivityAPI *call = (CUpti_ActivityAPI *)own_buffer;
+    CHECK(llabs((int64_t)(call->start / 1000000000) - time(NULL)) < 3600);
+    CHECK(call->threadId == (uint32_t)pthread_self());
 }
 
 static void launch_ours(void)
@@ -237,6 +274,10 @@ int main(int argc, char **argv)
     static const named_case cases[] = {
         {"every_kind", every_kind},
         {"many", many},
+        {"no_quirk", no_quirk},
+        {"keeps_wall_clock", keeps_wall_clock},
+        {"refuses_clock", refuses_clock},
+        {"refuses_kinds", refuses_kinds},
         {"losses", losses},
         {"killed", killed},
         {"forks", forks},

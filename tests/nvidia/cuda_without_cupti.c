@@ -1,4 +1,4 @@
-/** A CUDA program that has no CUPTI of its own. Prints the one that it ends up with. */
+/** Has no CUPTI of its own, and prints the one that it ends up with. Loads its argument first. */
 #include "driver.h"
 
 #include <link.h>
@@ -10,8 +10,9 @@ static int print_cupti(struct dl_phdr_info *object, size_t size, void *unused)
     return strstr(object->dlpi_name, "libcupti") && puts(object->dlpi_name) < 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    CHECK(argc == 1 || dlopen(argv[1], RTLD_LAZY));
     start_driver();
     return dl_iterate_phdr(print_cupti, NULL);
 }

@@ -17,6 +17,7 @@ enum { MAX_UNFINISHED = 4096, WORK_NS = 1000 };
 static struct {
     pthread_mutex_t lock;
     pid_t pid;
+    int quirks;
     CUpti_CallbackFunc subscriber;
     bool is_watched[CUPTI_DRIVER_TRACE_CBID_SIZE];
     _Atomic CUpti_TimestampCallbackFunc clock;
@@ -72,12 +73,17 @@ static CUptiResult unlock(void)
     return CUPTI_SUCCESS;
 }
 
-static uint64_t now(void)
+static uint64_t wall_now(void)
 {
     struct timespec wall;
-    CUpti_TimestampCallbackFunc clock = cupti.clock;
     clock_gettime(CLOCK_REALTIME, &wall);
-    return clock ? clock() : (uint64_t)(wall.tv_sec * 1000000000 + wall.tv_nsec);
+    return (uint64_t)(wall.tv_sec * 1000000000 + wall.tv_nsec);
+}
+
+static uint64_t now(void)
+{
+    CUpti_TimestampCallbackFunc clock = cupti.clock;
+    return clock ? clock() : wall_now();
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
@@ -116,6 +122,8 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp)
 {
     CHECK(!device_is_collecting());
+    if (cupti.quirks & DEVICE_REFUSES_CLOCK)
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     cupti.clock = funcTimestamp;
     return CUPTI_SUCCESS;
 }
@@ -131,6 +139,8 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (cupti.quirks & DEVICE_REFUSES_KINDS)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     lock();
     CHECK(kind != CUPTI_ACTIVITY_KIND_KERNEL); /* it would run the program's kernels one by one */
     cupti.is_enabled[kind] = true;
@@ -164,6 +174,7 @@ static void deliver(void)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+    CHECK(!(cupti.quirks & DEVICE_REFUSES_KINDS)); /* the records are another client's */
     lock();
     if (cupti.unfinished_count == 0 || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
         deliver();
@@ -173,7 +184,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 static void finish(void)
 {
     for (size_t i = 0; i < cupti.unfinished_count; i++) {
-        uint64_t start = now() > cupti.busy_until ? now() : cupti.busy_until;
+        uint64_t ready = cupti.quirks & DEVICE_KEEPS_WALL_CLOCK ? wall_now() : now();
+        uint64_t start = ready > cupti.busy_until ? ready : cupti.busy_until;
         cupti.busy_until = start + WORK_NS;
         memcpy(cupti.unfinished[i], (uint64_t[]){start, cupti.busy_until}, 2 * sizeof start);
     }
@@ -235,6 +247,11 @@ void device_finish(void)
     lock();
     finish();
     unlock();
+}
+
+void device_set_quirks(int quirks)
+{
+    cupti.quirks = quirks;
 }
 
 void device_drop_records(size_t count)

@@ -14,6 +14,10 @@ uint32_t device_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint32_t resu
 void device_queue(const void *record, size_t size, size_t start);
 void device_finish(void);
 
+/** Ways in which CUPTI differs, by its release or the system. */
+enum { DEVICE_KEEPS_WALL_CLOCK = 1, DEVICE_REFUSES_CLOCK = 2, DEVICE_REFUSES_KINDS = 4 };
+void device_set_quirks(int quirks);
+
 void device_drop_records(size_t count);
 void device_set_next_correlation(uint32_t id);
 

@@ -8,6 +8,7 @@ from support import BUILD, ROOT, SREEL, counts, problems, rows, run, span_args, 
 
 PROGRAM = BUILD / "bin/cuda-program"
 WHEELS = ROOT / "build/nvidia/cuda"
+NO_TOOLKIT = {"CUDA_HOME": "", "LD_LIBRARY_PATH": ""}
 
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="needs scripts/fetch-nvidia")
 without_a_gpu = pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="there is a driver")
@@ -37,6 +38,7 @@ def test_device_work_has_its_stream_its_role_and_its_launch():
         "ncclDevKernel_AllReduce|kernel|communication|1|20|cuLaunchKernel|launch",
         "Memcpy PtoP|gpu_memcpy|copy|1|20|cudaMemcpyPeerAsync|launch",
         *["node|kernel|kernel|0|8|cudaGraphLaunch|launch"] * 2,
+        "chevrons|kernel|kernel|0|8|cudaLaunchKernel|launch",
     ]
     assert rows("select name, category, role from spans where name like '%Synchronize'") == [
         ["cudaDeviceSynchronize", "cuda_runtime", "sync"]
@@ -86,6 +88,28 @@ def test_dropped_and_unfinished_records_count_as_lost():
     assert summary()["lost_events"] == 41
     assert set(problems(summary())) == {"lost-cuda-dropped", "lost-cuda-unfinished"}
     assert device_work() == ["done"]
+
+
+@pytest.mark.parametrize(
+    "case, env",
+    [
+        ("keeps_wall_clock", {}),
+        ("refuses_clock", {}),
+        ("no_quirk", {"LD_LIBRARY_PATH": str(BUILD / "tests/nvidia/sparse")}),
+    ],
+)
+def test_a_cupti_that_does_less_still_gives_work_on_our_clock(case, env):
+    trace(PROGRAM, case, env=env)
+    assert (device_work(), problems(summary())) == (["kernel"], {})
+    assert rows(
+        "select count(*) from spans range, spans inner_span where range.name = 'range'"
+        " and inner_span.start_ns - range.start_ns between 1 and range.duration_ns"
+    ) == [["2"]]
+
+
+def test_a_cupti_that_tells_late_of_another_client_is_left_alone():
+    assert "has a profiler of its own" in trace(PROGRAM, "refuses_kinds").stderr
+    assert (counts(summary()), problems(summary())) == ({"range": 1}, {"cupti-taken": 1})
 
 
 def test_a_killed_program_keeps_what_was_flushed():
@@ -139,10 +163,23 @@ def test_a_profiler_that_uses_dlsym_is_let_in_and_told_of(case):
 
 @without_a_gpu
 def test_the_real_cupti_is_found_and_its_refusal_is_told():
-    result = trace(BUILD / "bin/cuda-without-cupti", env={"CUDA_HOME": str(WHEELS)})
+    result = trace(BUILD / "bin/cuda-without-cupti", env={**NO_TOOLKIT, "CUDA_HOME": str(WHEELS)})
     assert result.stdout == f"{WHEELS}/lib/libcupti.so.13\n"
     assert "CUPTI could not start: CUPTI_ERROR_" in result.stderr
     assert problems(summary()) == {"cupti-failed": 1}
+
+
+@without_a_gpu
+@pytest.mark.parametrize(
+    "loaded, env",
+    [
+        ([WHEELS / "lib/libcudart.so.13"], {}),
+        ([], {"LD_LIBRARY_PATH": f":/nowhere:{WHEELS}/lib", "CUDA_HOME": "/usr/local/cuda"}),
+    ],
+)
+def test_a_cupti_beside_the_runtime_or_on_the_library_path_comes_before_the_systems(loaded, env):
+    found = trace(BUILD / "bin/cuda-without-cupti", *loaded, env={**NO_TOOLKIT, **env}).stdout
+    assert Path(found.strip()).samefile(WHEELS / "lib/libcupti.so.13")
 
 
 @without_a_gpu
@@ -156,5 +193,6 @@ def test_the_real_cupti_answers_a_profiler_as_it_would_without_us(order):
 def test_a_cupti_that_lacks_a_function_is_told_of():
     Path("lib").mkdir()
     Path("lib/libcupti.so.13").symlink_to(BUILD / "lib/libspanreel.so")
-    said = trace(BUILD / "bin/cuda-without-cupti", env={"CUDA_HOME": str(Path.cwd())}).stderr
-    assert "CUDA is not traced: cuptiUnsubscribe was not found" in said
+    env = {**NO_TOOLKIT, "CUDA_HOME": str(Path.cwd())}
+    said = trace(BUILD / "bin/cuda-without-cupti", env=env).stderr
+    assert "CUDA is not traced: cuptiActivityRegisterCallbacks was not found" in said

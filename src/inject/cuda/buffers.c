@@ -45,7 +45,7 @@ static bool take_back(const uint8_t *buffer)
 static void count_dropped(CUcontext context, uint32_t stream)
 {
     size_t dropped = 0;
-    if (sr_cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS &&
+    if (SR_CUPTI_TRY(ActivityGetNumDroppedRecords, context, stream, &dropped) == CUPTI_SUCCESS &&
         dropped)
         sreel_note_("lost-cuda-dropped", "CUPTI dropped records of CUDA's work, for want of room",
                     dropped);
@@ -53,12 +53,13 @@ static void count_dropped(CUcontext context, uint32_t stream)
 
 static void report_all(uint8_t *buffer, size_t used)
 {
+    const sr_cuda_clocks clocks = sr_cuda_clocks_read();
     uint64_t unfinished = 0;
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (used &&
            (result = sr_cupti.ActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS)
-        unfinished += !sr_cuda_report(record);
+        unfinished += !sr_cuda_report(record, &clocks);
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         sr_cuda_check(result, "read all of a buffer");
     if (unfinished)

@@ -2,6 +2,7 @@
 
 #include "apitrace/report.h"
 #include "inject/cuda/buffers.h"
+#include "inject/cuda/clock.h"
 #include "inject/cuda/profiler_api.h"
 #include "record/injected.h"
 
@@ -11,32 +12,18 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FLUSH_PERIOD_MS = 100 };
 
 static struct {
     pthread_mutex_t lock;
-    _Atomic pid_t
-        pid; /* that the driver started in. A forked child has CUPTI, but not its thread */
+    _Atomic pid_t pid; /* of the driver's start. A forked child has CUPTI, but not its thread */
     atomic_bool has_given_way;
     bool is_client;
     CUpti_SubscriberHandle subscriber;
     bool is_enabled[SR_CUDA_OPERATION_COUNT];
 } collector = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static uint64_t read_our_clock(void)
-{
-    return (uint64_t)sreel_now_ns();
-}
-
-static uint64_t read_cuptis_own_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static bool is_wanted(int operation)
 {
@@ -47,15 +34,18 @@ static bool is_wanted(int operation)
 
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
-    sr_cuda_check(on ? sr_cupti.ActivityEnable(kind) : sr_cupti.ActivityDisable(kind),
-                  on ? "start collecting" : "stop collecting");
+    CUptiResult result = on ? sr_cupti.ActivityEnable(kind) : SR_CUPTI_TRY(ActivityDisable, kind);
+    sr_cuda_check(result, on ? "start collecting" : "stop collecting");
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        collector.is_client = false; /* any flush from now on would take the other's records */
 }
 
 static void collect(bool is_window_open)
 {
 #define KIND(name, role, category, kind) CUPTI_ACTIVITY_KIND_##kind,
     static const CUpti_ActivityKind kinds[] = {SR_CUDA_OPERATIONS(KIND)};
-    for (int operation = 0; operation < SR_CUDA_OPERATION_COUNT; operation++) {
+    for (int operation = 0; collector.is_client && operation < SR_CUDA_OPERATION_COUNT;
+         operation++) {
         bool on = is_window_open && is_wanted(operation);
         if (on == collector.is_enabled[operation])
             continue;
@@ -75,8 +65,7 @@ static void *follow_window(void *unused)
         edges = sreel_follow_window_(edges, FLUSH_PERIOD_MS);
         bool is_flush_due = sreel_now_ns() - flushed_ns >= FLUSH_PERIOD_MS * 1000000;
         pthread_mutex_lock(&collector.lock);
-        if (collector.is_client)
-            collect(edges % 2 == 0);
+        collect(edges % 2 == 0);
         if (collector.is_client && is_flush_due)
             sr_cuda_buffers_flush();
         pthread_mutex_unlock(&collector.lock);
@@ -102,42 +91,45 @@ static bool start_follower(void)
     return has_started;
 }
 
-static void note_other_client(void)
-{
-    sreel_note_("cupti-taken",
-                "the program has a profiler of its own, such as torch.profiler, and CUPTI serves "
-                "one: from its start CUDA's work is left to it, and the rest is recorded",
-                0);
-}
-
 static void unsubscribe(void)
 {
     if (collector.subscriber)
-        sr_cupti.Unsubscribe(collector.subscriber);
+        SR_CUPTI_TRY(Unsubscribe, collector.subscriber);
     collector.subscriber = NULL;
 }
 
-/** Subscribing is how a client learns of another. Staying subscribed would turn a later one away.
- */
-static bool become_client(void)
+/** Subscribing is how a client learns of another. To stay subscribed turns a later one away. */
+static bool is_alone(void)
 {
     CUpti_SubscriberHandle subscriber = NULL;
-    CUptiResult result = sr_cupti.Subscribe(&subscriber, sr_cuda_profiler_api_callback, NULL);
-    if (result == CUPTI_SUCCESS) {
-        collector.subscriber = subscriber;
-        if (!sr_cuda_profiler_api_watch(subscriber))
-            unsubscribe();
-        result = sr_cuda_buffers_register();
-    }
-    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-        note_other_client();
+    if (sr_cupti.Subscribe &&
+        !sr_cuda_check(sr_cupti.Subscribe(&subscriber, sr_cuda_profiler_api_callback, NULL),
+                       "start"))
         return false;
-    }
-    return sr_cuda_check(result, "start") &&
-           sr_cuda_check(sr_cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM),
-                         "tell threads by their tids") &&
-           sr_cuda_check(sr_cupti.ActivityRegisterTimestampCallback(read_our_clock),
-                         "use our clock");
+    collector.subscriber = subscriber;
+    if (!sr_cuda_profiler_api_watch(subscriber))
+        unsubscribe();
+    return true;
+}
+
+static bool become_client(void)
+{
+    if (!is_alone())
+        return false;
+    sr_cuda_clock_lend();
+    CUptiResult tids = SR_CUPTI_TRY(SetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    if (!sr_cuda_check(sr_cuda_buffers_register(), "start"))
+        return false;
+    sr_cuda_check(tids, "tell threads by their tids");
+    return true;
+}
+
+/** The next client expects CUPTI as it would have found it without us. */
+static void hand_over(void)
+{
+    sr_cuda_clock_take_back();
+    SR_CUPTI_TRY(SetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+    sr_cuda_note_other_client();
 }
 
 static void stop_being_client(bool for_another)
@@ -145,13 +137,13 @@ static void stop_being_client(bool for_another)
     if (atomic_load(&collector.pid) != getpid())
         return;
     pthread_mutex_lock(&collector.lock);
-    if (collector.is_client) {
+    if (for_another || sr_cupti.ActivityDisable)
         collect(false);
+    if (collector.is_client) {
         sr_cuda_buffers_flush_finally();
         unsubscribe();
-        sr_cupti.ActivityRegisterTimestampCallback(read_cuptis_own_clock);
         if (for_another)
-            note_other_client();
+            hand_over();
     }
     collector.is_client = false;
     pthread_mutex_unlock(&collector.lock);
@@ -165,7 +157,7 @@ static void on_exit_process(void)
 static void start(void)
 {
     if (atomic_load(&collector.has_given_way)) {
-        note_other_client();
+        sr_cuda_note_other_client();
         return;
     }
     if (!sr_cuda_load_cupti())

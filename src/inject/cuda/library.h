@@ -7,13 +7,16 @@
 #include <cupti_activity.h>
 #include <stdbool.h>
 
-#define SR_CUPTI_FUNCTIONS(X)                                                                      \
-    X(ActivityDisable)                                                                             \
+#define SR_CUPTI_NEEDED(X)                                                                         \
     X(ActivityEnable)                                                                              \
     X(ActivityFlushAll)                                                                            \
     X(ActivityGetNextRecord)                                                                       \
+    X(ActivityRegisterCallbacks)
+
+/* These may be NULL. */
+#define SR_CUPTI_OPTIONAL(X)                                                                       \
+    X(ActivityDisable)                                                                             \
     X(ActivityGetNumDroppedRecords)                                                                \
-    X(ActivityRegisterCallbacks)                                                                   \
     X(ActivityRegisterTimestampCallback)                                                           \
     X(EnableCallback)                                                                              \
     X(GetCallbackName)                                                                             \
@@ -24,13 +27,19 @@
 
 #define SR_CUPTI_POINTER(name) __typeof__(cupti##name) *name;
 extern SR_HIDDEN struct sr_cupti {
-    SR_CUPTI_FUNCTIONS(SR_CUPTI_POINTER)
+    SR_CUPTI_NEEDED(SR_CUPTI_POINTER)
+    SR_CUPTI_OPTIONAL(SR_CUPTI_POINTER)
 } sr_cupti;
+
+#define SR_CUPTI_TRY(name, ...)                                                                    \
+    (sr_cupti.name ? sr_cupti.name(__VA_ARGS__) : CUPTI_ERROR_NOT_SUPPORTED)
 
 /** Fills in `sr_cupti`, or leaves a note that says why it cannot. */
 bool sr_cuda_load_cupti(void);
 
 /** True for success. Otherwise leaves a note: "CUPTI could not `action`", and the error. */
 bool sr_cuda_check(CUptiResult result, const char *action);
+
+void sr_cuda_note_other_client(void);
 
 #endif

@@ -31,8 +31,9 @@ void sr_cuda_profiler_api_callback(void *unused, CUpti_CallbackDomain domain, CU
 
 static bool watch(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id)
 {
-    return sr_cuda_check(sr_cupti.EnableCallback(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
-                         "watch for cudaProfilerStart() and its stop");
+    return sr_cuda_check(
+        SR_CUPTI_TRY(EnableCallback, true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
+        "watch for cudaProfilerStart() and its stop");
 }
 
 bool sr_cuda_profiler_api_watch(CUpti_SubscriberHandle subscriber)

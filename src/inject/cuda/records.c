@@ -39,14 +39,16 @@ static void add_unless_zero(work *out, const char *key, uint32_t value)
         add(out, sreel_int(key, value));
 }
 
-/** CUPTI's "cudaLaunchKernel_ptsz_v7000" is what the program wrote as cudaLaunchKernel. */
+/** "cudaLaunchKernel_ptsz_v7000" and "__cudaLaunchKernel_v13000" are both cudaLaunchKernel. */
 static void name_call(work *out, CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
     const char *name = NULL;
-    if (sr_cupti.GetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
+    if (SR_CUPTI_TRY(GetCallbackName, domain, id, &name) == CUPTI_SUCCESS && name) {
+        name += strspn(name, "_");
         snprintf(out->made_name, MAX_NAME, "%.*s", (int)strcspn(name, "_"), name);
-    else
+    } else {
         snprintf(out->made_name, MAX_NAME, "CUDA call %u", id);
+    }
     out->name = out->made_name;
 }
 
@@ -172,7 +174,7 @@ static uint64_t widen(uint32_t correlation)
     return near;
 }
 
-bool sr_cuda_report(const CUpti_Activity *activity)
+bool sr_cuda_report(const CUpti_Activity *activity, const sr_cuda_clocks *clocks)
 {
 #define CATEGORY(name, role, category, ...) category,
     static const char *const categories[] = {SR_CUDA_OPERATIONS(CATEGORY)};
@@ -184,11 +186,13 @@ bool sr_cuda_report(const CUpti_Activity *activity)
     uint64_t link = read.correlation ? widen(read.correlation) : 0;
     if (link)
         add(&read, sreel_int("sreel.link", (int64_t)link));
+    int64_t start_ns = sr_cuda_clocks_convert(clocks, read.start);
+    int64_t end_ns = (int64_t)((uint64_t)start_ns + read.end - read.start);
     sreel_site site = sreel_make_site(read.name, categories[read.operation]);
     site.role = (uint16_t)read.role;
     sreel_api_deliver_(&(sreel_api_record){SREEL_DOMAIN_CUDA, read.operation, read.name, link,
-                                           read.track.tid, (int64_t)read.start, (int64_t)read.end,
-                                           read.result, read.args, read.arg_count},
+                                           read.track.tid, start_ns, end_ns, read.result, read.args,
+                                           read.arg_count},
                        &site, &read.track);
     return true;
 }

@@ -30,6 +30,9 @@ WRAP(cuptiActivityRegisterTimestampCallback, (CUpti_TimestampCallbackFunc clock)
 WRAP(cuptiActivityRegisterCallbacks,
      (CUpti_BuffersCallbackRequestFunc lend, CUpti_BuffersCallbackCompleteFunc receive),
      (lend, receive))
+WRAP(cuptiSetThreadIdType, (CUpti_ActivityThreadIdType type), (type))
+WRAP(cuptiActivitySetAttribute, (CUpti_ActivityAttribute attribute, size_t *size, void *value),
+     (attribute, size, value))
 WRAP(cuptiActivityEnable, (CUpti_ActivityKind kind), (kind))
 WRAP(cuptiFinalize, (void), ())
 /* clang-format on */
