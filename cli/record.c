@@ -181,6 +181,20 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
     release(&files);
 }
 
+/** The program may have removed the folder, and a later process of it have made another. */
+static void follow_folder(int folder, const char *path)
+{
+    struct stat status;
+    if (fstat(folder, &status) != 0 || status.st_nlink > 0)
+        return;
+    cli_say("warning: %s was removed during the run, with all that had been recorded in it", path);
+    int anew = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (anew >= 0) {
+        dup3(anew, folder, O_CLOEXEC);
+        close(anew);
+    }
+}
+
 static int record_into(int folder, const char *path, const sr_config *config, char **program)
 {
     listing old = list_recording(folder);
@@ -199,6 +213,7 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
         for (size_t i = 0; force && i < old.count; i++)
             unlinkat(folder, old.items[i]->d_name, 0);
         status = cli_child_wait(&child);
+        follow_folder(folder, path);
         say_outcome(folder, path, &window, program[0]);
     }
     cli_window_end(&window);

@@ -91,16 +91,26 @@ void sr_control_let_go(sr_control *control, uint32_t holds)
     apply(control, (change){.holds = -(int64_t)holds});
 }
 
+/** Another thread may open the window as soon as we have looked, and so start its duration. */
+static int64_t soonest_end(const sr_control *control)
+{
+    return control->duration_ns ? sr_read_ns(CLOCK_MONOTONIC) + control->duration_ns : 0;
+}
+
 int64_t sr_control_keep_time(sr_control *control)
 {
     if (atomic_load(&control->window) & SR_WINDOW_DELAYED) {
-        if (sr_read_ns(CLOCK_MONOTONIC) < control->delay_ends_ns)
-            return control->delay_ends_ns;
+        if (sr_read_ns(CLOCK_MONOTONIC) < control->delay_ends_ns) {
+            int64_t end_ns = soonest_end(control);
+            return end_ns ? SR_MIN(end_ns, control->delay_ends_ns) : control->delay_ends_ns;
+        }
         apply(control, (change){.clear = SR_WINDOW_DELAYED, .due_ns = control->delay_ends_ns});
     }
-    int64_t opened_ns = atomic_load(&control->opened_ns);
-    if (!control->duration_ns || !opened_ns || atomic_load(&control->window) & SR_WINDOW_OVER)
+    if (!control->duration_ns || atomic_load(&control->window) & SR_WINDOW_OVER)
         return 0;
+    int64_t opened_ns = atomic_load(&control->opened_ns);
+    if (!opened_ns)
+        return soonest_end(control);
     int64_t ends_ns = opened_ns + control->duration_ns;
     if (sr_read_ns(CLOCK_MONOTONIC) < ends_ns)
         return ends_ns;

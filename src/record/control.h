@@ -39,7 +39,7 @@ void sr_control_resume(sr_control *control);
 void sr_control_hold(sr_control *control);
 void sr_control_let_go(sr_control *control, uint32_t holds);
 
-/** Makes the edges that the delay and the duration are due. Returns the next one's time, or 0. */
+/** Makes the edges that the delay and the duration are due. Returns when to come back, or 0. */
 int64_t sr_control_keep_time(sr_control *control);
 
 #endif

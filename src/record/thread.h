@@ -9,6 +9,7 @@
 #include "format/preamble.h"
 #include "record/cues.h"
 #include "record/recorder.h"
+#include "record/window.h"
 
 enum {
     SR_MAX_DEPTH = 16384,
@@ -90,10 +91,12 @@ static inline bool sr_thread_has_room(const sr_thread *thread, size_t words)
            thread->capacity;
 }
 
-/** The quick path needs a chunk, and a counter to read. */
+/** The quick path needs a chunk, a counter to read, and another thread to end a duration. */
 static inline void sr_thread_allow_quick_path(sr_thread *thread, bool is_allowed)
 {
-    bool is_possible = thread->slot && thread->recording->uses_counter;
+    bool is_possible =
+        thread->slot && thread->recording->uses_counter &&
+        (!sr_window_has_duration() || atomic_load(&thread->recording->has_background));
     thread->quick_capacity = is_allowed && is_possible ? thread->capacity : 0;
 }
 

@@ -19,6 +19,11 @@ static inline bool sr_window_is_closed(void)
     return atomic_load_explicit(&sr_control_page.control.window, memory_order_relaxed) % 2;
 }
 
+static inline bool sr_window_has_duration(void)
+{
+    return sr_control_page.control.duration_ns != 0;
+}
+
 /** False if the delay, if any, is not about to end. Cheaper than keeping the time. */
 bool sr_window_may_be_due(void);
 

@@ -69,6 +69,14 @@ static void fork_worker(void)
     _exit(0);
 }
 
+/** The recorder cannot then tell that it is outside a handler, and starts no thread. */
+static void block_a_handled_signal(void)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    CHECK(signal(SIGUSR1, _exit) != SIG_ERR && sigprocmask(SIG_BLOCK, &signals, NULL) == 0);
+}
+
 SCENARIO(script)
 {
     for (const char *line; (line = *arguments++);) {
@@ -79,6 +87,8 @@ SCENARIO(script)
             fork_worker();
         else if ((rest = after(line, "worker ")))
             CHECK(write(worker, rest, strlen(rest) + 1) > 0 && read(worker, &(char){0}, 1) == 1);
+        else if (after(line, "block signals"))
+            block_a_handled_signal();
         else if (after(line, "die"))
             raise(SIGKILL);
         else

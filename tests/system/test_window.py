@@ -174,6 +174,12 @@ def test_a_duration_ends_while_the_program_makes_no_event():
     ) == [["250000000"]]
 
 
+def test_a_duration_ends_in_a_process_that_has_no_thread_of_ours():
+    lines = ["block signals", "begin wanted", "spans 1", "!sleep 0.3", "spans 10", "end"]
+    script(*lines, flags=["--capture-range", "wanted", "--duration", "0.25"])
+    assert recorded().get("span", 0) <= 1
+
+
 @pytest.mark.parametrize(
     "flags, lines, why",
     [
@@ -204,6 +210,12 @@ def test_a_window_that_never_opened_is_explained(flags, lines, why):
 )
 def test_bad_settings_name_their_cause(flags, cause):
     assert cause in sreel("record", *flags, "true", status=125).stderr
+
+
+def test_a_folder_that_the_program_removes_is_told_of():
+    said = script("spans 1", "!rm -r run.sreel", f"!{SCENARIO} spans 2").stderr
+    assert "was removed during the run" in said and "the recording is in run.sreel" in said
+    assert recorded() == {"span": 2}
 
 
 def test_pause_needs_a_running_recording():

@@ -1,5 +1,6 @@
 #include "base/macros.h"
 #include "base/text.h"
+#include "record/clock.h"
 #include "record/control.h"
 #include "record/open_async.h"
 #include "unit.h"
@@ -35,6 +36,21 @@ TEST(edges_that_nobody_saw_are_made_at_the_times_they_were_due)
     assert_false(sr_control_was_open_at(&control, 4000));
 }
 
+TEST(the_timekeeper_is_back_by_the_end_of_a_duration_that_may_start_at_once)
+{
+    for (int is_delayed = 0; is_delayed < 2; is_delayed++) {
+        sr_config config;
+        sr_control control;
+        sr_config_init(&config);
+        config.numbers.duration = 1;
+        config.numbers.delay = is_delayed * 3600;
+        config.steps.count = 1;
+        sr_control_init(&control, &config, sr_read_ns(CLOCK_MONOTONIC));
+        int64_t back_ns = sr_control_keep_time(&control);
+        assert_in_range(back_ns, 1, sr_read_ns(CLOCK_MONOTONIC) + 1000000000);
+    }
+}
+
 TEST(more_async_spans_than_the_table_holds_all_keep_their_ends)
 {
     enum { COUNT = 200000 };
@@ -48,4 +64,5 @@ TEST(more_async_spans_than_the_table_holds_all_keep_their_ends)
 
 RUN_TESTS(cmocka_unit_test(a_star_is_any_text_and_all_else_is_itself),
           cmocka_unit_test(edges_that_nobody_saw_are_made_at_the_times_they_were_due),
+          cmocka_unit_test(the_timekeeper_is_back_by_the_end_of_a_duration_that_may_start_at_once),
           cmocka_unit_test(more_async_spans_than_the_table_holds_all_keep_their_ends))
