@@ -41,19 +41,28 @@ int cli_child_start(cli_child *child, char **arguments)
     close(failure[1]);
     bool failed = read(failure[0], &code, sizeof code) == sizeof code;
     close(failure[0]);
-    if (!failed)
+    if (!failed) {
+        while (arguments[1])
+            arguments++;
+        child->witness = cli_witness_start(*arguments);
         return 0;
+    }
     waitpid(child->pid, NULL, 0);
     cli_say("cannot run %s: %s", arguments[0], strerror(code));
     return code == ENOENT ? CLI_NOT_FOUND : CLI_CANNOT_EXECUTE;
 }
 
-/** The terminal signals the whole process group, and the program must not get those twice. */
+/** A signal for the process group must not reach the program twice: FFmpeg would drop its file. */
 static bool came_to_us_alone(const cli_child *child, const siginfo_t *signal)
 {
+    if (signal->si_signo == SIGCHLD)
+        return false;
+    /* Asking wakes the witness, so it cannot tell about SIGCONT. */
+    bool came_to_group =
+        signal->si_signo != SIGCONT && cli_witness_saw(&child->witness, signal->si_signo);
     if (signal->si_code == SI_KERNEL)
         return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_signo != SIGCHLD && signal->si_pid != child->pid;
+    return signal->si_pid != child->pid && !(came_to_group && getpgid(child->pid) == getpgrp());
 }
 
 int cli_child_wait(const cli_child *child)
@@ -64,6 +73,7 @@ int cli_child_wait(const cli_child *child)
         if (sigwaitinfo(&child->awaited, &signal) > 0 && came_to_us_alone(child, &signal))
             kill(child->pid, signal.si_signo);
     }
+    cli_witness_end(&child->witness);
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
     cli_say("the program was ended by signal %d (%s)", WTERMSIG(status),

@@ -2,6 +2,8 @@
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
+#include "witness.h"
+
 #include <signal.h>
 #include <sys/types.h>
 
@@ -11,6 +13,7 @@ enum { CLI_CANNOT_RECORD = 125, CLI_CANNOT_EXECUTE = 126, CLI_NOT_FOUND = 127 };
 typedef struct cli_child {
     pid_t pid;
     sigset_t awaited;
+    cli_witness witness;
 } cli_child;
 
 /** Returns 0 once the program runs; or says why it cannot, and returns one of the statuses above.

@@ -76,7 +76,13 @@ static bool give_plain_name(path *folder)
 /** An outer `sreel record` has set it, perhaps from another installation. */
 static bool is_our_object(const char *file)
 {
-    return sr_text_starts_with(sr_text_of(basename(file)), SR_TEXT(OBJECT_PREFIX));
+    for (int i = 0; i < SR_DOMAIN_COUNT; i++) {
+        char name[NAME_MAX];
+        snprintf(name, sizeof name, OBJECT_PREFIX "%s.so", sr_domains[i].name);
+        if (strcmp(basename(file), name) == 0)
+            return true;
+    }
+    return false;
 }
 
 /** Either half may be NULL. */

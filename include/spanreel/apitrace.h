@@ -28,6 +28,9 @@ typedef enum sreel_api_domain {
 SREEL_API const char *sreel_api_domain_name(sreel_api_domain domain);
 SREEL_API const char *sreel_api_operation_name(sreel_api_domain domain, int operation);
 
+/** One past the domain's last operation, as LAST is in rocprofiler-sdk. 0 for an unknown domain. */
+SREEL_API int sreel_api_operation_count(sreel_api_domain domain);
+
 /** SREEL_DOMAIN_NONE, or SREEL_OPERATION_NONE, for an unknown name. */
 SREEL_API sreel_api_domain sreel_api_find_domain(const char *name);
 SREEL_API int sreel_api_find_operation(sreel_api_domain domain, const char *name);

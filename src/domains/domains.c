@@ -25,9 +25,14 @@ const char *sreel_api_domain_name(sreel_api_domain domain)
     return is_domain(domain) ? sr_domains[domain].name : NULL;
 }
 
+int sreel_api_operation_count(sreel_api_domain domain)
+{
+    return is_domain(domain) ? sr_domains[domain].operation_count : 0;
+}
+
 const char *sreel_api_operation_name(sreel_api_domain domain, int operation)
 {
-    return is_domain(domain) && operation >= 0 && operation < sr_domains[domain].operation_count
+    return operation >= 0 && operation < sreel_api_operation_count(domain)
                ? sr_domains[domain].operations[operation].name
                : NULL;
 }
@@ -42,7 +47,7 @@ sreel_api_domain sreel_api_find_domain(const char *name)
 
 int sreel_api_find_operation(sreel_api_domain domain, const char *name)
 {
-    for (int i = 0; name && is_domain(domain) && i < sr_domains[domain].operation_count; i++)
+    for (int i = 0; name && i < sreel_api_operation_count(domain); i++)
         if (strcmp(name, sr_domains[domain].operations[i].name) == 0)
             return i;
     return SREEL_OPERATION_NONE;

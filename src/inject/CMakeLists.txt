@@ -25,7 +25,8 @@ function(add_interposer domain)
   set_target_properties(spanreel-${domain} PROPERTIES LINK_DEPENDS ${map})
 endfunction()
 
-add_library(sr_interpose OBJECT interpose/target.c interpose/weak.c)
+file(GLOB sources CONFIGURE_DEPENDS interpose/*.c)
+add_library(sr_interpose OBJECT ${sources})
 target_include_directories(sr_interpose PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 
 # Objects give names the roles that the readers give them.

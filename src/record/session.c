@@ -187,7 +187,16 @@ __attribute__((constructor)) static void on_load(void)
 }
 
 /** If exit() came from a signal handler in mid-event, this does nothing: the live file has all. */
-__attribute__((destructor)) static void on_exit_process(void)
+static void stop_at_exit(int status, void *unused)
 {
+    (void)status;
+    (void)unused;
     exclusively(stop_owner, &sessions.from_environment, NULL);
+}
+
+/** Other libraries' destructors may still make traced calls. A handler added now runs after all. */
+__attribute__((destructor)) static void on_unload(void)
+{
+    if (on_exit(stop_at_exit, NULL) != 0)
+        stop_at_exit(0, NULL);
 }

@@ -59,6 +59,12 @@ def test_another_nvtx_tool_keeps_its_place():
     assert "nvtx is not traced" in traced.stderr
 
 
+@needs_plain_build
+def test_a_preload_with_a_name_like_ours_is_kept():
+    shutil.copy(FOLDER / "libother-wrapper.so", "libspanreel-mine.so")
+    assert "libspanreel-mine.so" in preloaded(env={"LD_PRELOAD": "./libspanreel-mine.so"})
+
+
 def test_an_existing_preload_is_kept():
     traced = trace_unharmed(AMD, "pauses", env=preloading("other-wrapper"))
     assert "the other wrapper saw resumed" in traced.stdout
@@ -108,11 +114,12 @@ def test_a_tail_call_finds_its_library():
 
 
 def test_a_call_with_no_library_fails_and_is_a_problem():
-    """The weak references of a file that is loaded later are past our reach."""
-    plugin = build_plugin("""
+    """With no start files, a plugin does not tell us that it has been loaded."""
+    source = """
         __attribute__((weak)) int av_write_trailer(void *);
         long run(void) { return av_write_trailer ? av_write_trailer(0) : 0; }
-    """)
+    """
+    plugin = build_plugin(source, "-nostartfiles")
     traced = trace(HOST, "plugins", "", plugin)
     assert traced.stdout.startswith("-38,")
     assert traced.stderr.count("warning: host called av_write_trailer, which no library") == 1

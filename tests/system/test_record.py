@@ -1,6 +1,8 @@
+import os
 import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,29 @@ def test_signals_pass_through(sent):
         assert child.stdout.readline() == b"ready\n"
         child.send_signal(sent)
         assert child.wait(timeout=60) == 7
+
+
+def test_a_signal_for_the_process_group_arrives_once():
+    """Real-time signals queue, so a second copy could not merge with the first."""
+    counted, last = signal.SIGRTMIN, signal.SIGRTMIN + 1
+    script = f"""if True:
+        import signal
+        awaited = [{counted:d}, {last:d}]
+        signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+        print("ready", flush=True)
+        while signal.sigwait(awaited) != awaited[1]:
+            print("got it", flush=True)
+    """
+    command = [SREEL, "record", "--", sys.executable, "-c", script]
+    options = {"stdout": subprocess.PIPE, "env": ENVIRONMENT, "start_new_session": True}
+    with subprocess.Popen(command, **options) as child:
+        assert child.stdout.readline() == b"ready\n"
+        os.kill(child.pid, counted)  # once this has been passed on, sreel has started
+        assert child.stdout.readline() == b"got it\n"
+        os.killpg(child.pid, counted)
+        os.kill(child.pid, counted)
+        os.kill(child.pid, last)
+        assert child.stdout.read() == b"got it\n" * 2
 
 
 def test_children_are_recorded_wherever_they_run():

@@ -77,9 +77,11 @@ TEST(names_and_numbers_lead_to_each_other)
         int operation = 0;
         for (; (name = sreel_api_operation_name(domain, operation)); operation++)
             assert_int_equal(sreel_api_find_operation(domain, name), operation);
-        assert_int_equal(operation, sr_domains[domain].operation_count);
+        assert_int_equal(operation, sreel_api_operation_count(domain));
     }
     assert_int_equal(domain, SR_DOMAIN_COUNT);
+    assert_int_equal(sreel_api_operation_count(SREEL_DOMAIN_ROCDECODE), 16);
+    assert_int_equal(sreel_api_operation_count(SREEL_DOMAIN_NONE), 0);
     assert_null(sreel_api_domain_name(SREEL_DOMAIN_NONE));
     assert_null(sreel_api_operation_name(SREEL_DOMAIN_ROCDECODE, SREEL_OPERATION_NONE));
     assert_true(sreel_api_find_domain(NULL) == SREEL_DOMAIN_NONE);

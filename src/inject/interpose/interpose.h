@@ -4,8 +4,10 @@
 
 #include "apitrace/report.h"
 #include "base/macros.h"
+#include "inject/interpose/object.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 /**
  * Exports `wrapper`, whose name starts with sr_, as `name` in a version of the object's
@@ -15,6 +17,12 @@
  */
 #define SR_EXPORT_AS(wrapper, name, version) __asm__(".symver " #wrapper ", " #name "@" version);
 
+/**
+ * An object whose wrappers suit any version of their library defines this as the start of their
+ * names. They then get the calls of versions that its map does not list, too.
+ */
+extern SR_HIDDEN const char sr_prefix_in_any_version[];
+
 /** Takes the parentheses off a table's list of parameters. */
 #define SR_SPREAD(...) __VA_ARGS__
 
@@ -22,6 +30,13 @@
 #define SR_ENTER(call, ...) (sreel_api_enter_(call), __VA_ARGS__)
 
 typedef void sr_function(void);
+
+static inline sr_function *sr_as_function(void *symbol)
+{
+    sr_function *function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
 
 /** The function that a wrapper stands for. */
 typedef struct sr_target {
@@ -32,6 +47,9 @@ typedef struct sr_target {
 } sr_target;
 
 sr_function *sr_target_look_up(sr_target *target, const void *caller);
+
+/** For a new file, which may lie where one that used another library did. */
+void sr_forget_callers_in(const sr_object *file);
 
 /** What the code at `caller` would have reached without us. NULL, with a note, if nothing. */
 static inline sr_function *sr_target_find(sr_target *target, const void *caller)

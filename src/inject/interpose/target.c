@@ -11,13 +11,15 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct sr_binding {
-    const void *caller;
+    const void *_Atomic caller; /* NULL: its file is gone */
     sr_function *function;
-    struct sr_binding *next;
+    struct sr_binding *next; /* of its target */
+    struct sr_binding *next_of_all;
 } sr_binding;
+
+static sr_binding *_Atomic all_bindings;
 
 static bool has_versions(const void *symbol)
 {
@@ -39,17 +41,23 @@ static void *find_in_scope(void *scope, const sr_target *target)
                : first;
 }
 
-/** Searches a loaded file and what it depends on. The library that has it is kept loaded. */
+/** Keeps the file that has this address loaded for good, and runs its constructors if none has. */
+static void hold_file_of(const void *address)
+{
+    Dl_info file;
+    if (address && dladdr(address, &file))
+        dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/** Searches a loaded file and what it depends on. */
 static void *find_through(const char *file, const sr_target *target)
 {
     /* The program has no name here, and its scope is the global one, with us in it. */
     void *scope = *file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!scope)
         return NULL;
-    Dl_info library;
     void *symbol = find_in_scope(scope, target);
-    if (symbol && dladdr(symbol, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    hold_file_of(symbol);
     dlclose(scope);
     return symbol;
 }
@@ -92,19 +100,15 @@ static void *find_anywhere(const sr_target *target)
     return symbol;
 }
 
-static sr_function *as_function(void *symbol)
-{
-    sr_function *function;
-    memcpy(&function, &symbol, sizeof function);
-    return function;
-}
-
 static void remember(sr_target *target, const void *caller, sr_function *function)
 {
     sr_binding *binding = malloc(sizeof *binding);
     if (!binding)
         return;
-    *binding = (sr_binding){caller, function, atomic_load(&target->bindings)};
+    *binding =
+        (sr_binding){caller, function, atomic_load(&target->bindings), atomic_load(&all_bindings)};
+    while (!atomic_compare_exchange_weak(&all_bindings, &binding->next_of_all, binding))
+        continue;
     while (!atomic_compare_exchange_weak(&target->bindings, &binding->next, binding))
         continue;
 }
@@ -122,23 +126,34 @@ static void note_missing(const sr_target *target)
 static SR_NOINLINE sr_function *bind_caller(sr_target *target, const void *caller)
 {
     int saved_errno = errno;
+    hold_file_of(target); /* a library's constructor may call before the recorder's has run */
     void *symbol = find_in_scope(RTLD_NEXT, target);
-    if (symbol) {
-        atomic_store(&target->global, as_function(symbol));
+    hold_file_of(symbol); /* one that came by RTLD_GLOBAL could be closed */
+    /* A library that turns up later must not take over the callers of another. */
+    if (symbol && !atomic_load(&target->bindings)) {
+        atomic_store(&target->global, sr_as_function(symbol));
     } else {
-        if (!(symbol = find_through_caller(caller, target)) && !(symbol = find_anywhere(target)))
+        if (!symbol && !(symbol = find_through_caller(caller, target)) &&
+            !(symbol = find_anywhere(target)))
             note_missing(target);
-        remember(target, caller, as_function(symbol));
+        remember(target, caller, sr_as_function(symbol));
     }
     dlerror(); /* our failed searches are not the program's */
     errno = saved_errno;
-    return as_function(symbol);
+    return sr_as_function(symbol);
 }
 
 sr_function *sr_target_look_up(sr_target *target, const void *caller)
 {
     for (const sr_binding *known = atomic_load(&target->bindings); known; known = known->next)
-        if (known->caller == caller)
+        if (atomic_load(&known->caller) == caller)
             return known->function;
     return bind_caller(target, caller);
+}
+
+void sr_forget_callers_in(const sr_object *file)
+{
+    for (sr_binding *known = atomic_load(&all_bindings); known; known = known->next_of_all)
+        if (sr_object_segment_at(file, (uintptr_t)atomic_load(&known->caller)))
+            atomic_store(&known->caller, NULL);
 }

@@ -75,7 +75,7 @@ sr_handle *sr_callbacks_wrap(const rocdec_parser_params *params)
 {
     if (!params || !sr_is_recorded(SREEL_DOMAIN_ROCDECODE, SR_OP_rocDecParseVideoData))
         return NULL;
-    sr_handle *parser = sr_handle_add(params); /* a key to hold it by, until there is a handle */
+    sr_handle *parser = sr_handle_add(SR_PARSER, params); /* a key until there is a handle */
     if (!parser)
         return NULL;
     parser->theirs = parser->ours = *params;

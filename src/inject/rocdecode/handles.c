@@ -3,20 +3,20 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Entries are used again and never freed, so the list can be walked at any time. */
-static sr_handle *_Atomic first;
+/* Entries are used again and never freed, so a list can be walked at any time. */
+static sr_handle *_Atomic first[SR_HANDLE_KINDS];
 
-sr_handle *sr_handle_find(const void *key)
+sr_handle *sr_handle_find(sr_handle_kind kind, const void *key)
 {
-    sr_handle *handle = key ? atomic_load(&first) : NULL;
+    sr_handle *handle = key ? atomic_load(&first[kind]) : NULL;
     while (handle && atomic_load(&handle->key) != key)
         handle = handle->next;
     return handle;
 }
 
-sr_handle *sr_handle_add(const void *key)
+sr_handle *sr_handle_add(sr_handle_kind kind, const void *key)
 {
-    for (sr_handle *handle = atomic_load(&first); handle; handle = handle->next)
+    for (sr_handle *handle = atomic_load(&first[kind]); handle; handle = handle->next)
         if (atomic_compare_exchange_strong(&handle->key, &(const void *){NULL}, key))
             return handle;
     int saved_errno = errno;
@@ -24,8 +24,8 @@ sr_handle *sr_handle_add(const void *key)
     errno = saved_errno;
     if (handle) {
         atomic_init(&handle->key, key);
-        handle->next = atomic_load(&first);
-        while (!atomic_compare_exchange_weak(&first, &handle->next, handle))
+        handle->next = atomic_load(&first[kind]);
+        while (!atomic_compare_exchange_weak(&first[kind], &handle->next, handle))
             continue;
     }
     return handle;

@@ -17,11 +17,14 @@ typedef struct sr_handle {
     atomic_bool is_pending[SR_MAX_PICTURES];
 } sr_handle;
 
+/** A parser and a decoder may have the same handle: nothing says that it is an address. */
+typedef enum sr_handle_kind { SR_PARSER, SR_DECODER, SR_HANDLE_KINDS } sr_handle_kind;
+
 /** NULL if it is unknown. */
-sr_handle *sr_handle_find(const void *key);
+sr_handle *sr_handle_find(sr_handle_kind kind, const void *key);
 
 /** NULL if there is no memory. */
-sr_handle *sr_handle_add(const void *key);
+sr_handle *sr_handle_add(sr_handle_kind kind, const void *key);
 
 /** Accepts NULL. */
 void sr_handle_remove(sr_handle *handle);

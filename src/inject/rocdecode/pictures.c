@@ -28,8 +28,8 @@ void sr_picture_begin(const void *decoder, const rocdec_picture *picture)
         !sr_is_recorded(SREEL_DOMAIN_ROCDECODE, SR_OP_rocDecDecodeFrame) ||
         !sr_is_recorded(SREEL_DOMAIN_ROCDECODE, SR_OP_rocDecGetVideoFrame))
         return;
-    sr_handle *known = sr_handle_find(decoder);
-    if (!known && !(known = sr_handle_add(decoder)))
+    sr_handle *known = sr_handle_find(SR_DECODER, decoder);
+    if (!known && !(known = sr_handle_add(SR_DECODER, decoder)))
         return;
     if (picture->is_field && picture->is_second_field)
         return; /* it completes the picture that its first field began */
@@ -44,14 +44,14 @@ void sr_picture_begin(const void *decoder, const rocdec_picture *picture)
 
 void sr_picture_end(const void *decoder, int index, bool was_retrieved)
 {
-    sr_handle *known = sr_handle_find(decoder);
+    sr_handle *known = sr_handle_find(SR_DECODER, decoder);
     if (known && is_index(index))
         end(known, index, was_retrieved);
 }
 
 void sr_pictures_abandon(const void *decoder)
 {
-    sr_handle *known = sr_handle_find(decoder);
+    sr_handle *known = sr_handle_find(SR_DECODER, decoder);
     for (int index = 0; known && index < SR_MAX_PICTURES; index++)
         end(known, index, false);
     sr_handle_remove(known);

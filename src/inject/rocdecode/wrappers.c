@@ -3,6 +3,8 @@
 #include "inject/rocdecode/callbacks.h"
 #include "inject/rocdecode/pictures.h"
 
+const char sr_prefix_in_any_version[] = "rocDec";
+
 #define FUNCTION_TYPE(name, role, category, type, parameters, ...) typedef type name parameters;
 SR_ROCDECODE_OPERATIONS(FUNCTION_TYPE)
 
@@ -27,8 +29,10 @@ static int trace_rocDecCreateVideoParser(sr_call *call, rocDecCreateVideoParser 
     void *made = status == ROCDEC_SUCCESS && parser ? *parser : NULL;
     if (made)
         sr_call_add_handle(call, "parser", made);
-    if (wrapped)
-        atomic_store(&wrapped->key, made);
+    if (status != ROCDEC_SUCCESS)
+        sr_handle_remove(wrapped);
+    else if (wrapped) /* with no handle to know it by, the entry is kept for good */
+        atomic_store(&wrapped->key, made ? made : wrapped);
     return status;
 }
 
@@ -52,11 +56,12 @@ static int trace_rocDecDestroyVideoParser(sr_call *call, rocDecDestroyVideoParse
                                           void *parser)
 {
     sr_call_add_handle(call, "parser", parser);
-    sr_handle *wrapped = sr_handle_find(parser);
+    sr_handle *wrapped = sr_handle_find(SR_PARSER, parser);
     if (wrapped) /* another thread's new parser may get the address before the call returns */
         atomic_store(&wrapped->key, wrapped);
     int status = SR_ENTER(call, real(parser));
-    sr_handle_remove(wrapped);
+    if (wrapped) /* a parser that refused to go may still call back */
+        atomic_store(&wrapped->key, status == ROCDEC_SUCCESS ? NULL : parser);
     return status;
 }
 

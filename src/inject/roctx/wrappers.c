@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+const char sr_prefix_in_any_version[] = "roctx";
+
 #define DECLARE(name, role, category, type, parameters)                                            \
     typedef type name parameters;                                                                  \
     SREEL_API name sr_##name;                                                                      \
