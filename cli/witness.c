@@ -18,13 +18,21 @@ static void take_another_name(char *last_argument)
     prctl(PR_SET_NAME, name);
 }
 
+/** Takes the signal if it is pending, or comes in time. */
+static bool take(int signal, long patience_ms)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, signal);
+    return sigtimedwait(&wanted, NULL, &(struct timespec){0, patience_ms * 1000000}) == signal;
+}
+
 static _Noreturn void answer_until_closed(int socket)
 {
+    /* timeout(1) signals us and then the group, and systemd each process in turn. */
+    enum { PATIENCE_MS = 25 };
     for (int signal; read(socket, &signal, sizeof signal) == sizeof signal;) {
-        sigset_t asked;
-        sigemptyset(&asked);
-        sigaddset(&asked, signal);
-        bool saw = sigtimedwait(&asked, NULL, &(struct timespec){0}) == signal;
+        bool saw = take(signal, PATIENCE_MS);
         send(socket, &saw, sizeof saw, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -45,14 +53,17 @@ cli_witness cli_witness_start(char *last_argument)
     return (cli_witness){pid, ends[0]};
 }
 
-/* The kernel signals a group's newest members first, so it has the signal by the time we do. */
 bool cli_witness_saw(const cli_witness *witness, int signal)
 {
     bool saw = false;
     if (witness->pid < 0 || send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
         return false;
     kill(witness->pid, SIGCONT); /* whoever stopped the group may have woken only us */
-    return read(witness->socket, &saw, sizeof saw) == sizeof saw && saw;
+    if (read(witness->socket, &saw, sizeof saw) != sizeof saw || !saw)
+        return false;
+    if (signal < SIGRTMIN) /* these do not queue, so copies that come together are one */
+        take(signal, 0);
+    return true;
 }
 
 void cli_witness_end(const cli_witness *witness)

@@ -16,7 +16,7 @@ typedef struct cli_witness {
 /** The signals to ask about must be blocked. `last_argument` ends our own command line. */
 cli_witness cli_witness_start(char *last_argument);
 
-/** True once for each time that the signal has reached it. */
+/** True if the signal that we have just taken has reached it too. A no takes a moment. */
 bool cli_witness_saw(const cli_witness *witness, int signal);
 
 void cli_witness_end(const cli_witness *witness);

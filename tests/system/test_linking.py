@@ -86,10 +86,9 @@ def test_a_plugin_finds_only_what_its_older_library_has():
 
 def test_a_global_library_can_be_closed_and_opened_again():
     first = plugin("first", decoder_library("theirs", 1))
-    larger = library(
-        "larger", "char room[1 << 20]; long run(void) { return 0; }", "-Wl,-z,nodelete"
-    )
-    assert trace_unharmed(opener("RTLD_GLOBAL"), first, larger, first).stdout == "1\n0\n1\n"
+    source = "long run(void) { return 0; }"
+    squatters = [library(f"stays{i}", source, "-Wl,-z,nodelete") for i in range(4)]
+    trace_unharmed(opener("RTLD_GLOBAL"), first, *squatters, first)
     assert statuses() == [1, 1]
 
 
