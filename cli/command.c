@@ -5,16 +5,18 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { MAX_OPTIONS = 64, FIRST_LONG_CODE = 256 };
+enum { MAX_OPTIONS = 96, FIRST_LONG_CODE = 256 };
 
 static void print_option(const cli_option *option)
 {
     char letter[] = {'-', option->letter, ',', '\0'};
     char spelling[64];
-    snprintf(spelling, sizeof spelling, "%3s --%s %s", option->letter ? letter : "", option->name,
+    snprintf(spelling, sizeof spelling, option->is_on_or_off ? "%3s --%s[=%s]" : "%3s --%s %s",
+             option->letter ? letter : "", option->name,
              option->value_name ? option->value_name : "");
-    printf("  %-28s %s\n", spelling, option->help);
+    printf("  %-34s %s\n", spelling, option->help);
 }
 
 static void print_help(const cli_command *command, const cli_option *options)
@@ -34,6 +36,15 @@ static const cli_option *find_option(const cli_option *options, int code)
     return options->name ? options : NULL;
 }
 
+static const char *value_of(const cli_option *option, cli_arguments arguments)
+{
+    if (optarg || !option->is_on_or_off)
+        return optarg ? optarg : "";
+    const char *next = arguments.items[optind];
+    bool is_value = next && (strcmp(next, "0") == 0 || strcmp(next, "1") == 0);
+    return is_value ? arguments.items[optind++] : "1";
+}
+
 int cli_run(const cli_command *command, cli_arguments arguments)
 {
     const cli_option *options = command->options();
@@ -41,8 +52,8 @@ int cli_run(const cli_command *command, cli_arguments arguments)
     char letters[2 * MAX_OPTIONS + 4] = "";
     char *letter = stpcpy(letters, command->runs_program ? "+:h" : ":h");
     for (int i = 0; i < MAX_OPTIONS && options[i].name; i++) {
-        longs[i + 1] = (struct option){options[i].name, options[i].value_name != NULL, NULL,
-                                       FIRST_LONG_CODE + i};
+        int takes = options[i].is_on_or_off ? optional_argument : options[i].value_name != NULL;
+        longs[i + 1] = (struct option){options[i].name, takes, NULL, FIRST_LONG_CODE + i};
         if (options[i].letter)
             *letter++ = options[i].letter;
         if (options[i].letter && options[i].value_name)
@@ -64,9 +75,10 @@ int cli_run(const cli_command *command, cli_arguments arguments)
                     code == ':' ? "needs a value" : "is not an option", command->name);
             return command->runs_program ? CLI_CANNOT_RECORD : CLI_BAD_INPUT;
         }
+        const char *text = value_of(option, arguments);
         if (option->value)
-            *option->value = optarg ? optarg : "";
-        else if (!SR_PUSH(option->values, optarg))
+            *option->value = text;
+        else if (!SR_PUSH(option->values, text))
             return cli_fail(&(sreel_error){SREEL_ERR_MEMORY, "out of memory"});
     }
     return command->run((cli_arguments){arguments.items + optind, (size_t)(count - optind)});

@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OWN_OPTIONS = 4, MAX_SETTINGS = 48 };
+enum { OWN_OPTIONS = 4, MAX_SETTINGS = 64 };
 
 static const char *output, *force, *append, *list;
 
@@ -45,9 +45,12 @@ static const cli_option *options(void)
         snprintf(setting_flags[i].help, sizeof setting_flags[i].help,
                  setting->default_value ? "%s (default: %s)" : "%s", setting->help,
                  setting->default_value);
-        table[OWN_OPTIONS + i] =
-            (cli_option){flag + 2, 0, setting->value_name, setting_flags[i].help,
-                         .values = &setting_flags[i].values};
+        table[OWN_OPTIONS + i] = (cli_option){flag + 2,
+                                              0,
+                                              setting->value_name,
+                                              setting_flags[i].help,
+                                              .values = &setting_flags[i].values,
+                                              .is_on_or_off = setting->type == SR_SETTING_SWITCH};
     }
     return table;
 }

@@ -17,8 +17,9 @@ extern "C" {
 
 /** What a thread does when the buffer is full. */
 enum sreel_on_full {
-    SREEL_ON_FULL_WAIT = 0, /**< wait for the writer, up to `max_wait_ms` */
-    SREEL_ON_FULL_DROP = 1, /**< never block: drop events, and count them */
+    SREEL_ON_FULL_WAIT = 0,      /**< wait for the writer, up to `max_wait_ms` */
+    SREEL_ON_FULL_DROP = 1,      /**< never block: drop events, and count them */
+    SREEL_ON_FULL_OVERWRITE = 2, /**< a flight recorder: never block, and keep the newest */
 };
 
 enum sreel_clock {
@@ -48,6 +49,34 @@ typedef struct sreel_settings {
     const char *steps;         /**< "SKIP:COUNT": it is open for these steps */
     const char *step_name;     /**< spans of this name are steps; a * stands for any text */
     const char *capture_range; /**< it is open while a span of this name is */
+    /* The back ends, of which any mix may be on. */
+    uint32_t file_backend;     /**< 0 or 1; default: 1 */
+    uint32_t nvtx_backend;     /**< 0 or 1 */
+    uint32_t ftrace_backend;   /**< 0 or 1 */
+    uint32_t max_file_size_mb; /**< a new segment begins at this size; 0: never */
+    uint32_t max_files;        /**< the folder's oldest segments beyond this go; 0: none do */
+    uint32_t flush_interval;   /**< a thread's events between flushes; 0: a full chunk */
+    double flush_time;         /**< seconds between flushes, at most; 0: no bound; default: 1 */
+    const char *network;       /**< "HOST:PORT" of `sreel collect`; NULL: none */
+    const char *network_token; /**< what that collector demands; NULL: nothing */
+    const char *ftrace_path;   /**< a tracefs folder, or an instance in it; NULL: the system's */
+    const char *start_time;    /**< when the application started, as any text */
+    /* Resources. */
+    uint32_t mem_trace;          /**< 0 or 1: memory, sampled and on start-up spans */
+    uint32_t full_mem_usage;     /**< 0 or 1: the same, and figures on spans of every channel */
+    uint32_t disk_io_stats;      /**< 0 or 1: I/O, sampled and on start-up spans */
+    uint32_t create_cuda_events; /**< 0 or 1: make the pool of CUDA events at the start */
+    double sample_interval;      /**< seconds between samples; default: 0.1 */
+    /* The flight recorder. */
+    const char *snapshot_when; /**< as "frame>50ms"; it implies `overwrite`. NULL: never */
+    double snapshot_after;     /**< seconds recorded after the trigger; default: 0.5 */
+    double snapshot_cooldown;  /**< seconds from a snapshot to the next trigger; default: 10 */
+    uint32_t snapshot_max_mb;  /**< the oldest snapshots beyond this go; default: 256 */
+    /* Real time. */
+    uint32_t lock_memory;            /**< 0 or 1: prefault the whole buffer, and lock it */
+    const char *live_dir;            /**< where the buffer is, such as a tmpfs; NULL: `file_path` */
+    const char *background_cpus;     /**< of the background thread, as "0,2-3"; NULL: inherited */
+    const char *background_priority; /**< "nice:N", "idle", "fifo:N" or "rr:N"; NULL: inherited */
 } sreel_settings;
 
 /** Fills `size` bytes with the defaults. */

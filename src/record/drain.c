@@ -5,14 +5,14 @@
 /* One large chunk fills a frame; small ones share one, to compress well and name things once. */
 enum { FULL_FRAME_WORDS = SR_LARGE_CHUNK / sizeof(uint64_t) / 2 };
 
-int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock)
+int sr_drain_open(sr_drain *drain, sr_pool *pool, const sr_config *config, sr_clock clock)
 {
     pthread_mutex_init(&drain->lock, NULL);
     drain->pool = pool;
     drain->clock = clock;
     drain->next_header.identity = pool->live->header->identity;
     drain->next_header.first_clock = clock.first;
-    return sr_file_sink_open(&drain->file, folder, drain->next_header.identity);
+    return sr_outputs_open(&drain->outputs, config, drain->next_header.identity);
 }
 
 void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts)
@@ -58,7 +58,7 @@ static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
     sr_frame_add_context(&drain->frame, (sr_words){drain->preface.words, drain->preface.count});
     add_tallies(drain);
     sr_text bytes = sr_frame_finish(&drain->frame, header);
-    int code = bytes.size ? sr_file_sink_write(&drain->file, bytes) : ENOMEM;
+    int code = bytes.size ? sr_outputs_write(&drain->outputs, bytes) : ENOMEM;
     atomic_store(&drain->is_stuck, code != 0);
     if (code) {
         sr_live_note_failure(drain->pool->live, code);
@@ -154,9 +154,9 @@ int sr_drain_close(sr_drain *drain)
     int code = write_all(drain, SR_FRAME_IS_LAST);
     drain->is_closed = true;
     atomic_store(&drain->is_stuck, true);
-    sr_held_file_close(&drain->file.segment);
+    int close_code = sr_outputs_close(&drain->outputs);
     sr_frame_builder_release(&drain->frame);
     pthread_mutex_unlock(&drain->lock);
     sr_bell_ring(&drain->progress);
-    return code;
+    return code ? code : close_code;
 }

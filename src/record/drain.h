@@ -7,17 +7,17 @@
 
 #include "record/clock.h"
 #include "record/frame_builder.h"
+#include "record/outputs.h"
 #include "record/pool.h"
 #include "record/preface.h"
 #include "record/system.h"
-#include "sink/file.h"
 
 typedef struct sr_drain {
     pthread_mutex_t lock;
     sr_pool *pool;
     sr_clock clock;
     sr_preface preface;
-    sr_file_sink file;
+    sr_outputs outputs;
     sr_frame_header next_header;
     sr_slot *backlog; /* sealed chunks that a failed write left */
     bool is_closed;
@@ -27,7 +27,7 @@ typedef struct sr_drain {
 } sr_drain;
 
 /** `drain` must be zeroed. */
-int sr_drain_open(sr_drain *drain, sr_pool *pool, const char *folder, sr_clock clock);
+int sr_drain_open(sr_drain *drain, sr_pool *pool, const sr_config *config, sr_clock clock);
 
 void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts);
 

@@ -34,7 +34,7 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
         code = sr_live_create(&self->live, config->folder, new_identity(), clock.first);
     if (!code) {
         sr_pool_init(&self->pool, &self->live, SR_MIB(config->numbers.buffer_mb));
-        code = sr_drain_open(&self->drain, &self->pool, config->folder, clock);
+        code = sr_drain_open(&self->drain, &self->pool, config, clock);
     }
     if (code) {
         sr_held_file_remove(&self->live.file);
@@ -116,6 +116,6 @@ sr_live_header *sr_recording_disown(sr_recording *recording)
     sr_recording_retain(recording);
     recording->drain.is_closed = true;
     atomic_store(&recording->drain.is_stuck, true);
-    sr_held_file_close(&recording->drain.file.segment);
+    sr_outputs_disown(&recording->drain.outputs);
     return sr_live_disown(&recording->live);
 }

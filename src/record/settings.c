@@ -11,45 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FIELD(member) .name = #member, .field = offsetof(sreel_settings, member)
-#define TEXT(member)                                                                               \
-    .text = offsetof(sr_config, member), .most = SR_SIZEOF_FIELD(sr_config, member) - 1
-
 enum { LONGEST_TIME_S = 1000000000 };
-
-const sr_setting sr_settings[] = {
-    {FIELD(file_path), .type = SR_SETTING_TEXT, TEXT(folder), .value_name = "DIR",
-     .help = "the folder to record into"},
-    {FIELD(process_name), .type = SR_SETTING_TEXT, TEXT(process_name), .value_name = "NAME",
-     .help = "what to call the process, in place of its program's name"},
-    {FIELD(enabled), .type = SR_SETTING_SWITCH, .most = 1, .value_name = "0|1",
-     .default_value = "1", .help = "0 keeps nothing until the program enables it"},
-    {FIELD(channel_mask), .type = SR_SETTING_MASK, TEXT(channel_names), .value_name = "MASK",
-     .default_value = "all", .help = "channels to keep: a mask like 0x5, or names like a,b"},
-    {FIELD(tracing_level), .type = SR_SETTING_NUMBER, .most = 100, .value_name = "N",
-     .default_value = "100", .help = "keep events up to this level"},
-    {FIELD(buffer_mb), .type = SR_SETTING_NUMBER, .least = 1, .most = 4096, .value_name = "N",
-     .default_value = "32", .help = "each process's buffer, in MiB"},
-    {FIELD(on_full), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "wait|drop",
-     .default_value = "wait", .help = "what a thread does when the buffer is full"},
-    {FIELD(max_wait_ms), .type = SR_SETTING_NUMBER, .least = 1, .most = 3600000, .value_name = "N",
-     .default_value = "5000", .help = "drop after waiting this long on a stuck writer"},
-    {FIELD(clock), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "auto|monotonic",
-     .default_value = "auto", .help = "auto reads the CPU's counter where that is safe"},
-    {FIELD(trace), .type = SR_SETTING_OPERATIONS, .value_name = "DOMAIN[:OP,...]",
-     .default_value = "all", .help = "the API calls to record; -DOMAIN leaves one out"},
-    {FIELD(delay), .type = SR_SETTING_TIME, .value_name = "TIME",
-     .help = "record only after this long, such as 30s or 5min"},
-    {FIELD(duration), .type = SR_SETTING_TIME, .value_name = "TIME",
-     .help = "record for this long; the program runs on"},
-    {FIELD(steps), .type = SR_SETTING_STEPS, .value_name = "SKIP:COUNT",
-     .help = "let SKIP steps pass, and record the next COUNT"},
-    {FIELD(step_name), .type = SR_SETTING_TEXT, TEXT(step_name), .value_name = "NAME",
-     .help = "take spans or ranges of this name for steps; * is any text"},
-    {FIELD(capture_range), .type = SR_SETTING_TEXT, TEXT(capture_range), .value_name = "NAME",
-     .help = "record only while this range is open; or cudaProfilerApi"},
-};
-const size_t sr_setting_count = SR_COUNTOF(sr_settings);
 
 void sr_setting_variable(const sr_setting *setting, char name[SR_MAX_SETTING_SPELLING])
 {
@@ -110,8 +72,10 @@ static sreel_status set_text(sr_config *config, const sr_setting *setting, const
     if (size > setting->most)
         return sr_fail(error, SREEL_ERR_ARGUMENT, "%s is %zu bytes long; the limit is %" PRIu32,
                        spelling, size, setting->most);
-    memcpy((char *)config + setting->text, text, size + 1);
-    return SREEL_OK;
+    sreel_status status = setting->check && size ? setting->check(spelling, text, error) : SREEL_OK;
+    if (status == SREEL_OK)
+        memcpy((char *)config + setting->text, text, size + 1);
+    return status;
 }
 
 static sreel_status parse_mask(sr_config *config, const sr_setting *setting, const char *spelling,

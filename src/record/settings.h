@@ -24,6 +24,14 @@ typedef struct sr_config {
     sr_steps steps;
     char step_name[256];
     char capture_range[256];
+    char network[300];
+    char network_token[256];
+    char ftrace_path[SR_MAX_FOLDER];
+    char start_time[256];
+    char snapshot_when[1024];
+    char live_dir[SR_MAX_FOLDER];
+    char background_cpus[256];
+    char background_priority[16];
 } sr_config;
 
 typedef enum sr_setting_type {
@@ -46,6 +54,8 @@ typedef struct sr_setting {
     size_t field;         /* the offset in sreel_settings */
     size_t text;          /* the offset in sr_config of its text */
     uint32_t least, most; /* of a number, or of a text's size */
+    /** For a text that has a grammar. It is not given an empty one. */
+    sreel_status (*check)(const char *spelling, const char *text, sreel_error *error);
 } sr_setting;
 
 extern const sr_setting sr_settings[];
