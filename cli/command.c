@@ -5,7 +5,6 @@
 
 #include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_OPTIONS = 96, FIRST_LONG_CODE = 256 };
 
@@ -13,7 +12,7 @@ static void print_option(const cli_option *option)
 {
     char letter[] = {'-', option->letter, ',', '\0'};
     char spelling[64];
-    snprintf(spelling, sizeof spelling, option->is_on_or_off ? "%3s --%s[=%s]" : "%3s --%s %s",
+    snprintf(spelling, sizeof spelling, option->is_value ? "%3s --%s[=%s]" : "%3s --%s %s",
              option->letter ? letter : "", option->name,
              option->value_name ? option->value_name : "");
     printf("  %-34s %s\n", spelling, option->help);
@@ -38,11 +37,12 @@ static const cli_option *find_option(const cli_option *options, int code)
 
 static const char *value_of(const cli_option *option, cli_arguments arguments)
 {
-    if (optarg || !option->is_on_or_off)
+    if (optarg || !option->is_value)
         return optarg ? optarg : "";
-    const char *next = arguments.items[optind];
-    bool is_value = next && (strcmp(next, "0") == 0 || strcmp(next, "1") == 0);
-    return is_value ? arguments.items[optind++] : "1";
+    /* A last word is an operand: the program may be called true. */
+    bool has_value =
+        (size_t)optind + 1 < arguments.count && option->is_value(arguments.items[optind]);
+    return has_value ? arguments.items[optind++] : "1";
 }
 
 int cli_run(const cli_command *command, cli_arguments arguments)
@@ -52,7 +52,7 @@ int cli_run(const cli_command *command, cli_arguments arguments)
     char letters[2 * MAX_OPTIONS + 4] = "";
     char *letter = stpcpy(letters, command->runs_program ? "+:h" : ":h");
     for (int i = 0; i < MAX_OPTIONS && options[i].name; i++) {
-        int takes = options[i].is_on_or_off ? optional_argument : options[i].value_name != NULL;
+        int takes = options[i].is_value ? optional_argument : options[i].value_name != NULL;
         longs[i + 1] = (struct option){options[i].name, takes, NULL, FIRST_LONG_CODE + i};
         if (options[i].letter)
             *letter++ = options[i].letter;

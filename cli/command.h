@@ -16,7 +16,7 @@ typedef struct cli_option {
     const char *help;
     const char **value;
     cli_values *values;
-    bool is_on_or_off; /* alone it means "1"; it also takes =VALUE, or a next word of 0 or 1 */
+    bool (*is_value)(const char *word); /* makes the value optional: alone, the option means "1" */
 } cli_option;
 
 #define CLI_RAW_OPTION(raw)                                                                        \

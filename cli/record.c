@@ -45,12 +45,13 @@ static const cli_option *options(void)
         snprintf(setting_flags[i].help, sizeof setting_flags[i].help,
                  setting->default_value ? "%s (default: %s)" : "%s", setting->help,
                  setting->default_value);
-        table[OWN_OPTIONS + i] = (cli_option){flag + 2,
-                                              0,
-                                              setting->value_name,
-                                              setting_flags[i].help,
-                                              .values = &setting_flags[i].values,
-                                              .is_on_or_off = setting->type == SR_SETTING_SWITCH};
+        table[OWN_OPTIONS + i] =
+            (cli_option){flag + 2,
+                         0,
+                         setting->value_name,
+                         setting_flags[i].help,
+                         .values = &setting_flags[i].values,
+                         .is_value = setting->type == SR_SETTING_SWITCH ? sr_is_switch_word : NULL};
     }
     return table;
 }

@@ -13,6 +13,8 @@
 
 enum { LONGEST_TIME_S = 1000000000 };
 
+static const char switch_words[] = "0|1|false|true|no|yes|off|on";
+
 void sr_setting_variable(const sr_setting *setting, char name[SR_MAX_SETTING_SPELLING])
 {
     char *at = stpcpy(name, "SREEL_");
@@ -51,6 +53,11 @@ static bool parse_choice(const char *choices, const char *word, uint64_t *index)
             return false;
         choices += size + 1;
     }
+}
+
+bool sr_is_switch_word(const char *word)
+{
+    return parse_choice(switch_words, word, &(uint64_t){0});
 }
 
 static bool is_channel_list(const char *list)
@@ -169,8 +176,7 @@ sreel_status sr_config_parse(sr_config *config, const sr_setting *setting, const
                        "%s must be a whole number from %" PRIu32 " to %" PRIu32 ", not \"%.100s\"",
                        spelling, setting->least, setting->most, value);
     case SR_SETTING_SWITCH:
-        if (parse_choice("0|1|false|true|no|yes|off|on", value, &number) &&
-            set_number(config, setting, number % 2))
+        if (parse_choice(switch_words, value, &number) && set_number(config, setting, number % 2))
             return SREEL_OK;
         break;
     case SR_SETTING_CHOICE:

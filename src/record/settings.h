@@ -79,6 +79,8 @@ sreel_status sr_config_apply_environment(sr_config *config, sreel_error *error);
 /** Fills in the default name and folder, and makes the folder absolute: the program may chdir. */
 sreel_status sr_config_resolve(sr_config *config, sreel_error *error);
 
+bool sr_is_switch_word(const char *word);
+
 /** A letter or underscore, then those, digits, dots and hyphens. */
 bool sr_is_channel_name(const char *name, size_t size);
 

@@ -81,7 +81,7 @@ def test_a_recording_is_replaced_only_when_told():
     [
         ([], 125, "name the program"),
         (["--buffer-mb", "0", "true"], 125, "--buffer-mb must be a whole number from 1 to 4096"),
-        (["--on-full", "panic", "true"], 125, 'must be one of wait|drop, not "panic"'),
+        (["--on-full", "panic", "true"], 125, 'must be one of wait|drop|overwrite, not "panic"'),
         (["--channel-mask", "0xZ", "true"], 125, "--channel-mask must be a 64-bit mask"),
         (["--colour", "true"], 125, "--colour is not an option"),
         (["--tracing-level"], 125, "--tracing-level needs a value"),
