@@ -41,7 +41,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_record, cli_pause, cli_resume, cli_report, cli_summary, cli_actions,
-    cli_diff, cli_query, cli_convert;
+    cli_diff, cli_query, cli_convert, cli_collect;
 
 /** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
 int cli_run(const cli_command *command, cli_arguments arguments);

@@ -5,15 +5,18 @@
 
 #include <inttypes.h>
 
+void cli_say_problem(const char *message, uint64_t count)
+{
+    if (count == 1)
+        cli_say("warning: %s", message);
+    else
+        cli_say("warning: %s (%s in all)", message, sr_count(count).text);
+}
+
 void cli_say_problems(const sreel_trace *trace)
 {
-    SR_EACH (problem, &trace->problems) {
-        const char *message = sr_string_text(trace, problem->message).data;
-        if (problem->count == 1)
-            cli_say("warning: %s", message);
-        else
-            cli_say("warning: %s (%s in all)", message, sr_count(problem->count).text);
-    }
+    SR_EACH (problem, &trace->problems)
+        cli_say_problem(sr_string_text(trace, problem->message).data, problem->count);
     uint64_t lost = sr_trace_lost_events(trace);
     if (lost > 0)
         cli_say("warning: %s event%s lost", sr_count(lost).text, lost == 1 ? " was" : "s were");

@@ -7,6 +7,8 @@
 
 void cli_say_problems(const sreel_trace *trace);
 
+void cli_say_problem(const char *message, uint64_t count);
+
 void cli_put_json_problem(sr_output *out, sr_text kind, uint64_t count, sr_text message);
 
 /** As a list. */

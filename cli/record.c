@@ -5,6 +5,7 @@
 #include "command.h"
 #include "format/live.h"
 #include "injection.h"
+#include "problems.h"
 #include "read/native/notes.h"
 #include "record/settings.h"
 #include "terminal.h"
@@ -135,31 +136,79 @@ static int open_folder(const char *path)
     return -1;
 }
 
-static void say_note(sr_text kind, sr_text message, void *kinds_said)
+typedef struct note {
+    char message[512]; /* of the first */
+    uint64_t count;
+} note;
+
+typedef struct notes {
+    sr_interner kinds;
+    SR_VEC(note) by_kind;
+} notes;
+
+static void add_note(sr_text kind, sr_text message, uint64_t count, void *context)
 {
-    size_t said = sr_interner_count(kinds_said);
-    if (sr_intern(kinds_said, kind.data, kind.size) == said)
-        cli_say("warning: %.*s", (int)message.size, message.data);
+    notes *all = context;
+    uint32_t index = sr_intern(&all->kinds, kind.data, kind.size);
+    if (index == all->by_kind.count && SR_PUSH(&all->by_kind, (note){0}))
+        snprintf(SR_LAST(&all->by_kind).message, SR_SIZEOF_FIELD(note, message), "%.*s",
+                 (int)message.size, message.data);
+    if (index < all->by_kind.count)
+        all->by_kind.items[index].count += count;
 }
 
 /** Says one note of each kind, however many processes left it. */
 static void say_notes(int folder, const listing *files)
 {
-    sr_interner kinds_said = {0};
+    notes all = {0};
     SR_EACH (file, files) {
         int fd = openat(folder, (*file)->d_name, O_RDONLY | O_CLOEXEC);
         if (fd >= 0) {
-            sr_read_notes(fd, say_note, &kinds_said);
+            sr_read_notes(fd, add_note, &all);
             close(fd);
         }
     }
-    sr_interner_release(&kinds_said);
+    SR_EACH (kind, &all.by_kind)
+        cli_say_problem(kind->message, kind->count);
+    sr_interner_release(&all.kinds);
+    free(all.by_kind.items);
 }
 
-static void say_outcome(int folder, const char *path, const cli_window *window, const char *program)
+/** A live file is left by a process that still runs, or that could not stop. */
+static void say_if_unsent(const listing *files, const char *path)
+{
+    size_t count = 0;
+    SR_EACH (file, files)
+        count += sr_text_ends_with(sr_text_of((*file)->d_name), SR_TEXT(SR_LIVE_SUFFIX));
+    if (count > 0)
+        cli_say("warning: %zu process%s did not stop cleanly, so the collector may lack the last "
+                "events, which are in %s",
+                count, sr_plural(count, "es"), path);
+}
+
+static bool is_only_sent(const sr_config *config)
+{
+    return config->network[0] && !config->numbers.file_backend;
+}
+
+static void say_what_was_sent(const listing *files, const char *path, const char *collector)
+{
+    if (files->count == 0)
+        cli_say("nothing is left to send: whatever was recorded is with the collector at %s",
+                collector);
+    else
+        cli_say("the collector at %s does not have it all; %s accounts for the rest, so read the "
+                "two folders together",
+                collector, path);
+}
+
+static void say_outcome(int folder, const char *path, const sr_config *config,
+                        const cli_window *window, const char *program)
 {
     listing files = list_recording(folder);
     say_notes(folder, &files);
+    if (config->network[0])
+        say_if_unsent(&files, path);
     uint64_t size = 0;
     SR_EACH (file, &files) {
         struct stat status;
@@ -167,7 +216,9 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
             size += (uint64_t)status.st_size;
     }
     bool never_opened = cli_window_say_if_never_opened(window);
-    if (files.count == 0 && !never_opened) {
+    if (is_only_sent(config) && !never_opened) {
+        say_what_was_sent(&files, path, config->network);
+    } else if (files.count == 0 && !never_opened) {
         cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
                 "event%s, or could not write there",
                 path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
@@ -218,7 +269,7 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
             unlinkat(folder, old.items[i]->d_name, 0);
         status = cli_child_wait(&child);
         follow_folder(folder, path);
-        say_outcome(folder, path, &window, program[0]);
+        say_outcome(folder, path, config, &window, program[0]);
     }
     cli_window_end(&window);
     release(&old);
@@ -256,7 +307,8 @@ static int run(cli_arguments program)
         return CLI_CANNOT_RECORD;
     int exit_status = record_into(folder, path, &config, program.items);
     close(folder);
-    if (!existed && (exit_status == CLI_NOT_FOUND || exit_status == CLI_CANNOT_EXECUTE))
+    if (!existed && (is_only_sent(&config) || exit_status == CLI_NOT_FOUND ||
+                     exit_status == CLI_CANNOT_EXECUTE))
         rmdir(path);
     return exit_status;
 }

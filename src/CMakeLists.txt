@@ -61,6 +61,7 @@ if(SREEL_ANALYSIS)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
 
+  add_folder(collect sr_format)
   add_folder(api sr_read sr_export)
   add_shared_library(spanreel-analysis sr_api)
   set_target_properties(spanreel-analysis PROPERTIES EXPORT_NAME analysis)

@@ -107,12 +107,17 @@ SREEL_API sreel_status sreel_session_create(const sreel_settings *settings, sree
  */
 SREEL_API sreel_status sreel_session_start(sreel_session *session, sreel_error *error);
 
-/** Compresses and writes what is buffered. Surviving a crash does not depend on it. */
+/**
+ * Compresses and writes what is buffered. Surviving a crash does not depend on it, unless the
+ * network is the only back end: then it waits, up to `max_wait_ms`, for the collector to have it
+ * all.
+ */
 SREEL_API sreel_status sreel_session_flush(sreel_session *session, sreel_error *error);
 
 /**
  * Completes the recording. Other threads may be recording meanwhile, and the session may be
  * started again. Stopping a stopped session does nothing. A process that exits stops by itself.
+ * It waits up to `max_wait_ms` for a collector, and fails if that then lacks any events.
  */
 SREEL_API sreel_status sreel_session_stop(sreel_session *session, sreel_error *error);
 

@@ -15,6 +15,7 @@
 
 enum {
     SR_FRAME_IS_LAST = 1,         /* a flag: the process stopped recording */
+    SR_FRAME_IS_COLLECTORS = 4,   /* a flag: it is not the process's, and tells of its clock */
     SR_MAX_FRAME_WORDS = 1 << 25, /* of context, and again of events */
 };
 

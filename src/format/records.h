@@ -68,6 +68,9 @@ typedef enum sr_kind {
     SR_LABEL = 0xF1,   /* sr_label_body, name, category */
     SR_TRACK = 0xF2,   /* sr_track_body, name */
     SR_PROBLEM = 0xF3, /* sr_problem_body, kind, message */
+
+    /* Only in a collector's frame. */
+    SR_HOST_CLOCK = 0xF8, /* sr_host_clock_body */
 } sr_kind;
 
 /** What the recorder counts. */
@@ -84,6 +87,7 @@ typedef enum sr_tally {
     /* Not counts, but why files could not be written. */
     SR_TALLY_WRITE_ERRNO,
     SR_TALLY_CHILD_ERRNO,
+    SR_TALLY_SENT_AWAY, /* events that a collector acknowledged, while there was no file */
     SR_TALLY_COUNT,
 } sr_tally;
 
@@ -125,6 +129,15 @@ typedef struct sr_track_body {
     uint16_t kind;
     uint16_t device;
 } sr_track_body;
+
+/** One moment, on a sender's clock and on its collector's. */
+typedef struct sr_host_clock_body {
+    sr_body body;
+    uint64_t host; /* the sender's `boot`, or its identity if that is 0 */
+    int64_t monotonic_ns;
+    int64_t unix_ns;
+    int64_t doubt_ns; /* `unix_ns` is off by no more */
+} sr_host_clock_body;
 
 typedef struct sr_problem_body {
     sr_body body;

@@ -33,8 +33,9 @@ static void *run(void *argument)
         uint32_t progress = atomic_load(&recording->drain.progress);
         if (atomic_load(&recording->is_stopped))
             break;
+        bool is_link_busy = sr_drain_tend_link(&recording->drain);
         sr_drain_sealed(&recording->drain);
-        if (atomic_load(&recording->drain.progress) != progress)
+        if (is_link_busy || atomic_load(&recording->drain.progress) != progress)
             poll_ms = BUSY_POLL_MS;
         else if (poll_ms < IDLE_POLL_MS)
             poll_ms *= 2;

@@ -12,6 +12,7 @@ int sr_drain_open(sr_drain *drain, sr_pool *pool, const sr_config *config, sr_cl
     drain->clock = clock;
     drain->next_header.identity = pool->live->header->identity;
     drain->next_header.first_clock = clock.first;
+    drain->outputs.tallies = pool->live->header->tallies;
     return sr_outputs_open(&drain->outputs, config, drain->next_header.identity);
 }
 
@@ -56,9 +57,12 @@ static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
     header->flags = flags;
     header->clock = sr_clock_read_pair(&drain->clock);
     sr_frame_add_context(&drain->frame, (sr_words){drain->preface.words, drain->preface.count});
+    sr_frame_add_context(&drain->frame, sr_outputs_problems(&drain->outputs));
     add_tallies(drain);
     sr_text bytes = sr_frame_finish(&drain->frame, header);
     int code = bytes.size ? sr_outputs_write(&drain->outputs, bytes) : ENOMEM;
+    if (code == SR_OUTPUTS_FULL)
+        return code;
     atomic_store(&drain->is_stuck, code != 0);
     if (code) {
         sr_live_note_failure(drain->pool->live, code);
@@ -148,10 +152,43 @@ int sr_drain_all(sr_drain *drain)
     return code;
 }
 
+int sr_drain_deliver(sr_drain *drain)
+{
+    int code = 0;
+    pthread_mutex_lock(&drain->lock);
+    if (!drain->is_closed) {
+        sr_outputs_begin_flush(&drain->outputs);
+        code = write_all(drain, 0);
+        int link_code = sr_outputs_end_flush(&drain->outputs);
+        code = code ? code : link_code;
+    }
+    pthread_mutex_unlock(&drain->lock);
+    return code;
+}
+
+bool sr_drain_tend_link(sr_drain *drain)
+{
+    pthread_mutex_lock(&drain->lock);
+    bool is_busy = !drain->is_closed && sr_outputs_tend(&drain->outputs);
+    pthread_mutex_unlock(&drain->lock);
+    return is_busy;
+}
+
+sreel_status sr_drain_link_status(sr_drain *drain, bool is_urgent, sreel_error *error)
+{
+    pthread_mutex_lock(&drain->lock);
+    sreel_status status = sr_outputs_link_status(&drain->outputs, is_urgent, error);
+    pthread_mutex_unlock(&drain->lock);
+    return status;
+}
+
 int sr_drain_close(sr_drain *drain)
 {
     pthread_mutex_lock(&drain->lock);
+    sr_outputs_begin_stop(&drain->outputs);
     int code = write_all(drain, SR_FRAME_IS_LAST);
+    if (sr_outputs_end_stop(&drain->outputs) && !code)
+        code = write_frame(drain, NULL, SR_FRAME_IS_LAST);
     drain->is_closed = true;
     atomic_store(&drain->is_stuck, true);
     int close_code = sr_outputs_close(&drain->outputs);

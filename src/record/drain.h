@@ -39,6 +39,13 @@ int sr_drain_sealed(sr_drain *drain);
 /** Also writes what the chunks that threads hold have in them so far. */
 int sr_drain_all(sr_drain *drain);
 
+/** The same for a program that asks: with no file, it waits until the collector has them. */
+int sr_drain_deliver(sr_drain *drain);
+
+/** See sr_outputs_tend() and sr_outputs_link_status(). */
+bool sr_drain_tend_link(sr_drain *drain);
+sreel_status sr_drain_link_status(sr_drain *drain, bool is_urgent, sreel_error *error);
+
 /** Drains all, marks the last frame, and closes the segment. Later calls do nothing. */
 int sr_drain_close(sr_drain *drain);
 

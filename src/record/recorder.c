@@ -23,7 +23,8 @@ static struct {
     sr_process_facts facts;
     sr_clock clock;
     sr_recording *_Atomic recording;
-    int failure; /* an errno: why the files could not be made, or completed */
+    int failure;             /* an errno: why the files could not be made, or completed */
+    sreel_error undelivered; /* what the collector lacked at the stop */
 } recorder = {.lock = PTHREAD_MUTEX_INITIALIZER, .generation = SR_OFF};
 
 static void set_generation(uint32_t generation)
@@ -38,6 +39,17 @@ static sreel_status report(int code, sreel_error *error)
     return code ? sr_fail_io(error, "record into", recorder.config.folder, code) : SREEL_OK;
 }
 
+/** The files' failure, or else the link's. */
+static sreel_status report_all(sr_recording *recording, sreel_error *error)
+{
+    int code = recording ? sr_recording_failure(recording) : recorder.failure;
+    if (!code && recording)
+        return sr_drain_link_status(&recording->drain, false, error);
+    if (!code && recorder.undelivered.status != SREEL_OK)
+        return sr_fail(error, recorder.undelivered.status, "%s", recorder.undelivered.message);
+    return report(code, error);
+}
+
 void sr_recorder_arm(const sr_config *config, const char *bad_setting)
 {
     pthread_mutex_lock(&recorder.lock);
@@ -49,6 +61,7 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_find_rank(&recorder.facts);
     recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
     recorder.failure = 0;
+    recorder.undelivered.status = SREEL_OK;
     atomic_store(&recorder.parents_header, NULL);
     madvise(&sr_generation_page, sizeof sr_generation_page, MADV_WIPEONFORK);
     sr_filter_reset(config);
@@ -155,9 +168,12 @@ sreel_status sr_recorder_flush(sreel_error *error)
     sr_recording *recording = acquire_if_open();
     if (!recording)
         return SREEL_OK;
-    int code = sr_drain_all(&recording->drain);
+    int code = sr_drain_deliver(&recording->drain);
+    sreel_status status = code == SR_OUTPUTS_FULL
+                              ? sr_drain_link_status(&recording->drain, true, error)
+                              : report(code, error);
     sr_recording_release(recording);
-    return report(code, error);
+    return status;
 }
 
 sreel_status sr_recorder_disarm(sreel_error *error)
@@ -170,9 +186,10 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) {
         recorder.failure = sr_recording_stop(recording);
+        sr_drain_link_status(&recording->drain, false, &recorder.undelivered);
         sr_recording_release(recording);
     }
-    sreel_status status = report(recorder.failure, error);
+    sreel_status status = report_all(NULL, error);
     pthread_mutex_unlock(&recorder.lock);
     return status;
 }
@@ -180,9 +197,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
 sreel_status sr_recorder_status(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
-    sr_recording *recording = atomic_load(&recorder.recording);
-    sreel_status status =
-        report(recording ? sr_recording_failure(recording) : recorder.failure, error);
+    sreel_status status = report_all(atomic_load(&recorder.recording), error);
     pthread_mutex_unlock(&recorder.lock);
     return status;
 }

@@ -16,6 +16,7 @@ static struct {
     pthread_mutex_t lock;
     sreel_session *owner;
     sreel_session from_environment;
+    bool yields; /* SREEL_NETWORK alone began it, so a session keeps its own settings */
     sreel_error bad_variable;
 } sessions = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -44,10 +45,14 @@ static sreel_status exclusively(session_action *action, sreel_session *session, 
     return status;
 }
 
+static session_action stop;
+
 static sreel_status start(sreel_session *session, sreel_error *error)
 {
     if (sessions.owner == session || session->has_joined)
         return sr_fail(error, SREEL_ERR_STATE, "the session has started already");
+    if (sessions.owner == &sessions.from_environment && sessions.yields)
+        stop(sessions.owner, NULL);
     if (sessions.owner == &sessions.from_environment) {
         if (session->has_own_name)
             sr_recorder_rename(session->config.process_name);
@@ -108,7 +113,7 @@ static sreel_status configure(sreel_session *session, const sreel_settings *sett
         status = sr_config_apply_environment(&session->config, error);
     session->has_own_name = session->config.process_name[0] != '\0';
     /* The program may have changed its folder since the environment's path was resolved. */
-    if (sessions.from_environment.config.folder[0] == '/')
+    if (sessions.from_environment.config.folder[0] == '/' && !sessions.yields)
         memcpy(session->config.folder, sessions.from_environment.config.folder,
                sizeof session->config.folder);
     return status == SREEL_OK ? sr_config_resolve(&session->config, error) : status;
@@ -170,7 +175,9 @@ static void arm_from_environment(void)
     sr_config_init(config);
     /* With nobody to tell, a bad variable keeps its default, and the recording says so. */
     sr_config_apply_environment(config, &sessions.bad_variable);
-    if (config->folder[0] && sr_config_resolve(config, &sessions.bad_variable) == SREEL_OK) {
+    sessions.yields = !config->folder[0];
+    if ((config->folder[0] || config->network[0]) &&
+        sr_config_resolve(config, &sessions.bad_variable) == SREEL_OK) {
         sr_recorder_arm(config, sessions.bad_variable.message);
         sessions.owner = &sessions.from_environment;
     }

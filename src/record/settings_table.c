@@ -1,6 +1,7 @@
 #include "record/settings.h"
 
 #include "base/macros.h"
+#include "format/link.h"
 
 #define FIELD(member) .name = #member, .field = offsetof(sreel_settings, member)
 #define TEXT(member)                                                                               \
@@ -52,7 +53,7 @@ const sr_setting sr_settings[] = {
      .help = "when the application started, to be shown with the trace"},
 
     {FIELD(network), .type = SR_SETTING_TEXT, TEXT(network), .value_name = "HOST:PORT",
-     .help = "also send the recording to this sreel collect"},
+     .check = sr_check_endpoint, .help = "also send the recording to this sreel collect"},
     {FIELD(network_token), .type = SR_SETTING_TEXT, TEXT(network_token), .value_name = "TOKEN",
      .help = "the collector's token; the variable keeps it out of ps"},
 

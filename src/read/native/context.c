@@ -61,6 +61,10 @@ uint32_t sr_decoder_process(sr_decoder *decoder)
 /** One offset for a whole boot keeps its processes in line, however the wall clock was set. */
 static int64_t wall_offset(sr_decoder *decoder, const sr_process_body *body)
 {
+    decoder->timeline.host =
+        sr_find_host_clock(&decoder->readings, body->boot ? body->boot : decoder->identity);
+    if (decoder->timeline.host.count > 0)
+        return sr_host_clock_offset(decoder->timeline.host);
     if (body->boot == 0)
         return body->wall_minus_monotonic;
     uint32_t boot = sr_intern(&decoder->boots, &body->boot, sizeof body->boot);
@@ -291,6 +295,7 @@ void sr_decoder_end_process(sr_decoder *decoder)
     memset(decoder->tallies, 0, sizeof decoder->tallies);
     decoder->problems.count = decoder->timeline.pairs.count = 0;
     decoder->timeline.offset_ns = 0;
+    decoder->timeline.host = (sr_host_clock){0};
     decoder->process = SR_NONE;
 }
 

@@ -40,6 +40,7 @@ typedef struct sr_decoder {
     /* Of all processes. */
     sr_interner boots;
     SR_VEC(int64_t) boot_offsets;
+    sr_clock_readings readings;        /* borrowed */
     SR_VEC(sr_definition) definitions; /* by id */
     sr_definition stand_in;
     sr_interner mangled_names;

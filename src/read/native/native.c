@@ -1,5 +1,7 @@
 /** Reads our own recordings: folders of segments and live files, and packed files. */
 #include "base/error.h"
+#include "format/link.h"
+#include "read/native/collected.h"
 #include "read/native/decoder.h"
 #include "read/native/parts.h"
 #include "read/reader.h"
@@ -97,7 +99,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     sr_timeline_prepare(timeline);
 
     decoder->identity = first->header.identity;
-    uint64_t events_seen = 0;
+    uint64_t events_seen = sr_events_sent_away(builder, frames, first);
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
         if (part->snapshot) {
             if (part->header.events_before > events_seen)
@@ -143,16 +145,17 @@ static void report_cuts(sr_builder *builder, const sr_parts *parts)
         bool is_last =
             part == &SR_LAST(&parts->parts) || part[1].header.identity != part->header.identity;
         if (is_last && !is_reported && !part->snapshot && !(part->header.flags & SR_FRAME_IS_LAST))
-            sr_builder_problem(builder, "truncated", 1, 0,
-                               "%s ends before its process stopped: it is cut short, or its live "
-                               "file is missing",
-                               part->path);
+            sr_builder_problem(
+                builder, "truncated", 1, 0, "%s ends before its process stopped: %s", part->path,
+                sr_text_ends_with(sr_text_of(part->path), SR_TEXT(SR_COLLECTED_SUFFIX))
+                    ? "it still runs, ended abruptly, or lost the link"
+                    : "it is cut short, or its live file is missing");
     }
 }
 
-static void decode_all(sr_builder *builder, const sr_parts *parts)
+static void decode_all(sr_builder *builder, const sr_parts *parts, sr_clock_readings readings)
 {
-    sr_decoder decoder = {.builder = builder, .process = SR_NONE};
+    sr_decoder decoder = {.builder = builder, .process = SR_NONE, .readings = readings};
     sr_frame_decoder frames = {0};
     const sr_part *end = parts->parts.items + parts->parts.count;
     for (const sr_part *first = parts->parts.items, *next; first < end; first = next) {
@@ -187,6 +190,7 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
     sreel_status status = add_files(&parts, builder, sources, true, error);
     if (status == SREEL_OK)
         status = add_files(&parts, builder, sources, false, error);
+    sr_clock_readings readings = sr_take_clock_readings(builder, &parts);
     if (status == SREEL_OK && parts.parts.count == 0)
         status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
@@ -195,8 +199,9 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
         sr_builder_begin_input(builder, sources.items[0].path);
         SR_SORT(&parts.parts, compare_parts);
         report_cuts(builder, &parts);
-        decode_all(builder, &parts);
+        decode_all(builder, &parts, readings);
     }
+    free(readings.items);
     release(&parts);
     return status;
 }

@@ -33,7 +33,8 @@ static void visit_problems(sr_words records, sr_note_visitor *visit, void *conte
          at += sr_record_words(*at)) {
         sr_compound parts;
         if (sr_head_kind(*at) == SR_PROBLEM && sr_get_compound(at, sizeof(sr_problem_body), &parts))
-            visit(parts.first, parts.second, context);
+            visit(parts.first, parts.second, ((const sr_problem_body *)parts.fields)->count,
+                  context);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-typedef void sr_note_visitor(sr_text kind, sr_text message, void *context);
+typedef void sr_note_visitor(sr_text kind, sr_text message, uint64_t count, void *context);
 
 /** Visits those of the last whole frame of the segment open at `fd`. Damage only hides them. */
 void sr_read_notes(int fd, sr_note_visitor *visit, void *context);

@@ -32,6 +32,12 @@ void sr_timeline_prepare(sr_timeline *timeline)
     timeline->current = (sr_stretch){0};
 }
 
+static uint64_t ns_between(const sr_timeline *timeline, int64_t earlier_ns, int64_t later_ns)
+{
+    return (uint64_t)later_ns + (uint64_t)sr_host_clock_drift(timeline->host, later_ns) -
+           (uint64_t)earlier_ns - (uint64_t)sr_host_clock_drift(timeline->host, earlier_ns);
+}
+
 int64_t sr_timeline_seek(sr_timeline *timeline, uint64_t ticks)
 {
     const sr_clock_pair *pairs = timeline->pairs.items;
@@ -46,7 +52,7 @@ int64_t sr_timeline_seek(sr_timeline *timeline, uint64_t ticks)
     sr_clock_pair from = pairs[low];
     sr_uint128 rate = (sr_uint128)1 << SR_RATE_BITS;
     if (timeline->pairs.count > 1)
-        rate = rate * ((uint64_t)pairs[low + 1].ns - (uint64_t)from.ns) /
+        rate = rate * ns_between(timeline, from.ns, pairs[low + 1].ns) /
                (pairs[low + 1].ticks - from.ticks);
     rate = SR_MIN(rate, INT64_MAX);
 

@@ -4,6 +4,7 @@
 
 #include "format/frame.h"
 #include "model/trace.h"
+#include "read/native/host_clock.h"
 
 enum { SR_RATE_BITS = 48 };
 
@@ -17,16 +18,18 @@ typedef struct sr_stretch {
 
 typedef struct sr_timeline {
     SR_VEC(sr_clock_pair) pairs;
-    int64_t offset_ns; /* from monotonic time to the trace's */
+    int64_t offset_ns;  /* from monotonic time to the trace's */
+    sr_host_clock host; /* which corrects that as time goes by */
     sr_stretch current;
 } sr_timeline;
 
 /** Call it once all pairs are in; there must be one at least. */
 void sr_timeline_prepare(sr_timeline *timeline);
 
-static inline int64_t sr_timeline_from_monotonic(const sr_timeline *timeline, sr_int128 ns)
+static inline int64_t sr_timeline_from_monotonic(const sr_timeline *timeline, int64_t ns)
 {
-    return sr_clamp_time(ns + timeline->offset_ns);
+    int64_t drift_ns = timeline->host.count > 1 ? sr_host_clock_drift(timeline->host, ns) : 0;
+    return sr_clamp_time((sr_int128)ns + timeline->offset_ns + drift_ns);
 }
 
 static inline bool sr_stretch_has(const sr_stretch *stretch, uint64_t ticks)

@@ -1,0 +1,262 @@
+#include "sink/network.h"
+
+enum {
+    LONGEST_SILENCE_MS = 3000, /* a collector that is getting bytes says so every second */
+    MESSAGES_PER_STEP = 256,   /* so that no peer can keep a step going */
+    QUICK_ANSWERS = 4,
+    QUICK_ANSWER_MS = 2,
+    WAIT_SLICE_MS = 5,
+};
+
+void sr_network_sink_open(sr_network_sink *sink, const sr_network_settings *settings)
+{
+    sink->is_on = true;
+    memcpy(sink->hello.magic, SR_LINK_MAGIC, sizeof sink->hello.magic);
+    sink->hello.version = SR_LINK_VERSION;
+    sink->hello.identity = settings->identity;
+    sink->hello.boot = settings->boot;
+    memcpy(sink->hello.token, settings->token, strnlen(settings->token, SR_MAX_TOKEN));
+    sink->queue.capacity = settings->queue_size;
+    sr_connection_init(&sink->connection, settings->endpoint);
+}
+
+/** Gives up the frames numbered below `number`, of those that the collector can have. */
+static void acknowledge(sr_network_sink *sink, uint64_t number)
+{
+    sr_conversation *talk = &sink->talk;
+    sr_frame_queue *queue = &sink->queue;
+    uint64_t limit = talk->is_welcome ? talk->sent : sink->ever_sent;
+    while (queue->head < limit) {
+        sr_frame_header header;
+        uint64_t end = sr_queue_frame(queue, queue->head, &header);
+        if (header.number >= number || end > limit)
+            break;
+        queue->head = end;
+        sink->delivery.acknowledged += header.events;
+        sink->waiting_since_ns = sr_link_now();
+        sink->connection.trouble = NULL;
+        sr_connection_hurry(&sink->connection);
+    }
+    if (!talk->is_welcome)
+        talk->sent = talk->frame_end = queue->head;
+    if (sr_queue_is_empty(queue))
+        sink->connection.trouble = NULL;
+    talk->is_welcome = sink->is_worth_waiting_for = true;
+}
+
+/** This and the next two return why the connection has to end, or NULL. */
+static const char *obey(sr_network_sink *sink, sr_message message)
+{
+    sr_conversation *talk = &sink->talk;
+    if (message.kind == SR_MESSAGE_HAVE) {
+        acknowledge(sink, message.value);
+    } else if (message.kind == SR_MESSAGE_WHEN) {
+        talk->owes_time = true;
+        talk->expects_more = message.value > 0;
+    } else if (message.kind == SR_MESSAGE_DENY) {
+        sink->is_worth_waiting_for |= message.value == SR_DENIED_BUSY;
+    } else {
+        return "what listens there is not sreel collect";
+    }
+    talk->has_answered = true;
+    talk->silent_since_ns = sr_link_now();
+    return message.kind == SR_MESSAGE_DENY ? sr_denial_text(message.value) : NULL;
+}
+
+static const char *hear(sr_network_sink *sink, bool *has_moved)
+{
+    sr_conversation *talk = &sink->talk;
+    const char *trouble = NULL;
+    for (int i = 0; i < MESSAGES_PER_STEP && !trouble; i++) {
+        ssize_t size =
+            sr_connection_receive(&sink->connection, (char *)&talk->heard + talk->heard_size,
+                                  sizeof talk->heard - talk->heard_size, &trouble);
+        if (size <= 0)
+            break;
+        *has_moved = true;
+        talk->heard_size = (talk->heard_size + (size_t)size) % sizeof talk->heard;
+        if (talk->heard_size == 0)
+            trouble = obey(sink, talk->heard);
+    }
+    return trouble;
+}
+
+static bool is_owed_a_reply(const sr_network_sink *sink)
+{
+    return !sink->talk.is_welcome || sink->talk.sent > sink->queue.head;
+}
+
+static bool has_more_to_say(const sr_network_sink *sink)
+{
+    const sr_conversation *talk = &sink->talk;
+    return talk->unsaid.size || talk->owes_time ||
+           (talk->is_welcome && talk->sent < sink->queue.tail);
+}
+
+/** Between frames, an answer goes before the next one. */
+static void choose_what_to_say(sr_network_sink *sink)
+{
+    sr_conversation *talk = &sink->talk;
+    if (talk->unsaid.size || talk->sent < talk->frame_end)
+        return;
+    if (talk->owes_time) {
+        talk->owes_time = false;
+        talk->answer = (sr_message){SR_MESSAGE_TIME, (uint64_t)sr_link_now()};
+        talk->unsaid = (sr_text){(const char *)&talk->answer, sizeof talk->answer};
+    } else {
+        talk->frame_end = sr_queue_frame(&sink->queue, talk->sent, &(sr_frame_header){0});
+    }
+}
+
+static const char *speak(sr_network_sink *sink, bool *has_moved)
+{
+    sr_conversation *talk = &sink->talk;
+    const char *trouble = NULL;
+    while (has_more_to_say(sink)) {
+        choose_what_to_say(sink);
+        sr_text bytes = talk->unsaid.size
+                            ? talk->unsaid
+                            : sr_queue_bytes(&sink->queue, talk->sent, talk->frame_end);
+        ssize_t size = sr_connection_send(&sink->connection, bytes, &trouble);
+        if (size <= 0)
+            break;
+        *has_moved = true;
+        if (!is_owed_a_reply(sink) || !talk->is_welcome)
+            talk->silent_since_ns = sr_link_now();
+        if (talk->unsaid.size)
+            talk->unsaid = (sr_text){bytes.data + size, bytes.size - (size_t)size};
+        else if ((talk->sent += (size_t)size) == talk->frame_end)
+            sink->ever_sent = SR_MAX(sink->ever_sent, talk->sent);
+    }
+    return trouble;
+}
+
+/** True if bytes moved. */
+static bool step(sr_network_sink *sink, sr_lookup_leave leave)
+{
+    sr_conversation *talk = &sink->talk;
+    if (sink->is_on && sr_connection_dial(&sink->connection, leave))
+        *talk = (sr_conversation){.unsaid = {(const char *)&sink->hello, sizeof sink->hello},
+                                  .silent_since_ns = sr_link_now()};
+    if (!sink->connection.is_open)
+        return false;
+    /* Read first: a process that was suspended must not take that time for the other's silence. */
+    int64_t now = sr_link_now();
+    bool has_moved = false;
+    const char *trouble = hear(sink, &has_moved);
+    if (!trouble && (trouble = speak(sink, &has_moved)) && talk->has_answered) {
+        const char *last_words = hear(sink, &has_moved);
+        trouble = last_words ? last_words : trouble;
+    }
+    if (!trouble && is_owed_a_reply(sink) &&
+        now - talk->silent_since_ns > (int64_t)LONGEST_SILENCE_MS * SR_NS_PER_MS) {
+        trouble = "the collector does not answer";
+        sink->is_worth_waiting_for = true;
+    }
+    if (trouble)
+        sr_connection_fail(&sink->connection, trouble, talk->has_answered);
+    return has_moved && !trouble;
+}
+
+/** The quicker the next WHEN is answered, the better the two clocks are lined up. */
+static bool expects_question(const sr_network_sink *sink)
+{
+    return sink->connection.is_open && sink->talk.expects_more && !has_more_to_say(sink) &&
+           sr_link_now() - sink->talk.silent_since_ns < (int64_t)LONGEST_SILENCE_MS * SR_NS_PER_MS;
+}
+
+bool sr_network_sink_tend(sr_network_sink *sink, sr_lookup_leave leave)
+{
+    bool has_moved = step(sink, leave);
+    for (int i = 0; i < QUICK_ANSWERS && has_moved && expects_question(sink); i++) {
+        sr_connection_await(&sink->connection, false, QUICK_ANSWER_MS);
+        if (!step(sink, leave))
+            break;
+    }
+    return has_moved || expects_question(sink);
+}
+
+void sr_network_sink_allow_wait(sr_network_sink *sink, int64_t deadline_ns)
+{
+    sink->deadline_ns = deadline_ns;
+    sink->rounds_before_wait = sink->connection.failed_rounds;
+    if (sr_link_now() < deadline_ns)
+        sr_connection_hurry(&sink->connection);
+}
+
+/** False if it may not. A collector that has never been there gets one more try, and no more. */
+static bool wait_a_moment(sr_network_sink *sink)
+{
+    bool is_absent =
+        !sink->is_worth_waiting_for && sink->connection.failed_rounds > sink->rounds_before_wait;
+    if (!sink->is_on || is_absent || sr_link_now() >= sink->deadline_ns)
+        return false;
+    if (!step(sink, SR_FIRST_LOOKUP_ONLY))
+        sr_connection_await(&sink->connection, has_more_to_say(sink), WAIT_SLICE_MS);
+    return true;
+}
+
+bool sr_network_sink_write(sr_network_sink *sink, sr_text frame)
+{
+    if (sr_queue_is_empty(&sink->queue))
+        sink->waiting_since_ns = sr_link_now();
+    bool is_queued = sr_queue_push(&sink->queue, frame);
+    sr_network_sink_tend(sink, SR_NO_LOOKUP);
+    while (!is_queued && !(is_queued = sr_queue_push(&sink->queue, frame)) && wait_a_moment(sink))
+        continue;
+    return is_queued;
+}
+
+bool sr_network_sink_finish_wait(sr_network_sink *sink)
+{
+    while (!sr_queue_is_empty(&sink->queue) && wait_a_moment(sink))
+        continue;
+    sink->deadline_ns = 0;
+    return sr_queue_is_empty(&sink->queue);
+}
+
+const char *sr_network_sink_trouble(const sr_network_sink *sink)
+{
+    const sr_connection *connection = &sink->connection;
+    if (connection->trouble)
+        return connection->trouble;
+    if (connection->addresses.count == 0)
+        return "the host's name was not looked up in time";
+    return sink->talk.is_welcome ? "the collector is stalled, or too slow"
+                                 : "the collector does not answer";
+}
+
+static void count_undelivered(sr_network_sink *sink, uint64_t *count, uint32_t events)
+{
+    *count += events;
+    sink->delivery.is_incomplete = true;
+    sink->delivery.trouble = sr_network_sink_trouble(sink);
+}
+
+void sr_network_sink_drop(sr_network_sink *sink, sr_text frame)
+{
+    sr_frame_header header;
+    memcpy(&header, frame.data, sizeof header);
+    count_undelivered(sink, &sink->delivery.dropped, header.events);
+}
+
+void sr_network_sink_close(sr_network_sink *sink)
+{
+    sr_delivery *delivery = &sink->delivery;
+    for (uint64_t at = sink->queue.head; at < sink->queue.tail;) {
+        sr_frame_header header;
+        at = sr_queue_frame(&sink->queue, at, &header);
+        count_undelivered(sink, at <= sink->ever_sent ? &delivery->unconfirmed : &delivery->dropped,
+                          header.events);
+    }
+    sr_queue_release(&sink->queue);
+    sr_lookup_release(sink->connection.lookup);
+    sink->connection.lookup = NULL;
+    sr_network_sink_disown(sink);
+}
+
+void sr_network_sink_disown(sr_network_sink *sink)
+{
+    sink->is_on = false;
+    sr_connection_close(&sink->connection);
+}
