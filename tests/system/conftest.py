@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("support", "unmodified")
+pytest.register_assert_rewrite("links", "support", "unmodified")
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,304 @@
+"""The sender, with a real collector. test_collector.py has what only that end must stand."""
+
+import os
+import re
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pytest
+from links import (
+    COLLECTED,
+    LOCAL,
+    PATIENT_MS,
+    Collector,
+    Relay,
+    Sender,
+    frames,
+    needs_namespaces,
+    segment,
+    tally,
+    wait_until,
+)
+from support import SANITIZE, SCENARIO, counts, only, problems, run, sreel, summary
+
+FLOOD = 1000000  # events: more than a small buffer and the kernel's will hold together
+FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+
+
+def send(address, *scenario, flags=(), **options):
+    settings = ["--network", address, "--max-wait-ms", PATIENT_MS, *flags]
+    return sreel("record", "-o", LOCAL, *settings, "--", SCENARIO, *scenario, **options)
+
+
+def undelivered(said):
+    found = re.search(r"events dropped: ([\d,]+), unconfirmed: ([\d,]+)", said)
+    return tuple(int(count.replace(",", "")) for count in found.groups())
+
+
+@pytest.fixture
+def absent():
+    """An address that is ours, and where nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "[::1]", "localhost"])
+def test_the_collector_gets_the_same_frames_as_the_file(host):
+    addresses = Path("/proc/net/if_inet6")
+    if host == "[::1]" and not (addresses.exists() and " lo\n" in addresses.read_text()):
+        pytest.skip("needs IPv6")
+    with Collector(listen=f"{host}:0") as collector:
+        said = send(f"{host}:{collector.port}", "spans", 100000).stderr
+    assert "warning" not in said
+    assert frames(segment()) == frames(segment(LOCAL))
+    for result in summary(), summary(COLLECTED, LOCAL):
+        assert (counts(result), problems(result)) == ({"span": 100000}, {})
+    assert abs(int(summary()["origin_ns"]) - int(summary(LOCAL)["origin_ns"])) < 1000000
+    assert "sent 200,000 events" in collector.log.read_text()
+
+
+def test_with_no_file_nothing_is_left_behind():
+    with Collector() as collector:
+        said = send(collector.address, "spans", 1000, flags=["--file-backend=0"]).stderr
+    assert f"is with the collector at {collector.address}" in said
+    assert not Path(LOCAL).exists()
+    assert counts(summary()) == {"span": 1000}
+
+
+def test_the_variable_alone_turns_recording_on():
+    with Collector() as collector:
+        run(SCENARIO, "spans", 10, env={"SREEL_NETWORK": collector.address})
+    assert counts(summary()) == counts(summary(*Path().glob("scenario-*.sreel"))) == {"span": 10}
+
+
+@pytest.mark.parametrize("address", ["host", "host:", ":7733", "::1:7733", "host:0", "host:65536"])
+def test_a_bad_address_is_refused(address):
+    assert "--network must be HOST:PORT" in send(address, "spans", 1, status=125).stderr
+
+
+def test_a_collector_killed_in_mid_frame_resumes():
+    with (
+        Collector() as first,
+        Relay(first.port, ("hold", 400000)) as relay,
+        Sender(relay.address) as sender,
+    ):
+        sender.do("noise 100000")
+        wait_until(lambda: relay.struck and any(Path(COLLECTED).iterdir()))
+        wait_until(lambda: segment().stat().st_size > 399000)
+        first.kill()
+        assert frames(segment())[1]
+        assert 0 < tally(COLLECTED)[0] < 100000
+        assert set(problems(summary())) == {"truncated"}
+        with Collector(listen=first.address):
+            # The relay hides the kill, so the sender has only the silence to go by.
+            assert sender.do("noise 100000", "stop") == ""
+    assert (tally(COLLECTED), problems(summary())) == ((200000, 0), {})
+
+
+def test_a_link_cut_and_restored_loses_and_doubles_nothing():
+    faults = [("cut", 100), ("cut", 300), ("cut", 50000), ("mute", 500000), ("cut", 300000)]
+    with (
+        Collector() as collector,
+        Relay(collector.port, *faults) as relay,
+        Sender(relay.address, file_backend=1) as sender,
+    ):
+        assert sender.do("noise 200000", "stop") == ""
+    assert relay.struck == len(faults)
+    assert frames(segment()) == frames(segment(LOCAL))
+    assert tally(COLLECTED) == (200000, 0)
+
+
+def test_a_recording_can_be_read_while_it_is_collected():
+    with Collector() as collector, Sender(collector.address) as sender:
+        assert sender.do("noise 1000", "flush") == ""
+        assert tally(COLLECTED) == (1000, 0)
+        assert "still runs" in only(summary()["problems"], kind="truncated")["message"]
+
+
+def test_a_stalled_collector_costs_the_file_nothing():
+    with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
+        sender.do("noise 1", "flush")
+        wait_until(lambda: any(Path(COLLECTED).iterdir()))
+        collector.stall()
+        assert sender.do(f"noise {FLOOD - 1}", "flush") == ""
+        collector.resume()
+        dropped, unconfirmed = undelivered(sender.do("stop"))
+    assert (dropped > 0, unconfirmed) == (True, 0)
+    assert (tally(LOCAL), tally(COLLECTED)) == ((FLOOD, 0), (FLOOD - dropped, dropped))
+    assert problems(summary())["network-dropped"] == dropped
+    assert problems(summary(LOCAL))["network-dropped"] == dropped
+
+
+def test_with_no_file_a_stalled_collector_holds_the_program_back():
+    with Collector() as collector, Sender(collector.address, buffer_mb=1) as sender:
+        collector.stall()
+        sender.begin("noise 400000")
+        wait_until(lambda: sum(path.stat().st_size for path in Path(LOCAL).glob("*.live")) > 900000)
+        time.sleep(0.3)
+        collector.resume()
+        assert (sender.answer(), sender.do("stop")) == ("", "")
+    assert tally(COLLECTED) == (400000, 0)
+    assert set(problems(summary())) <= {"stalled"}
+
+
+@pytest.mark.parametrize("on_full", ["wait", "drop"])
+def test_a_collector_that_stays_stalled_costs_events_and_not_the_program(on_full):
+    settings = {"buffer_mb": 1, "on_full": on_full, "max_wait_ms": 200}
+    with Collector() as collector, Sender(collector.address, **settings) as sender:
+        sender.do("noise 1")
+        wait_until(lambda: sender.do("flush") == "")
+        collector.stall()
+        assert "cannot send to" in sender.do(f"noise {FLOOD - 1}", "flush")
+        dropped, unconfirmed = undelivered(sender.do("stop"))
+        collector.kill()
+    found = problems(summary(LOCAL))
+    assert (found["network-dropped"], found.get("network-unconfirmed", 0)) == (dropped, unconfirmed)
+    lost = found["lost-buffer-full"] + dropped + unconfirmed
+    assert (found["sent-away"], tally(LOCAL)) == (1, (0, lost))
+    assert tally(COLLECTED, LOCAL) == (1, lost) == (1, FLOOD - 1)
+
+
+def test_frames_that_arrive_unacknowledged_are_unconfirmed():
+    with (
+        Collector() as collector,
+        Relay(collector.port, ("mute", 1 << 30), *[("hold", 0)] * 100) as relay,
+        Sender(relay.address, max_wait_ms=100) as sender,
+    ):
+        sender.do("noise 1000", "flush")
+        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
+        said = sender.do("stop")
+    assert undelivered(said) == (0, 1000)
+    assert problems(summary(LOCAL))["network-unconfirmed"] == 1000
+    assert tally(COLLECTED, LOCAL) == (1000, 0)
+
+
+@pytest.mark.parametrize("file_backend", [0, 1])
+def test_an_absent_collector_is_not_waited_for_at_the_exit(absent, file_backend):
+    flags = [f"--file-backend={file_backend}", "--max-wait-ms", 3600000]
+    said = send(absent, "spans", 5000, flags=flags).stderr
+    assert f"could not be sent to {absent}: nothing listens there (10,000 in all)" in said
+    result = summary(LOCAL)
+    assert (result["spans"], result["lost_events"]) == ((5000, 0) if file_backend else (0, 10000))
+
+
+def test_a_collector_may_come_late():
+    with Collector() as gone:
+        pass
+    with Sender(gone.address) as sender:
+        assert "nothing listens there" in sender.do("noise 50000", "flush")
+        assert "nothing listens there" in sender.do("status")
+        with Collector(listen=gone.address):
+            wait_until(lambda: sender.do("flush") == "")
+            assert sender.do("stop") == ""
+    assert tally(COLLECTED) == (50000, 0)
+
+
+@needs_namespaces("--mount")
+def test_a_full_disk_at_the_collector_loses_nothing_once_there_is_room():
+    Path(COLLECTED).mkdir()
+    mount = f'mount -t tmpfs -o size=2m none {COLLECTED} && exec "$@"'
+    within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+    with Collector(within=within) as collector, Sender(collector.address) as sender:
+        disk = Path(f"/proc/{collector.process.pid}/cwd/{COLLECTED}")
+        (disk / "filler").write_bytes(bytes(1700000))
+        sender.do("noise 100000")
+        wait_until(lambda: "the collector's disk is full" in sender.do("status"))
+        (disk / "filler").unlink()
+        assert sender.do("stop") == ""
+        shutil.copy(segment(disk), COLLECTED)
+    assert (tally(COLLECTED), problems(summary())) == ((100000, 0), {})
+    assert "No space left on device" in collector.log.read_text()
+
+
+def test_a_sender_past_its_limit_is_refused_and_counts_the_rest():
+    with (
+        Collector("--max-sender-mb", "1") as collector,
+        Sender(collector.address, max_wait_ms=200) as sender,
+    ):
+        sender.do("noise 200000")
+        wait_until(lambda: "--max-sender-mb" in sender.do("status"))
+        lost = sum(undelivered(sender.do("stop")))
+    assert 0 < segment().stat().st_size <= 1 << 20
+    assert tally(COLLECTED, LOCAL) == (200000 - lost, lost)
+
+
+def test_a_full_disk_at_the_sender_costs_the_collector_nothing():
+    with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
+        assert "File too large" in sender.do("limit 1500000", "noise 400000", "stop")
+    assert tally(COLLECTED) == tally(COLLECTED, LOCAL) == (400000, 0)
+
+
+def test_a_killed_sender_leaves_each_event_in_one_of_the_two_folders():
+    with Collector() as collector, Sender(collector.address) as sender:
+        sender.do("noise 50000", "flush", "noise 10")
+        sender.process.kill()
+    assert tally(COLLECTED, LOCAL) == (50010, 0)
+    assert problems(summary(LOCAL))["sent-away"] >= 50000
+
+
+def test_record_tells_of_processes_that_did_not_stop():
+    with Collector() as collector:
+        said = send(collector.address, "die", "_exit", 3).stderr
+    assert "1 process did not stop cleanly, so the collector may lack" in said
+
+
+def test_two_hundred_forked_senders_at_once():
+    senders = 30 if SANITIZE else 200
+    with Collector() as collector:
+        env = {"SREEL_NETWORK": collector.address, "SREEL_FILE_BACKEND": "0"}
+        env["SREEL_MAX_WAIT_MS"] = str(PATIENT_MS)
+        run(SCENARIO, "crowd_of_senders", senders, 2000, env=env)
+    result = summary()
+    assert (counts(result), problems(result)) == ({"span": senders * 2000}, {})
+    assert len(list(Path(COLLECTED).iterdir())) == senders + 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_program_with_no_background_thread_sends(host):
+    with Collector() as collector:
+        flags = ["--file-backend=0"]
+        send(f"{host}:{collector.port}", "blocks_signals", 300000, flags=flags)
+    assert counts(summary()) == {"span": 300000}
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers have threads of their own")
+def test_a_first_event_in_a_handler_starts_no_lookup():
+    with Collector() as collector:
+        send(f"localhost:{collector.port}", "one_shot_handler")
+    assert counts(summary()) == {"handler": 1}
+
+
+@pytest.mark.skipif(SANITIZE == "thread", reason="closing others' descriptors is a race")
+def test_a_program_that_closes_our_socket_keeps_its_file_and_its_events():
+    with Collector() as collector:
+        send(collector.address, "closes_descriptors", "own.txt", flags=["--file-backend=0"])
+    assert Path("own.txt").read_bytes() == b""
+    assert counts(summary()) == {"span": 200000}
+
+
+@needs_namespaces("--mount", "--net")
+def test_a_lookup_that_hangs_stalls_neither_the_program_nor_its_exit():
+    os.mkfifo("hosts")
+    mount = 'mount --bind hosts /etc/hosts && exec "$@"'
+    within = ["unshare", "--map-root-user", "--mount", "--net", "sh", "-c", mount, "sh"]
+    with Sender("collector.invalid:7733", within, file_backend=1, max_wait_ms=100) as sender:
+        assert "not looked up in time" in sender.do("noise 50000", "stop")
+    assert tally(LOCAL) == (50000, 0)
+
+
+@needs_namespaces("--time")
+@pytest.mark.skipif(not FAKETIME or bool(SANITIZE), reason="needs libfaketime, and no sanitizer")
+def test_a_host_whose_clocks_are_both_wrong_lines_up():
+    other_host = ["unshare", "--map-root-user", "--time", "--monotonic", "86400", "--fork"]
+    other_host += ["env", f"LD_PRELOAD={FAKETIME}", "FAKETIME=-3h", "DONT_FAKE_MONOTONIC=1"]
+    with Collector() as collector, Sender(collector.address, other_host, file_backend=1) as sender:
+        sender.do("status")
+        before_ns = time.time_ns()
+        sender.do("noise 1")
+        after_ns = time.time_ns()
+    # The estimate is off by at most half of the quickest of four round trips.
+    assert before_ns - 5e7 < int(summary()["origin_ns"]) < after_ns + 5e7
+    assert abs(before_ns - int(summary(LOCAL)["origin_ns"]) - 3 * 3600e9) < 600e9
