@@ -94,7 +94,7 @@ class Collector:
 
 
 class Sender:
-    """Records into local.sreel. Unless told otherwise it has no file, and outwaits a busy machine."""
+    """Records into local.sreel. By default it has no file, and outwaits a busy machine."""
 
     def __init__(self, address, within=(), **settings):
         settings = {"network": address, "file_backend": 0, "max_wait_ms": PATIENT_MS, **settings}
