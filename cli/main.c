@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-static const cli_command *const commands[] = {&cli_record, &cli_pause,   &cli_resume,
-                                              &cli_report, &cli_summary, &cli_actions,
-                                              &cli_diff,   &cli_query,   &cli_convert};
+static const cli_command *const commands[] = {
+    &cli_record,  &cli_pause,   &cli_resume, &cli_snapshot, &cli_report,
+    &cli_summary, &cli_actions, &cli_diff,   &cli_query,    &cli_convert};
 
 static void print_usage(FILE *stream)
 {

@@ -3,10 +3,12 @@
 #include "base/quote.h"
 #include "child.h"
 #include "command.h"
-#include "format/live.h"
+#include "format/names.h"
 #include "injection.h"
+#include "leftovers.h"
 #include "read/native/notes.h"
 #include "record/settings.h"
+#include "sink/retention.h"
 #include "terminal.h"
 #include "unseen.h"
 #include "window.h"
@@ -62,8 +64,7 @@ static bool export_flag(const sr_setting *setting, const char *variable, const c
     bool ok = setenv(variable, values->items[0], true) == 0;
     for (size_t i = 1; ok && i < values->count; i++) {
         char *joined = NULL;
-        if (setting->type == SR_SETTING_OPERATIONS &&
-            asprintf(&joined, "%s,%s", getenv(variable), values->items[i]) < 0)
+        if (setting->is_list && asprintf(&joined, "%s,%s", getenv(variable), values->items[i]) < 0)
             return false;
         ok = setenv(variable, joined ? joined : values->items[i], true) == 0;
         free(joined);
@@ -99,10 +100,7 @@ typedef struct listing {
 
 static int is_recording_file(const struct dirent *entry)
 {
-    sr_text name = sr_text_of(entry->d_name);
-    return strspn(entry->d_name, "0123456789abcdef") == 16 &&
-           (sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
-            sr_text_ends_with(name, SR_TEXT(SR_LIVE_SUFFIX)));
+    return sr_is_recording_name(entry->d_name);
 }
 
 static listing list_recording(int folder)
@@ -162,6 +160,7 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
     say_notes(folder, &files);
     uint64_t size = 0;
     SR_EACH (file, &files) {
+        cli_bring_home(folder, (*file)->d_name);
         struct stat status;
         if (fstatat(folder, (*file)->d_name, &status, 0) == 0)
             size += (uint64_t)status.st_size;
@@ -181,6 +180,7 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
         fputs("\n  sreel convert ", stderr);
         cli_put_text(stderr, sr_text_of(quoted));
         fputs(" -o trace.pftrace    # to open at ui.perfetto.dev\n", stderr);
+        cli_say_snapshots(path);
     }
     release(&files);
 }
@@ -215,7 +215,9 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
     if (status == 0) {
         /* Only now, so that a mistyped command does not cost the old recording. */
         for (size_t i = 0; force && i < old.count; i++)
-            unlinkat(folder, old.items[i]->d_name, 0);
+            sr_remove_recording_file(folder, old.items[i]->d_name);
+        if (force)
+            sr_keep_newest_snapshots(path, 0, NULL);
         status = cli_child_wait(&child);
         follow_folder(folder, path);
         say_outcome(folder, path, &window, program[0]);
@@ -248,6 +250,8 @@ static int run(cli_arguments program)
         return CLI_CANNOT_RECORD;
     }
     setenv("SREEL_FILE_PATH", config.folder, true);
+    if (config.live_dir[0])
+        setenv("SREEL_LIVE_DIR", config.live_dir, true);
     cli_inject(&config.trace);
 
     bool existed = access(path, F_OK) == 0;

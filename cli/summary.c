@@ -53,6 +53,18 @@ static sr_text make_row(void *context, size_t index, sr_figure *cells)
     return title.size > 0 ? title : SR_TEXT("(none)");
 }
 
+/** That of the first process that has one; `sreel query` has them all. */
+static void print_start_time(const sreel_trace *trace)
+{
+    SR_EACH (process, &trace->processes)
+        if (process->start_time) {
+            fputs("The application started at ", stdout);
+            cli_put_text(stdout, sr_string_text(trace, process->start_time));
+            putchar('\n');
+            return;
+        }
+}
+
 static int print_table(view *self, size_t limit)
 {
     const sreel_trace *trace = self->trace;
@@ -64,6 +76,7 @@ static int print_table(view *self, size_t limit)
            sr_plural(self->summary.spans, "s"), sr_duration(trace->end_ns - trace->start_ns).text,
            sr_count(tracks).text, sr_plural(tracks, "s"), sr_count(trace->processes.count).text,
            sr_plural(trace->processes.count, "es"));
+    print_start_time(trace);
     if (rows > 0) {
         putchar('\n');
         cli_print_table((const char *[]){"count", "total", "self", "share", "p50", "p99", "max",

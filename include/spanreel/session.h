@@ -128,6 +128,19 @@ SREEL_API void sreel_session_destroy(sreel_session *session);
  */
 SREEL_API sreel_status sreel_recorder_status(sreel_error *error);
 
+/**
+ * Prepares the calling thread for the recording that is running, if one is. With `on_full` at drop
+ * or overwrite, its events then take no lock and make no system call. Also returns what
+ * sreel_recorder_status() would.
+ */
+SREEL_API sreel_status sreel_register_thread(sreel_error *error);
+
+/**
+ * Writes what this process's flight recorder holds to the file `path`, by custom NAME.sreel, while
+ * other threads record on. SREEL_ERR_STATE unless a recording with `on_full` at overwrite runs.
+ */
+SREEL_API sreel_status sreel_snapshot(const char *path, sreel_error *error);
+
 /** These change the filter of the running recording. A start resets it to the settings. */
 SREEL_API void sreel_set_enabled(bool enabled);
 SREEL_API void sreel_set_channel_mask(uint64_t channel_mask);

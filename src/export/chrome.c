@@ -116,6 +116,9 @@ static void write_process(writer *self, uint32_t index)
     put_string_field(self, ",\"name\":\"process_name\",\"args\":{\"name\":",
                      sr_string_text(self->trace, process->name));
     put_string_field(self, ",\"sreel.host\":", sr_string_text(self->trace, process->host));
+    if (process->start_time)
+        put_string_field(
+            self, ",\"sreel.start_time\":", sr_string_text(self->trace, process->start_time));
     sr_output_format(self->out, ",\"sreel.pid\":%" PRId64 ",\"sreel.rank\":%" PRId64, process->pid,
                      process->rank);
     if (process->rank_count)

@@ -58,6 +58,10 @@ static void write_frame(writer *self, uint16_t flags)
     put_compound(self, &self->context, 0,
                  (sr_compound){SR_PROCESS, &body, sizeof body, sr_string_text(trace, process->name),
                                sr_string_text(trace, process->host)});
+    sr_text started = sr_string_text(trace, process->start_time);
+    uint64_t *at = started.size ? extend(self, &self->context, sr_sized_words(started.size)) : NULL;
+    if (at)
+        sr_put_text(at, SR_START_TIME, 0, started);
     if (flags & SR_FRAME_IS_LAST && self->process == 0)
         SR_EACH (problem, &trace->problems) {
             sr_problem_body counts = {.count = problem->count, .lost_events = problem->lost_events};

@@ -106,6 +106,8 @@ static void describe_process(writer *self, uint32_t index)
     size_t identity = sr_proto_open(packet, PF_OWN_IDENTITY);
     sr_proto_put_varint(packet, PF_IDENTITY_NUMBER, (uint64_t)process->pid);
     sr_proto_put_text(packet, PF_IDENTITY_HOST, sr_string_text(self->trace, process->host));
+    sr_proto_put_text(packet, PF_IDENTITY_START_TIME,
+                      sr_string_text(self->trace, process->start_time));
     sr_proto_put_varint(packet, PF_IDENTITY_RANK, (uint64_t)process->rank);
     sr_proto_put_varint(packet, PF_IDENTITY_RANK_COUNT, (uint64_t)process->rank_count);
     sr_proto_close(packet, identity);

@@ -34,6 +34,8 @@ typedef struct sr_control {
     _Atomic uint32_t bell;       /* a futex, raised after each edge */
     _Atomic uint32_t most_steps; /* that a process has begun, up to the first that is wanted */
     _Atomic int64_t edge_ns[SR_KEPT_EDGES]; /* a ring; the even edges close the window */
+    int64_t wall_minus_monotonic;           /* so that all processes give a snapshot one name */
+    _Atomic int64_t snapshot_due_ns;        /* of the latest that was triggered; 0: none was */
 } sr_control;
 
 static_assert(sizeof(sr_control) <= 4096, "it is one page");

@@ -6,15 +6,16 @@
 #define SR_FORMAT_FRAME_H
 
 #include "base/pages.h"
+#include "format/names.h"
 #include "format/records.h"
 
 #include <zstd.h>
 
 #define SR_FRAME_MAGIC "\x89SREEL\r\n"
-#define SR_SEGMENT_SUFFIX ".segment"
 
 enum {
     SR_FRAME_IS_LAST = 1,         /* a flag: the process stopped recording */
+    SR_FRAME_IS_ROTATED = 2,      /* a flag: its process writes a series of segments */
     SR_MAX_FRAME_WORDS = 1 << 25, /* of context, and again of events */
 };
 

@@ -10,7 +10,6 @@
 #include <stdatomic.h>
 
 #define SR_LIVE_MAGIC "\x89SRLIVE\n"
-#define SR_LIVE_SUFFIX ".live"
 
 enum {
     SR_LIVE_UNIT = 16 << 10,
@@ -18,6 +17,7 @@ enum {
     SR_LIVE_TALLIES = 32,
     SR_REGION_CHUNK = 0x4B4E4843,   /* "CHNK": one thread's events */
     SR_REGION_CONTEXT = 0x54585443, /* "CTXT": the process, and definitions */
+    SR_REGION_LEDGER = 0x5247444C,  /* "LDGR": the open spans that no preamble restates */
 };
 
 /** A pair that a kill may have left half written. */
@@ -51,8 +51,30 @@ typedef struct sr_region {
     uint64_t thread;
     uint32_t tid;
     _Atomic uint32_t used; /* words; stored last, so that no half of a record is ever in view */
+    _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
     uint64_t words[];
 } sr_region;
+
+/*
+ * While a chunk is being overwritten, its sequence is this bit and its new count of overwritten
+ * events. So one store both gives up the events and counts them, and no kill can come between.
+ */
+#define SR_OVERWRITING (UINT64_C(1) << 63)
+
+static inline uint64_t sr_overwritten_in(const sr_region *chunk)
+{
+    uint64_t sequence = atomic_load(&chunk->sequence);
+    return sequence & SR_OVERWRITING ? sequence ^ SR_OVERWRITING : atomic_load(&chunk->overwritten);
+}
+
+/** A ledger region is an array of these. */
+typedef struct sr_ledger_entry {
+    _Atomic uint64_t key;        /* SR_ENTRY_FREE, SR_ENTRY_BUSY, or else `span` is open */
+    _Atomic int64_t deadline_ns; /* for the recorder: when the span trips a trigger; 0: never */
+    _Atomic uint64_t span[sizeof(sr_open_body) / sizeof(uint64_t)];
+} sr_ledger_entry;
+
+enum { SR_ENTRY_FREE, SR_ENTRY_BUSY };
 
 static inline size_t sr_region_capacity(const sr_region *region)
 {

@@ -165,6 +165,7 @@ enum {
     PF_IDENTITY_BASE_UUID = 7, /* shared by the lanes of a track */
     PF_IDENTITY_QUEUE_CAPACITY = 8,
     PF_IDENTITY_RANK_COUNT = 9,
+    PF_IDENTITY_START_TIME = 10,
 };
 
 #endif

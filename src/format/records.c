@@ -51,3 +51,25 @@ bool sr_get_compound(const uint64_t *record, size_t fields_size, sr_compound *co
     };
     return true;
 }
+
+uint32_t sr_count_events(sr_words records)
+{
+    enum { RUN = 8 };
+    uint32_t events = 0;
+    for (size_t i = 0; i < records.count;) {
+        /* One-word events are most of all, and a run of them need not be walked. */
+        uint64_t kinds = i + RUN <= records.count ? 0 : SR_NOT_AN_EVENT;
+        if (!kinds)
+            for (size_t j = 0; j < RUN; j++)
+                kinds |= records.data[i + j];
+        if (!(kinds & (SR_SIZED | SR_NOT_AN_EVENT))) {
+            events += RUN;
+            i += RUN;
+            continue;
+        }
+        for (size_t end = SR_MIN(i + RUN, records.count); i < end;
+             i += sr_record_words(records.data[i]))
+            events += !(records.data[i] & SR_NOT_AN_EVENT);
+    }
+    return events;
+}

@@ -51,6 +51,7 @@ typedef enum sr_kind {
     SR_AT = 0x61,        /* monotonic ns, in place of the event's own time */
     SR_ARG_INT = 0x62,   /* the id is the key's label */
     SR_ARG_FLOAT = 0x63,
+    SR_BEGAN = 0x64, /* of an end: the ticks of its begin, whose label the id is */
     SR_ARG_STRING = 0xE1,
     SR_ARG_JSON = 0xE2,
 
@@ -63,11 +64,14 @@ typedef enum sr_kind {
     SR_PIECE = 0xE9, /* sr_piece_body; an id is a track that stands for the thread's own */
 
     /* Context. */
-    SR_TALLY = 0xB0,   /* an sr_tally, and its total so far */
-    SR_PROCESS = 0xF0, /* sr_process_body, name, host */
-    SR_LABEL = 0xF1,   /* sr_label_body, name, category */
-    SR_TRACK = 0xF2,   /* sr_track_body, name */
-    SR_PROBLEM = 0xF3, /* sr_problem_body, kind, message */
+    SR_TALLY = 0xB0,      /* an sr_tally, and its total so far */
+    SR_PROCESS = 0xF0,    /* sr_process_body, name, host */
+    SR_LABEL = 0xF1,      /* sr_label_body, name, category */
+    SR_TRACK = 0xF2,      /* sr_track_body, name */
+    SR_PROBLEM = 0xF3,    /* sr_problem_body, kind, message */
+    SR_START_TIME = 0xF4, /* the setting's text */
+    SR_STILL_OPEN = 0xF5, /* sr_open_body */
+    SR_UNWRITTEN = 0xF6,  /* room for a record, in a live file, that was never filled */
 } sr_kind;
 
 /** What the recorder counts. */
@@ -84,6 +88,12 @@ typedef enum sr_tally {
     /* Not counts, but why files could not be written. */
     SR_TALLY_WRITE_ERRNO,
     SR_TALLY_CHILD_ERRNO,
+    /* Why `lock_memory` failed, and `background_cpus` or `background_priority`. */
+    SR_TALLY_LOCK_ERRNO,
+    SR_TALLY_SCHEDULING_ERRNO,
+    /* The events that the flight recorder has overwritten, and the ticks up to which it has. */
+    SR_TALLY_OVERWRITTEN,
+    SR_TALLY_OVERWRITTEN_UNTIL,
     SR_TALLY_COUNT,
 } sr_tally;
 
@@ -140,6 +150,18 @@ typedef struct sr_piece_body {
     uint32_t tid;
 } sr_piece_body;
 
+/** A span that is open, and whose begin may have been overwritten. */
+typedef struct sr_open_body {
+    sr_body body;
+    uint64_t id; /* of an async span, or the number of a push */
+    uint64_t ticks;
+    uint64_t thread;
+    uint32_t tid;
+    uint32_t kind; /* of its begin */
+    uint32_t label;
+    uint32_t domain; /* a label, or 0 */
+} sr_open_body;
+
 typedef struct sr_words {
     const uint64_t *data;
     size_t count;
@@ -193,6 +215,9 @@ static inline uint64_t sr_float_word(double value)
     memcpy(&word, &value, sizeof word);
     return word;
 }
+
+/** Counts the events among whole records. */
+uint32_t sr_count_events(sr_words records);
 
 /** The body of a sized record. */
 static inline sr_text sr_record_text(const uint64_t *record)

@@ -16,6 +16,10 @@
 /** The number of a string of the trace. 0 is "". */
 typedef uint32_t sr_string;
 
+/* An instant of this name and category: events from before it are missing. */
+#define SR_CUTOFF "older events are gone"
+#define SR_OWN_CATEGORY "spanreel"
+
 /* Args that mean something to the analysis. Any key may end in a unit, as in "Duration [ns]". */
 #define SR_KEY_ITEM "sreel.item"
 #define SR_KEY_COUNT "sreel.count"
@@ -136,6 +140,7 @@ typedef enum sr_clock_kind {
 typedef struct sr_process {
     sr_string name;
     sr_string host;
+    sr_string start_time; /* of its application, in the user's own words */
     int64_t pid;
     int64_t rank;       /* -1: none */
     int64_t rank_count; /* of its job; 0: unknown */

@@ -1,6 +1,7 @@
 #include "read/load.h"
 
 #include "base/error.h"
+#include "format/names.h"
 #include "read/reader.h"
 
 #include <dirent.h>
@@ -125,16 +126,28 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/** A snapshot, whole or in the making. */
+static bool repeats_recording(const char *name)
+{
+    return sr_is_snapshot_name(name) ||
+           (sr_starts_with_identity(name) &&
+            sr_text_ends_with(sr_text_of(name), SR_TEXT(SR_PART_SUFFIX)));
+}
+
 /** Returns the count of its entries, or -1. One bad file does not cost the rest. */
 static int add_folder(loader *self, const char *folder, int depth) /* NOLINT(misc-no-recursion) */
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
+    bool is_recording = false;
+    for (int i = 0; i < count; i++)
+        is_recording |= sr_is_recording_name(entries[i]->d_name);
     for (int i = 0; i < count; i++) {
         char *path = NULL;
         struct stat status;
         sreel_error error;
-        if (sr_builder_check(&self->builder,
+        if (!(is_recording && repeats_recording(entries[i]->d_name)) &&
+            sr_builder_check(&self->builder,
                              asprintf(&path, "%s/%s", folder, entries[i]->d_name) >= 0)) {
             if (stat(path, &status) != 0 || !is_new(self, &status))
                 status.st_mode = 0;

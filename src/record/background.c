@@ -1,5 +1,6 @@
 #include "record/background.h"
 
+#include "record/scheduling.h"
 #include "record/window.h"
 
 #include <signal.h>
@@ -7,7 +8,8 @@
 #include <sys/prctl.h>
 
 /* Polling spares recording threads the system call of a wake-up. */
-enum { BUSY_POLL_MS = 1, IDLE_POLL_MS = 128 };
+enum { BUSY_POLL_MS = 1, ALERT_POLL_MS = 8, IDLE_POLL_MS = 128 };
+enum { MS_BETWEEN_LIFE_CHECKS = 512, MS_TO_GET_READY = 1000 };
 
 /** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
 static bool is_last_thread(void)
@@ -23,23 +25,64 @@ static bool is_last_thread(void)
     return field && strtol(field, NULL, 10) == 2; /* the dead leader, and this one */
 }
 
+static void flush_if_due(sr_recording *recording, int64_t *flushed_ns)
+{
+    const sreel_settings *settings = &recording->config.numbers;
+    int64_t now_ns = sr_read_ns(CLOCK_MONOTONIC);
+    bool is_time =
+        settings->flush_time > 0 && now_ns - *flushed_ns >= sr_seconds_to_ns(settings->flush_time);
+    if (is_time || (settings->flush_interval &&
+                    sr_drain_has_unwritten(&recording->drain, settings->flush_interval))) {
+        sr_drain_all(&recording->drain);
+        *flushed_ns = now_ns;
+    }
+}
+
+/** Nothing wakes this thread for a count of events, a trigger or a real-time thread. */
+static unsigned longest_poll_ms(const sr_recording *recording)
+{
+    const sreel_settings *settings = &recording->config.numbers;
+    bool is_alert = settings->flush_interval || recording->snapshots.triggers.count ||
+                    atomic_load(&recording->has_real_time_thread);
+    double longest_ms = is_alert ? ALERT_POLL_MS : IDLE_POLL_MS;
+    if (settings->flush_time > 0)
+        longest_ms = SR_MIN(longest_ms, settings->flush_time * 1000 / 4);
+    return SR_MAX((unsigned)longest_ms, BUSY_POLL_MS);
+}
+
+static void take_up_post(sr_recording *recording)
+{
+    prctl(PR_SET_NAME, "spanreel");
+    int code = sr_schedule_this_thread(recording->config.background_cpus,
+                                       recording->config.background_priority);
+    atomic_store(&recording->live.header->tallies[SR_TALLY_SCHEDULING_ERRNO], (uint64_t)code);
+    sr_bell_ring(&recording->background_is_ready);
+}
+
 static void *run(void *argument)
 {
     sr_recording *recording = argument;
-    prctl(PR_SET_NAME, "spanreel");
+    take_up_post(recording);
+    int64_t flushed_ns = sr_read_ns(CLOCK_MONOTONIC);
     unsigned poll_ms = BUSY_POLL_MS;
-    for (unsigned idle_polls = 0;;) {
+    for (unsigned idle_ms = 0;;) {
         uint32_t rung = atomic_load(&recording->background_bell);
         uint32_t progress = atomic_load(&recording->drain.progress);
         if (atomic_load(&recording->is_stopped))
             break;
         sr_drain_sealed(&recording->drain);
-        if (atomic_load(&recording->drain.progress) != progress)
-            poll_ms = BUSY_POLL_MS;
-        else if (poll_ms < IDLE_POLL_MS)
-            poll_ms *= 2;
-        else if (idle_polls++ % 8 == 0 && is_last_thread())
+        flush_if_due(recording, &flushed_ns);
+        sr_snapshots_tend(&recording->snapshots, &recording->drain, &recording->config, false);
+        if (atomic_load(&recording->has_real_time_thread)) {
+            sr_definitions_reserve();
+            sr_live_reserve_context(&recording->live);
+        }
+        bool was_busy = atomic_load(&recording->drain.progress) != progress;
+        poll_ms = was_busy ? BUSY_POLL_MS : SR_MIN(2 * poll_ms, longest_poll_ms(recording));
+        idle_ms = was_busy ? 0 : idle_ms + poll_ms;
+        if (idle_ms >= MS_BETWEEN_LIFE_CHECKS && is_last_thread())
             break;
+        idle_ms %= MS_BETWEEN_LIFE_CHECKS;
         sr_bell_wait(&recording->background_bell, rung, sr_window_keep_time(poll_ms));
     }
     sr_recording_release(recording);
@@ -59,6 +102,9 @@ bool sr_background_start(sr_recording *recording)
     sr_restore_signals(&before);
     if (started) {
         pthread_detach(thread);
+        /* So that a refusal is known by the time that the caller asks. */
+        if (recording->config.background_cpus[0] || recording->config.background_priority[0])
+            sr_bell_wait(&recording->background_is_ready, 0, MS_TO_GET_READY);
     } else {
         atomic_store(&recording->has_background, false);
         sr_recording_release(recording);

@@ -17,11 +17,11 @@ static inline struct key_slot *slot_of(const char *key)
 }
 
 /** 0 if the table of names is full. */
-static SR_NOINLINE uint32_t learn_label(const char *key)
+static SR_NOINLINE uint32_t learn_label(const sr_thread *thread, const char *key)
 {
     sr_label_body body = {.role = SREEL_ROLE_NONE};
-    uint32_t tagged =
-        sr_define(&(sr_compound){SR_LABEL, &body, sizeof body, sr_text_of(key), SR_TEXT("")});
+    uint32_t tagged = sr_thread_define(
+        thread, &(sr_compound){SR_LABEL, &body, sizeof body, sr_text_of(key), SR_TEXT("")});
     struct key_slot *slot = slot_of(key);
     const char *owner = atomic_load(&slot->key);
     if (owner == key || (!owner && atomic_compare_exchange_strong(&slot->key, &owner, key)))
@@ -58,7 +58,7 @@ static inline bool put_quickly(sr_thread *thread, const sreel_arg *args, size_t 
         uint32_t label;
         bool is_known = atomic_load(&slot->key) == arg->key &&
                         sr_untag(atomic_load(&slot->tagged_label), &label);
-        if (SR_UNLIKELY(!is_known) && !(label = learn_label(arg->key)))
+        if (SR_UNLIKELY(!is_known) && !(label = learn_label(thread, arg->key)))
             return false;
         if (SR_LIKELY(arg->type == SREEL_ARG_INT)) {
             *at++ = sr_head(SR_ARG_INT, label, 0);

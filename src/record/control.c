@@ -9,11 +9,6 @@ typedef struct change {
     int64_t due_ns; /* when the edge was due, though nobody was there to make it; 0: now */
 } change;
 
-static int64_t to_ns(double seconds)
-{
-    return (int64_t)(seconds * 1e9 + 0.5);
-}
-
 static bool has_cause_to_open(uint64_t window)
 {
     return !(window & SR_WINDOW_DELAYED) &&
@@ -31,8 +26,9 @@ void sr_control_init(sr_control *control, const sr_config *config, int64_t start
                       (config->steps.count || config->capture_range[0] ? SR_WINDOW_CUED : 0);
     memset(control, 0, sizeof *control);
     memcpy(control->magic, SR_CONTROL_MAGIC, sizeof control->magic);
-    control->delay_ends_ns = start_ns + to_ns(config->numbers.delay);
-    control->duration_ns = to_ns(config->numbers.duration);
+    control->delay_ends_ns = start_ns + sr_seconds_to_ns(config->numbers.delay);
+    control->duration_ns = sr_seconds_to_ns(config->numbers.duration);
+    control->wall_minus_monotonic = sr_clock_offset(CLOCK_REALTIME);
     atomic_init(&control->window, window + should_be_closed(window));
     atomic_init(&control->opened_ns, has_cause_to_open(window) ? start_ns : 0);
     atomic_init(&control->edge_ns[0], start_ns);

@@ -1,18 +1,29 @@
 #include "record/drain.h"
 
+#include "record/flight.h"
+
 #include <errno.h>
 
-/* One large chunk fills a frame; small ones share one, to compress well and name things once. */
-enum { FULL_FRAME_WORDS = SR_LARGE_CHUNK / sizeof(uint64_t) / 2 };
+static int write_to_outputs(void *outputs, sr_text frame)
+{
+    return sr_outputs_write(outputs, frame);
+}
 
 int sr_drain_open(sr_drain *drain, sr_pool *pool, const sr_config *config, sr_clock clock)
 {
+    uint64_t identity = pool->live->header->identity;
     pthread_mutex_init(&drain->lock, NULL);
     drain->pool = pool;
     drain->clock = clock;
-    drain->next_header.identity = pool->live->header->identity;
-    drain->next_header.first_clock = clock.first;
-    return sr_outputs_open(&drain->outputs, config, drain->next_header.identity);
+    drain->frames =
+        (sr_frame_series){{.flags = config->numbers.max_file_size_mb ? SR_FRAME_IS_ROTATED : 0,
+                           .identity = identity,
+                           .first_clock = clock.first},
+                          .write = write_to_outputs,
+                          .context = &drain->outputs};
+    drain->overwrites = config->numbers.on_full == SREEL_ON_FULL_OVERWRITE;
+    int code = drain->overwrites ? sr_ledger_open(&drain->ledger, pool->live) : 0;
+    return code ? code : sr_outputs_open(&drain->outputs, config, identity);
 }
 
 void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts)
@@ -45,28 +56,32 @@ static void add_chunk(sr_drain *drain, sr_slot *slot, sr_slot **in_frame)
     *in_frame = slot;
 }
 
-static bool is_frame_full(const sr_drain *drain)
+int sr_drain_emit(sr_drain *drain, sr_frame_series *series, uint16_t flags)
 {
-    return drain->frame.events.count >= FULL_FRAME_WORDS;
+    sr_frame_header header = series->header;
+    header.flags |= flags;
+    header.clock = sr_clock_read_pair(&drain->clock);
+    sr_frame_add_context(&drain->frame, (sr_words){drain->preface.words, drain->preface.count});
+    if (series->remark.count)
+        sr_frame_add_context(&drain->frame, series->remark);
+    add_tallies(drain);
+    sr_text bytes = sr_frame_finish(&drain->frame, &header);
+    int code = bytes.size ? series->write(series->context, bytes) : ENOMEM;
+    series->header.number += !code;
+    series->header.events_before += code ? 0 : header.events;
+    return code;
 }
 
 static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
 {
-    sr_frame_header *header = &drain->next_header;
-    header->flags = flags;
-    header->clock = sr_clock_read_pair(&drain->clock);
-    sr_frame_add_context(&drain->frame, (sr_words){drain->preface.words, drain->preface.count});
-    add_tallies(drain);
-    sr_text bytes = sr_frame_finish(&drain->frame, header);
-    int code = bytes.size ? sr_outputs_write(&drain->outputs, bytes) : ENOMEM;
+    int code = sr_drain_emit(drain, &drain->frames, flags);
     atomic_store(&drain->is_stuck, code != 0);
     if (code) {
         sr_live_note_failure(drain->pool->live, code);
         return code;
     }
-    header->number++;
-    header->events_before += header->events;
-    atomic_store(&drain->pool->live->header->events_written, header->events_before);
+    atomic_store(&drain->pool->live->header->events_written, drain->frames.header.events_before);
+    sr_live_touch(drain->pool->live);
     for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame)
         slot->written = slot->writing;
     return 0;
@@ -77,7 +92,7 @@ static int write_backlog(sr_drain *drain)
     while (drain->backlog) {
         sr_slot *in_frame = NULL;
         sr_slot *rest = drain->backlog;
-        for (; rest && !is_frame_full(drain); rest = rest->next_sealed)
+        for (; rest && !sr_frame_is_full(&drain->frame); rest = rest->next_sealed)
             add_chunk(drain, rest, &in_frame);
         int code = in_frame ? write_frame(drain, in_frame, 0) : 0;
         if (code)
@@ -116,7 +131,7 @@ static int write_all(sr_drain *drain, uint16_t last_flags)
         uint64_t sequence = atomic_load(&slot->chunk->sequence);
         if (sequence != 0 && sequence < horizon)
             add_chunk(drain, slot, &in_frame);
-        if (is_frame_full(drain)) {
+        if (sr_frame_is_full(&drain->frame)) {
             code = write_frame(drain, in_frame, 0);
             in_frame = NULL;
         }
@@ -143,15 +158,33 @@ int sr_drain_sealed(sr_drain *drain)
 int sr_drain_all(sr_drain *drain)
 {
     pthread_mutex_lock(&drain->lock);
-    int code = drain->is_closed ? 0 : write_all(drain, 0);
+    int code = drain->is_closed || drain->overwrites ? 0 : write_all(drain, 0);
     pthread_mutex_unlock(&drain->lock);
     return code;
+}
+
+bool sr_drain_has_unwritten(sr_drain *drain, uint32_t events)
+{
+    bool has = false;
+    pthread_mutex_lock(&drain->lock);
+    size_t count =
+        drain->is_closed || drain->overwrites ? 0 : atomic_load(&drain->pool->slot_count);
+    for (const sr_slot *slot = drain->pool->slots; !has && slot < drain->pool->slots + count;
+         slot++) {
+        uint32_t used = atomic_load(&slot->chunk->sequence) ? atomic_load(&slot->chunk->used) : 0;
+        has = used >= slot->written + events &&
+              sr_count_events(
+                  (sr_words){slot->chunk->words + slot->written, used - slot->written}) >= events;
+    }
+    pthread_mutex_unlock(&drain->lock);
+    return has;
 }
 
 int sr_drain_close(sr_drain *drain)
 {
     pthread_mutex_lock(&drain->lock);
-    int code = write_all(drain, SR_FRAME_IS_LAST);
+    int code = drain->overwrites ? sr_flight_write(drain, &drain->frames)
+                                 : write_all(drain, SR_FRAME_IS_LAST);
     drain->is_closed = true;
     atomic_store(&drain->is_stuck, true);
     int close_code = sr_outputs_close(&drain->outputs);

@@ -1,16 +1,26 @@
 /**
  * Moves events from the live file to the segment. A chunk is recycled only after its frame is
- * written, so at every moment each event is in one of the two. Calls return 0 or an errno.
+ * written, so at every moment each event is in one of the two. A flight recorder's events are moved
+ * only at the close. Calls return 0 or an errno.
  */
 #ifndef SR_RECORD_DRAIN_H
 #define SR_RECORD_DRAIN_H
 
 #include "record/clock.h"
 #include "record/frame_builder.h"
+#include "record/ledger.h"
 #include "record/outputs.h"
 #include "record/pool.h"
 #include "record/preface.h"
 #include "record/system.h"
+
+/** Frames that are numbered together, and where they go. */
+typedef struct sr_frame_series {
+    sr_frame_header header; /* of the next */
+    int (*write)(void *context, sr_text frame);
+    void *context;
+    sr_words remark; /* context records for each frame, after the preface */
+} sr_frame_series;
 
 typedef struct sr_drain {
     pthread_mutex_t lock;
@@ -18,7 +28,9 @@ typedef struct sr_drain {
     sr_clock clock;
     sr_preface preface;
     sr_outputs outputs;
-    sr_frame_header next_header;
+    sr_frame_series frames;
+    bool overwrites;
+    sr_ledger ledger;
     sr_slot *backlog; /* sealed chunks that a failed write left */
     bool is_closed;
     atomic_bool is_stuck; /* waiting for it is no use, until it next writes a frame */
@@ -34,10 +46,16 @@ void sr_drain_set_preface(sr_drain *drain, const sr_process_facts *facts);
 /** Writes a frame with no events, so that the segment has the preface as it is now. */
 int sr_drain_preface(sr_drain *drain);
 
+/** Completes the frame that is being built, and writes it. The caller holds the lock. */
+int sr_drain_emit(sr_drain *drain, sr_frame_series *series, uint16_t flags);
+
 int sr_drain_sealed(sr_drain *drain);
 
 /** Also writes what the chunks that threads hold have in them so far. */
 int sr_drain_all(sr_drain *drain);
+
+/** True if some thread holds at least that many events that are not written. */
+bool sr_drain_has_unwritten(sr_drain *drain, uint32_t events);
 
 /** Drains all, marks the last frame, and closes the segment. Later calls do nothing. */
 int sr_drain_close(sr_drain *drain);

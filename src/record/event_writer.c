@@ -4,9 +4,10 @@
 #include "record/fork.h"
 #include "record/open_async.h"
 #include "record/thread.h"
+#include "record/watch.h"
 #include "record/window.h"
 
-/* A time record, the event, and a span's time and track. */
+/* A time record, the event, and a span's time and track or an end's begin. */
 enum { MAX_WORDS_BUT_ARGS = 2 + 3 + 2 + 1 };
 
 static bool opens_span(const sr_event *event)
@@ -28,7 +29,7 @@ static sr_text checked_text(sr_thread *thread, const char *string)
 
 static uint32_t define(sr_thread *thread, const sr_compound *definition)
 {
-    uint32_t id = sr_define(definition);
+    uint32_t id = sr_thread_define(thread, definition);
     if (!id)
         sr_thread_tally(thread, SR_TALLY_TOO_MANY_NAMES, 1);
     return id;
@@ -49,7 +50,7 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
     uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
-    if (!sr_is_cue(site)) /* whose begin must never take the quick path */
+    if (!sr_is_cue(site) && !sr_is_watched(thread, site)) /* whose begins take the slow path */
         __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }
@@ -137,8 +138,13 @@ static bool put_event(sr_thread *thread, const sr_event *event)
         if (event->track)
             *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     }
-    if (event->kind == SR_PUSH && event->domain)
-        *at++ = sr_head(SR_IN_DOMAIN, label_of(thread, event->domain), 0);
+    uint32_t domain = event->kind == SR_PUSH && event->domain ? label_of(thread, event->domain) : 0;
+    if (domain)
+        *at++ = sr_head(SR_IN_DOMAIN, domain, 0);
+    sr_listed_span ended;
+    ended.deadline_ns = 0;
+    if (thread->is_in_flight && (event->kind == SR_ASYNC_END || event->kind == SR_POP))
+        at = sr_watch_put_begin(thread, event, at, &ended);
     for (size_t i = 0; i < event->arg_count; i++)
         at = put_arg(thread, at, end, &event->args[i]);
     sr_thread_publish(thread, at);
@@ -147,6 +153,8 @@ static bool put_event(sr_thread *thread, const sr_event *event)
         *thread->top++ = (sr_open_span){thread->last_ticks, label, thread->skipped};
         thread->skipped = 0;
     }
+    if (thread->is_in_flight)
+        sr_watch_event(thread, event, label, domain, &ended);
     return true;
 }
 
@@ -210,8 +218,8 @@ static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
 {
     sr_outcome outcome = sr_cue_begin() ? SR_HOLDS_WINDOW | put_if_in_window(thread, event) : 0;
     if (opens_span(event)) {
-        thread->open_cue = (sr_open_cue){true, outcome, thread->skipped};
-        thread->floor = thread->top;
+        thread->open_cue = (sr_open_cue){true, thread->top, outcome, thread->skipped};
+        sr_thread_set_floor(thread);
         thread->skipped = 0;
     }
     return outcome;
@@ -259,15 +267,17 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
         thread->skipped -= is_end;
         return;
     }
-    bool is_of_cue = thread->open_cue.is_open && thread->top == thread->floor;
+    bool is_of_cue = thread->open_cue.is_open && thread->top == thread->open_cue.top;
     if (is_of_cue && !(thread->open_cue.outcome & SR_RECORDED)) {
         thread->skipped = is_end ? thread->open_cue.skipped : 0;
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
     } else {
         put_or_count_as_lost(thread, event);
-        if (is_end)
+        if (is_end) {
+            sr_watch_innermost_end(thread);
             thread->skipped = (--thread->top)->skipped;
+        }
     }
     if (is_of_cue && is_end)
         sr_thread_end_cue(thread);

@@ -33,6 +33,12 @@ static SR_NOINLINE void define(sr_frame_builder *frame, uint32_t id)
     frame->is_defined[id] = !frame->out_of_memory;
 }
 
+void sr_frame_define(sr_frame_builder *frame, uint32_t id)
+{
+    if (id && !frame->is_defined[id])
+        define(frame, id);
+}
+
 /** True if a cache line's worth of words are all one-word events that need no new definition. */
 static inline bool is_plain_line(const sr_frame_builder *frame, const uint64_t *words)
 {

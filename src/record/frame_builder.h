@@ -20,6 +20,15 @@ typedef struct sr_frame_builder {
 
 void sr_frame_add_context(sr_frame_builder *frame, sr_words records);
 
+/** Gives the frame a definition, unless it has it, or `id` is 0. */
+void sr_frame_define(sr_frame_builder *frame, uint32_t id);
+
+/** One large chunk fills a frame; small ones share one, to compress well and name things once. */
+static inline bool sr_frame_is_full(const sr_frame_builder *frame)
+{
+    return frame->events.count >= SR_MAX_REGION_SIZE / sizeof(uint64_t) / 2;
+}
+
 /** Adds words `start` to `end` of a chunk. */
 void sr_frame_add_piece(sr_frame_builder *frame, const sr_region *chunk, uint32_t start,
                         uint32_t end);

@@ -40,7 +40,7 @@ sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const sreel_arg *arg
     uint32_t generation;
     uint32_t label;
     uint32_t domain_label = 0;
-    if (SR_LIKELY(arg_count == 0 && sr_filter_keeps(site) &&
+    if (SR_LIKELY(arg_count == 0 && !thread->is_in_flight && sr_filter_keeps(site) &&
                   sr_may_begin_quickly(thread, site, &label, &generation) &&
                   (!domain ||
                    sr_untag(__atomic_load_n(&domain->cache, __ATOMIC_ACQUIRE), &domain_label)))) {
@@ -68,7 +68,7 @@ void sreel_pop_(sr_pushed pushed)
 {
     sr_thread *thread = sr_this_thread();
     uint32_t generation;
-    if (SR_LIKELY(sr_is_current(thread, &generation) &&
+    if (SR_LIKELY(sr_is_current(thread, &generation) && !thread->is_in_flight &&
                   pushed == pack(serial_of(pushed), generation, SR_RECORDED))) {
         sr_guard_take(thread);
         bool is_done = sr_append_quickly(thread, SR_POP, 0, &(uint64_t){serial_of(pushed)}, 1);

@@ -5,6 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/** A lock alone would leave each page to fault at its first store. */
+static int lock_in_memory(char *start, size_t size)
+{
+    memset(start, 0, size);
+    return mlock(start, size) == 0 ? 0 : errno;
+}
 
 static int map_more(sr_live_file *live, size_t size, char **start)
 {
@@ -23,6 +32,10 @@ static int map_more(sr_live_file *live, size_t size, char **start)
     *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, live->file.fd, (off_t)live->size);
     if (*start == MAP_FAILED)
         return errno;
+    if (!live->header)
+        live->header = (sr_live_header *)*start;
+    if (live->locks_memory && (code = lock_in_memory(*start, size)))
+        atomic_store(&live->header->tallies[SR_TALLY_LOCK_ERRNO], (uint64_t)code);
     live->mappings[count].start = *start;
     live->mappings[count].size = size;
     atomic_store(&live->mapping_count, count + 1);
@@ -38,24 +51,38 @@ static sr_region *make_region(char *start, uint32_t type, size_t size)
     return region;
 }
 
-int sr_live_create(sr_live_file *live, const char *folder, uint64_t identity,
+static int create_file(sr_live_file *live, const sr_config *config, uint64_t identity)
+{
+    const char *folder = config->live_dir[0] ? config->live_dir : config->folder;
+    int code = sr_make_folder(folder);
+    if (!code)
+        code = sr_held_file_create(&live->file, folder, identity, SR_LIVE_SUFFIX);
+    if (code || !config->live_dir[0])
+        return code;
+    /* Readers then find it with the rest. If it is there already, the two folders are one. */
+    sr_put_path(live->link, config->folder, identity, SR_LIVE_SUFFIX);
+    return symlink(live->file.path, live->link) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+int sr_live_create(sr_live_file *live, const sr_config *config, uint64_t identity,
                    sr_clock_pair first_clock)
 {
     char *start = NULL;
     pthread_mutex_init(&live->lock, NULL);
-    int code = sr_held_file_create(&live->file, folder, identity, SR_LIVE_SUFFIX);
+    live->locks_memory = config->numbers.lock_memory;
+    int code = create_file(live, config, identity);
     if (!code)
         code = map_more(live, SR_LIVE_STEP, &start);
     if (code)
         return code;
-    sr_live_header *header = live->header = (sr_live_header *)start;
+    sr_live_header *header = live->header;
     header->version = SR_FORMAT_VERSION;
     header->identity = identity;
     header->first_clock = first_clock;
     header->checksum = sr_live_checksum(header);
     atomic_store(&header->next_sequence, 1);
     memcpy(header->magic, SR_LIVE_MAGIC, sizeof header->magic);
-    live->context =
+    live->mappings[0].context =
         make_region(start + SR_LIVE_UNIT, SR_REGION_CONTEXT, SR_LIVE_STEP - SR_LIVE_UNIT);
     return 0;
 }
@@ -88,16 +115,76 @@ int sr_live_grow(sr_live_file *live, size_t size, uint32_t type, size_t region_s
     return code;
 }
 
-void sr_live_add_context(sr_live_file *live, sr_words records)
+/**
+ * Whoever puts a placeholder in the first empty word has the room after it, and anyone may move
+ * `used` past that. So no writer waits for another, and one that is killed leaves a whole record.
+ */
+static bool append(sr_region *region, sr_words records)
 {
+    uint64_t placeholder = sr_head(SR_UNWRITTEN, 0, (records.count - 1) * sizeof(uint64_t));
+    for (;;) {
+        uint32_t used = atomic_load(&region->used);
+        if (records.count > sr_region_capacity(region) - used)
+            return false;
+        _Atomic uint64_t *head = (_Atomic uint64_t *)&region->words[used];
+        uint64_t found = 0;
+        bool is_mine = atomic_compare_exchange_strong(head, &found, placeholder);
+        uint32_t end = used + (uint32_t)sr_record_words(is_mine ? placeholder : found);
+        atomic_compare_exchange_strong(&region->used, &(uint32_t){used}, end);
+        if (is_mine) {
+            memcpy(region->words + used + 1, records.data + 1, sr_head_value(placeholder));
+            atomic_store(head, records.data[0]);
+            return true;
+        }
+    }
+}
+
+bool sr_live_try_to_add_context(sr_live_file *live, sr_words records)
+{
+    size_t current = atomic_load(&live->context_mapping);
+    while (!append(live->mappings[current].context, records)) {
+        size_t newest = atomic_load(&live->newest_context_mapping);
+        if (newest == current)
+            return false;
+        if (atomic_compare_exchange_strong(&live->context_mapping, &current, newest))
+            current = newest;
+    }
+    return true;
+}
+
+static int reserve_context(sr_live_file *live)
+{
+    int code = 0;
     pthread_mutex_lock(&live->lock);
-    if (records.count <= sr_region_capacity(live->context) - atomic_load(&live->context->used) ||
-        grow_locked(live, SR_LIVE_STEP, SR_REGION_CONTEXT, SR_LIVE_STEP, &live->context) == 0) {
-        uint32_t used = atomic_load(&live->context->used);
-        memcpy(live->context->words + used, records.data, records.count * sizeof *records.data);
-        atomic_store(&live->context->used, used + (uint32_t)records.count);
+    if (atomic_load(&live->context_mapping) == atomic_load(&live->newest_context_mapping)) {
+        size_t next = atomic_load(&live->mapping_count);
+        sr_region *region = NULL;
+        code = grow_locked(live, SR_LIVE_STEP, SR_REGION_CONTEXT, SR_LIVE_STEP, &region);
+        if (!code) {
+            live->mappings[next].context = region;
+            atomic_store(&live->newest_context_mapping, next);
+        }
     }
     pthread_mutex_unlock(&live->lock);
+    return code;
+}
+
+bool sr_live_add_context(sr_live_file *live, sr_words records)
+{
+    while (!sr_live_try_to_add_context(live, records))
+        if (reserve_context(live) != 0)
+            return false;
+    return true;
+}
+
+void sr_live_reserve_context(sr_live_file *live)
+{
+    reserve_context(live);
+}
+
+void sr_live_touch(const sr_live_file *live)
+{
+    utimensat(AT_FDCWD, live->file.path, NULL, 0);
 }
 
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair)
@@ -109,12 +196,17 @@ void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair)
 void sr_live_close(sr_live_file *live, bool remove)
 {
     pthread_mutex_lock(&live->lock);
+    if (remove && live->link[0])
+        unlink(live->link);
     if (remove)
         sr_held_file_remove(&live->file);
     else
         sr_held_file_close(&live->file);
-    for (size_t i = 0; i < atomic_load(&live->mapping_count); i++)
+    for (size_t i = 0; i < atomic_load(&live->mapping_count); i++) {
+        if (live->locks_memory)
+            munlock(live->mappings[i].start, live->mappings[i].size);
         madvise(live->mappings[i].start, live->mappings[i].size, MADV_DONTNEED);
+    }
     pthread_mutex_unlock(&live->lock);
 }
 

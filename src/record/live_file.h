@@ -3,7 +3,7 @@
 #define SR_RECORD_LIVE_FILE_H
 
 #include "format/live.h"
-#include "sink/held_file.h"
+#include "record/settings.h"
 
 #include <pthread.h>
 
@@ -16,25 +16,39 @@ typedef struct sr_live_file {
     sr_live_header *header;
     pthread_mutex_t lock;
     sr_held_file file;
+    char link[PATH_MAX]; /* to it, in the recording's folder, if it lies elsewhere */
+    bool locks_memory;
     uint64_t size;
     unsigned clocks_set;
-    sr_region *context; /* the region that takes context records now */
+    _Atomic size_t context_mapping; /* the one that takes context records now */
+    _Atomic size_t newest_context_mapping;
     _Atomic size_t mapping_count;
     struct {
         void *start;
         size_t size;
+        sr_region *context; /* if it has such a region */
     } mappings[SR_MAX_LIVE_MAPPINGS];
 } sr_live_file;
 
 /** `live` must be zeroed. */
-int sr_live_create(sr_live_file *live, const char *folder, uint64_t identity,
+int sr_live_create(sr_live_file *live, const sr_config *config, uint64_t identity,
                    sr_clock_pair first_clock);
 
 /** Adds `size` bytes, cut into regions of `region_size`, and gives the first. */
 int sr_live_grow(sr_live_file *live, size_t size, uint32_t type, size_t region_size,
                  sr_region **first);
 
-void sr_live_add_context(sr_live_file *live, sr_words records);
+/** Takes no lock and makes no system call. False if the file would have to grow. */
+bool sr_live_try_to_add_context(sr_live_file *live, sr_words records);
+
+/** Grows the file if it must. */
+bool sr_live_add_context(sr_live_file *live, sr_words records);
+
+/** Keeps an empty context region ready, for threads that may not grow the file. */
+void sr_live_reserve_context(sr_live_file *live);
+
+/** Stores to a mapping do not keep a file's time, by which the oldest are deleted. */
+void sr_live_touch(const sr_live_file *live);
 
 /** One thread at a time. */
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair);

@@ -1,11 +1,19 @@
 #include "record/pool.h"
 
-enum { ANY_SIZE = 0 };
+#include <errno.h>
 
-void sr_pool_init(sr_pool *pool, sr_live_file *live, size_t buffer_size)
+enum { ANY_SIZE = 0, MOST_MB_IN_FINE_CHUNKS = 256 };
+
+void sr_pool_init(sr_pool *pool, sr_live_file *live, const sr_config *config)
 {
+    size_t buffer_size = SR_MIB(config->numbers.buffer_mb);
+    bool overwrites = config->numbers.on_full == SREEL_ON_FULL_OVERWRITE;
     pool->live = live;
-    pool->budget = buffer_size - live->size;
+    /* A ring promises that much of events, and a thread pays for each chunk of it by its size. */
+    pool->budget = overwrites ? buffer_size : buffer_size - live->size;
+    pool->large_size = overwrites && config->numbers.buffer_mb <= MOST_MB_IN_FINE_CHUNKS
+                           ? SR_LIVE_STEP
+                           : SR_MAX_REGION_SIZE;
     pthread_mutex_init(&pool->growth_lock, NULL);
 }
 
@@ -29,29 +37,56 @@ static bool is_within_budget(sr_pool *pool, size_t step, size_t size)
            pool->budget + atomic_load(&pool->held_size) + size;
 }
 
-static sr_take_result take_new(sr_pool *pool, size_t size, sr_slot **taken)
+/** Adds chunks of `size`, all free but perhaps the first. Returns 0 or an errno. */
+static int grow(sr_pool *pool, size_t size, bool takes_first)
 {
     size_t step = SR_MAX(size, SR_LIVE_STEP);
     size_t count = atomic_load(&pool->slot_count);
-    sr_region *first;
-    if (!is_within_budget(pool, step, size))
-        return SR_ALL_SEALED;
-    if (count + step / size > SR_MAX_CHUNKS ||
-        sr_live_grow(pool->live, step, SR_REGION_CHUNK, size, &first) != 0)
-        return SR_CANNOT_GROW;
-    *taken = &pool->slots[count];
+    sr_region *first = NULL;
+    int code = count + step / size > SR_MAX_CHUNKS
+                   ? ENOMEM
+                   : sr_live_grow(pool->live, step, SR_REGION_CHUNK, size, &first);
+    if (code)
+        return code;
     for (size_t at = 0; at < step; at += size, count++) {
         pool->slots[count].chunk = (sr_region *)((char *)first + at);
         pool->slots[count].size = (uint32_t)size;
-        atomic_store(&pool->slots[count].is_free, at > 0);
+        atomic_store(&pool->slots[count].is_free, at > 0 || !takes_first);
     }
     atomic_fetch_add(&pool->total_size, step);
-    atomic_fetch_add(&pool->held_size, size);
+    atomic_fetch_add(&pool->held_size, takes_first ? size : 0);
     atomic_store(&pool->slot_count, count);
+    return 0;
+}
+
+static sr_take_result take_new(sr_pool *pool, size_t size, sr_slot **taken)
+{
+    sr_slot *next = &pool->slots[atomic_load(&pool->slot_count)];
+    if (!is_within_budget(pool, SR_MAX(size, SR_LIVE_STEP), size))
+        return SR_ALL_SEALED;
+    if (grow(pool, size, true) != 0)
+        return SR_CANNOT_GROW;
+    *taken = next;
     return SR_TOOK_NEW;
 }
 
-static sr_take_result take(sr_pool *pool, size_t size, sr_slot **slot)
+int sr_pool_fill(sr_pool *pool, size_t more)
+{
+    int code = 0;
+    pthread_mutex_lock(&pool->growth_lock);
+    while (!code && is_within_budget(pool, pool->large_size, more))
+        code = grow(pool, pool->large_size, false);
+    pthread_mutex_unlock(&pool->growth_lock);
+    return code;
+}
+
+sr_slot *sr_pool_take_free(sr_pool *pool, size_t size)
+{
+    sr_slot *slot = take_free(pool, size);
+    return slot ? slot : take_free(pool, ANY_SIZE);
+}
+
+sr_take_result sr_pool_take(sr_pool *pool, size_t size, sr_slot **slot)
 {
     if ((*slot = take_free(pool, size)))
         return SR_TOOK_FREE;
@@ -70,19 +105,14 @@ static sr_take_result take(sr_pool *pool, size_t size, sr_slot **slot)
     return writer_has_work ? SR_ALL_SEALED : result;
 }
 
-sr_take_result sr_pool_take(sr_pool *pool, size_t size, uint64_t thread, uint32_t tid,
-                            sr_slot **slot)
+void sr_pool_hand_over(sr_pool *pool, sr_slot *slot, uint64_t thread, uint32_t tid)
 {
-    sr_take_result result = take(pool, size, slot);
-    if (*slot) {
-        sr_region *chunk = (*slot)->chunk;
-        chunk->thread = thread;
-        chunk->tid = tid;
-        atomic_store(&chunk->used, 0);
-        /* Numbered last: until then, readers take the chunk for free and its contents for stale. */
-        atomic_store(&chunk->sequence, atomic_fetch_add(&pool->live->header->next_sequence, 1));
-    }
-    return result;
+    sr_region *chunk = slot->chunk;
+    chunk->thread = thread;
+    chunk->tid = tid;
+    atomic_store(&chunk->used, 0);
+    /* Numbered last: until then, readers take the chunk for free and its contents for stale. */
+    atomic_store(&chunk->sequence, atomic_fetch_add(&pool->live->header->next_sequence, 1));
 }
 
 void sr_pool_seal(sr_pool *pool, sr_slot *slot)

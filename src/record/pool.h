@@ -9,7 +9,6 @@
 
 enum {
     SR_SMALL_CHUNK = SR_LIVE_UNIT, /* a thread's first, and all of a quiet thread's */
-    SR_LARGE_CHUNK = SR_MAX_REGION_SIZE,
     SR_MAX_CHUNKS = 1 << 18,
 };
 
@@ -19,6 +18,10 @@ typedef struct sr_slot {
     uint32_t size;
     atomic_bool is_free;
     struct sr_slot *next_sealed;
+    /* These belong to the ring. */
+    _Atomic uint64_t turn;
+    uint64_t last_ticks;
+    uint32_t events;
     /* These belong to the drain. */
     struct sr_slot *next_in_frame;
     uint32_t written; /* words of the chunk that are in the segment */
@@ -27,11 +30,13 @@ typedef struct sr_slot {
 
 typedef struct sr_pool {
     sr_live_file *live;
-    size_t budget; /* for chunks that no thread holds */
+    size_t budget;     /* for chunks that no thread holds */
+    size_t large_size; /* of a busy thread's chunks */
     pthread_mutex_t growth_lock;
     _Atomic size_t total_size;
     _Atomic size_t held_size;
     _Atomic size_t sealed_count;
+    _Atomic uint64_t units_sealed; /* into the ring, ever */
     sr_slot *_Atomic last_sealed;
     _Atomic size_t slot_count;
     sr_slot slots[SR_MAX_CHUNKS];
@@ -45,11 +50,19 @@ typedef enum sr_take_result {
 } sr_take_result;
 
 /** `pool` must be zeroed. */
-void sr_pool_init(sr_pool *pool, sr_live_file *live, size_t buffer_size);
+void sr_pool_init(sr_pool *pool, sr_live_file *live, const sr_config *config);
 
-/** Takes an empty chunk for a thread, of `size` if it can. `slot` is NULL if there is none. */
-sr_take_result sr_pool_take(sr_pool *pool, size_t size, uint64_t thread, uint32_t tid,
-                            sr_slot **slot);
+/** Makes the whole buffer now, and `more` bytes beyond it. Returns 0 or an errno. */
+int sr_pool_fill(sr_pool *pool, size_t more);
+
+/** Takes an empty chunk, of `size` if it can. `slot` is NULL if there is none. */
+sr_take_result sr_pool_take(sr_pool *pool, size_t size, sr_slot **slot);
+
+/** The same without growing the file, and so with no lock and no system call. */
+sr_slot *sr_pool_take_free(sr_pool *pool, size_t size);
+
+/** Makes a chunk that was taken a thread's. */
+void sr_pool_hand_over(sr_pool *pool, sr_slot *slot, uint64_t thread, uint32_t tid);
 
 void sr_pool_seal(sr_pool *pool, sr_slot *slot);
 

@@ -26,8 +26,8 @@ void sr_find_rank(sr_process_facts *facts)
     facts->rank_count = SR_MAX(rank_count, 0);
 }
 
-static uint64_t *put_problem(uint64_t *at, const char *kind, const char *message,
-                             sr_problem_body counts)
+uint64_t *sr_put_problem(uint64_t *at, const char *kind, const char *message,
+                         sr_problem_body counts)
 {
     return sr_put_compound(
         at, 0,
@@ -50,12 +50,15 @@ void sr_preface_make(sr_preface *preface, const sr_process_facts *facts)
         sr_put_compound(preface->words, 0,
                         &(sr_compound){SR_PROCESS, &process, sizeof process,
                                        sr_text_of(facts->name), sr_text_of(system.nodename)});
+    if (facts->start_time[0])
+        at = sr_put_text(at, SR_START_TIME, 0, sr_text_of(facts->start_time));
     if (facts->bad_setting[0])
-        at = put_problem(at, "bad-setting", facts->bad_setting, (sr_problem_body){.count = 1});
+        at = sr_put_problem(at, "bad-setting", facts->bad_setting, (sr_problem_body){.count = 1});
     for (size_t i = 0; i < facts->notes.count; i++) {
         const sr_note *note = &facts->notes.items[i];
-        at = put_problem(at, note->kind, note->message,
-                         (sr_problem_body){.count = note->count, .lost_events = note->lost_events});
+        at = sr_put_problem(
+            at, note->kind, note->message,
+            (sr_problem_body){.count = note->count, .lost_events = note->lost_events});
     }
     preface->count = (size_t)(at - preface->words);
 }

@@ -5,14 +5,17 @@
 #include "format/records.h"
 #include "record/notes.h"
 
+enum { SR_MAX_NOTE_WORDS = sizeof(sr_note) / sizeof(uint64_t) + 2 };
+
 typedef struct sr_preface {
     size_t count;
-    uint64_t words[192 + SR_MAX_NOTES * (sizeof(sr_note) / sizeof(uint64_t) + 2)];
+    uint64_t words[232 + SR_MAX_NOTES * SR_MAX_NOTE_WORDS];
 } sr_preface;
 
 /** What is true of the process, and but for the notes of its forked children. */
 typedef struct sr_process_facts {
     const char *name;        /* up to 255 bytes */
+    const char *start_time;  /* the same */
     const char *bad_setting; /* a message of up to 511 bytes, or "" */
     int64_t rank;            /* -1: none */
     int64_t rank_count;      /* 0: unknown */
@@ -21,6 +24,9 @@ typedef struct sr_process_facts {
 
 /** From the variables of torchrun or Slurm. Not for a signal handler. */
 void sr_find_rank(sr_process_facts *facts);
+
+uint64_t *sr_put_problem(uint64_t *at, const char *kind, const char *message,
+                         sr_problem_body counts);
 
 void sr_preface_make(sr_preface *preface, const sr_process_facts *facts);
 

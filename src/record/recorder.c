@@ -45,6 +45,7 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     recorder.config = *config;
     snprintf(recorder.bad_setting, sizeof recorder.bad_setting, "%s", bad_setting);
     recorder.facts = (sr_process_facts){.name = recorder.config.process_name,
+                                        .start_time = recorder.config.start_time,
                                         .bad_setting = recorder.bad_setting};
     sr_find_rank(&recorder.facts);
     recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
@@ -160,14 +161,30 @@ sreel_status sr_recorder_flush(sreel_error *error)
     return report(code, error);
 }
 
+sreel_status sr_recorder_snapshot(const char *path, sreel_error *error)
+{
+    sr_recording *recording = sr_recorder_acquire(sr_generation());
+    if (!recording)
+        return sr_fail(error, SREEL_ERR_STATE, "there is no recording to take a snapshot of");
+    bool overwrites = recording->drain.overwrites;
+    int code = overwrites ? sr_snapshot_to_file(&recording->drain, path) : 0;
+    sr_recording_release(recording);
+    if (!overwrites)
+        return sr_fail(error, SREEL_ERR_STATE,
+                       "a snapshot needs on_full=overwrite; this recording keeps every event");
+    return code ? sr_fail_io(error, "write", path, code) : SREEL_OK;
+}
+
 sreel_status sr_recorder_disarm(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
     sr_listen(SR_RECORDING_LISTENER, NULL);
-    sr_window_disarm();
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
+    if (recording) /* while the control file is still there to say that one is due */
+        sr_snapshots_tend(&recording->snapshots, &recording->drain, &recording->config, true);
+    sr_window_disarm();
     if (recording) {
         recorder.failure = sr_recording_stop(recording);
         sr_recording_release(recording);
@@ -177,12 +194,25 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     return status;
 }
 
+static sreel_status report_refusals(const sr_live_header *live, sreel_error *error)
+{
+    int of_lock = (int)atomic_load(&live->tallies[SR_TALLY_LOCK_ERRNO]);
+    int of_scheduling = (int)atomic_load(&live->tallies[SR_TALLY_SCHEDULING_ERRNO]);
+    if (of_lock)
+        return sr_fail_io(error, "lock in memory (see ulimit -l)", "the buffer", of_lock);
+    return of_scheduling ? sr_fail_io(error, "set the CPUs or priority of", "the background thread",
+                                      of_scheduling)
+                         : SREEL_OK;
+}
+
 sreel_status sr_recorder_status(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     sr_recording *recording = atomic_load(&recorder.recording);
     sreel_status status =
         report(recording ? sr_recording_failure(recording) : recorder.failure, error);
+    if (recording && status == SREEL_OK)
+        status = report_refusals(recording->live.header, error);
     pthread_mutex_unlock(&recorder.lock);
     return status;
 }

@@ -39,6 +39,7 @@ bool sr_recorder_has_files(void);
 void sr_recorder_rename(const char *process_name);
 void sr_recorder_note(const char *kind, const char *message, uint64_t lost_events);
 sreel_status sr_recorder_flush(sreel_error *error);
+sreel_status sr_recorder_snapshot(const char *path, sreel_error *error);
 sreel_status sr_recorder_disarm(sreel_error *error);
 sreel_status sr_recorder_status(sreel_error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "record/background.h"
+#include "record/ring.h"
 
 #include <errno.h>
 #include <sys/random.h>
@@ -25,19 +26,21 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
     if (!self)
         return ENOMEM;
     atomic_store(&self->references, 1);
-    self->on_full = config->numbers.on_full;
-    self->max_wait_ms = config->numbers.max_wait_ms;
+    self->config = *config;
     self->uses_counter = clock.uses_counter;
+    sr_snapshots_init(&self->snapshots, config);
 
     int code = sr_make_folder(config->folder);
     if (!code)
-        code = sr_live_create(&self->live, config->folder, new_identity(), clock.first);
-    if (!code) {
-        sr_pool_init(&self->pool, &self->live, SR_MIB(config->numbers.buffer_mb));
-        code = sr_drain_open(&self->drain, &self->pool, config, clock);
-    }
+        code = sr_live_create(&self->live, config, new_identity(), clock.first);
+    if (!code)
+        sr_pool_init(&self->pool, &self->live, config);
+    if (!code && config->numbers.lock_memory)
+        code = sr_pool_fill(&self->pool, 0);
+    if (!code)
+        code = sr_drain_open(&self->drain, &self->pool, &self->config, clock);
     if (code) {
-        sr_held_file_remove(&self->live.file);
+        sr_live_close(&self->live, true);
         sr_recording_release(self);
         return code;
     }
@@ -47,10 +50,10 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
     return 0;
 }
 
-sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t thread,
-                                 uint32_t tid, int64_t *stalled_ns)
+static sr_slot *take_or_wait(sr_recording *recording, size_t size, int64_t *stalled_ns)
 {
     sr_drain *drain = &recording->drain;
+    const sreel_settings *settings = &recording->config.numbers;
     if (!sr_background_start_if_safe(recording))
         sr_drain_sealed(drain);
 
@@ -59,8 +62,8 @@ sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t 
     /* Counting slices, not reading a clock, leaves out the time that the process is suspended. */
     for (unsigned waited_ms = 0;;) {
         uint32_t progress = atomic_load(&drain->progress);
-        sr_take_result result = sr_pool_take(&recording->pool, size, thread, tid, &slot);
-        bool gives_up = result == SR_CANNOT_GROW || recording->on_full == SREEL_ON_FULL_DROP ||
+        sr_take_result result = sr_pool_take(&recording->pool, size, &slot);
+        bool gives_up = result == SR_CANNOT_GROW || settings->on_full != SREEL_ON_FULL_WAIT ||
                         atomic_load(&drain->is_stuck);
         if (result == SR_TOOK_NEW || (!slot && !gives_up))
             sr_bell_ring(&recording->background_bell);
@@ -68,15 +71,49 @@ sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t 
             break;
         if (!wait_start)
             wait_start = sr_read_ns(CLOCK_MONOTONIC);
-        unsigned slice = SR_MIN(recording->max_wait_ms, WAIT_SLICE_MS);
+        unsigned slice = SR_MIN(settings->max_wait_ms, WAIT_SLICE_MS);
         if (!atomic_load(&recording->has_background))
             sr_drain_sealed(drain);
         waited_ms = sr_bell_wait(&drain->progress, progress, slice) ? 0 : waited_ms + slice;
-        if (waited_ms >= recording->max_wait_ms)
+        if (waited_ms >= settings->max_wait_ms)
             atomic_store(&drain->is_stuck, true);
     }
     *stalled_ns = wait_start ? sr_read_ns(CLOCK_MONOTONIC) - wait_start : 0;
     return slot;
+}
+
+sr_slot *sr_recording_take_chunk(sr_recording *recording, sr_chunk_request request,
+                                 int64_t *stalled_ns)
+{
+    sr_pool *pool = &recording->pool;
+    size_t size = request.is_busy ? pool->large_size : SR_SMALL_CHUNK;
+    sr_slot *slot = request.is_real_time ? sr_pool_take_free(pool, size)
+                                         : take_or_wait(recording, size, stalled_ns);
+    if (slot)
+        sr_pool_hand_over(pool, slot, request.thread, request.tid);
+    else if (recording->drain.overwrites && !atomic_load(&recording->is_stopped))
+        slot = sr_ring_overwrite(pool, request.thread, request.tid);
+    return slot;
+}
+
+void sr_recording_seal_chunk(sr_recording *recording, sr_slot *slot, uint64_t ticks)
+{
+    if (recording->drain.overwrites)
+        sr_ring_seal(&recording->pool, slot, ticks);
+    else
+        sr_pool_seal(&recording->pool, slot);
+}
+
+int sr_recording_prepare_for_real_time(sr_recording *recording)
+{
+    atomic_store(&recording->has_real_time_thread, true);
+    sr_definitions_reserve();
+    sr_live_reserve_context(&recording->live);
+    int code = sr_pool_fill(&recording->pool, recording->pool.large_size);
+    if (!code && !sr_background_start(recording))
+        code = EAGAIN;
+    sr_bell_ring(&recording->background_bell);
+    return code;
 }
 
 int sr_recording_failure(const sr_recording *recording)
@@ -89,7 +126,6 @@ int sr_recording_stop(sr_recording *recording)
     atomic_store(&recording->is_stopped, true);
     sr_bell_ring(&recording->background_bell);
     int code = sr_drain_close(&recording->drain);
-    sr_definitions_mirror_to(NULL);
     bool lost_some = atomic_load(&recording->live.header->tallies[SR_TALLY_LOST_NO_ROOM]) > 0;
     int earlier_failure = lost_some ? sr_recording_failure(recording) : 0;
     /* What could not be written is still in the live file, where readers will find it. */
@@ -114,6 +150,7 @@ sr_live_header *sr_recording_disown(sr_recording *recording)
 {
     /* It is never freed: an event that the fork interrupted, or a thread, may still point to it. */
     sr_recording_retain(recording);
+    atomic_store(&recording->is_stopped, true);
     recording->drain.is_closed = true;
     atomic_store(&recording->drain.is_stuck, true);
     sr_outputs_disown(&recording->drain.outputs);

@@ -7,16 +7,18 @@
 
 #include "record/drain.h"
 #include "record/settings.h"
+#include "record/snapshots.h"
 
 typedef struct sr_recording {
     _Atomic uint32_t references;
-    uint32_t on_full;
-    uint32_t max_wait_ms;
     bool uses_counter;
     _Atomic uint64_t thread_count;
     atomic_bool is_stopped;
     atomic_bool has_background;
-    sr_bell background_bell;
+    atomic_bool has_real_time_thread;
+    sr_bell background_bell, background_is_ready;
+    sr_config config;
+    sr_snapshots snapshots;
     sr_live_file live;
     sr_pool pool;
     sr_drain drain;
@@ -26,13 +28,26 @@ typedef struct sr_recording {
 int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr_clock clock,
                       sr_recording **recording);
 
+typedef struct sr_chunk_request {
+    uint64_t thread;
+    uint32_t tid;
+    bool is_busy;
+    bool is_real_time;
+} sr_chunk_request;
+
 /**
  * Takes a chunk for a thread, waiting for one if the settings say so.
  * @param[out] stalled_ns How long it waited.
  * @return NULL if the thread must drop its event.
  */
-sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t thread,
-                                 uint32_t tid, int64_t *stalled_ns);
+sr_slot *sr_recording_take_chunk(sr_recording *recording, sr_chunk_request request,
+                                 int64_t *stalled_ns);
+
+/** `ticks` is the time of its last event. */
+void sr_recording_seal_chunk(sr_recording *recording, sr_slot *slot, uint64_t ticks);
+
+/** Makes all that one more real-time thread will need. Returns 0 or an errno. */
+int sr_recording_prepare_for_real_time(sr_recording *recording);
 
 /** The errno of the last write that failed, or 0. */
 int sr_recording_failure(const sr_recording *recording);

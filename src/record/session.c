@@ -159,6 +159,40 @@ sreel_status sreel_recorder_status(sreel_error *error)
     return exclusively(check, &sessions.from_environment, error);
 }
 
+static sreel_status register_thread(sreel_session *unused, sreel_error *error)
+{
+    (void)unused;
+    uint32_t generation = sr_generation();
+    if (generation == SR_OFF)
+        return SREEL_OK;
+    if (sr_self.generation != generation)
+        sr_thread_join(&sr_self, generation);
+    int code = sr_thread_register(&sr_self);
+    return code ? sr_fail_io(error, "make room for", "a real-time thread", code)
+                : sr_recorder_status(error);
+}
+
+sreel_status sreel_register_thread(sreel_error *error)
+{
+    return exclusively(register_thread, &sessions.from_environment, error);
+}
+
+sreel_status sreel_snapshot(const char *path, sreel_error *error)
+{
+    sr_thread *thread = &sr_self;
+    if (!path || !*path)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "the snapshot has no path");
+    if (sr_is_guarded(thread))
+        return sr_fail(error, SREEL_ERR_STATE, "a signal handler cannot take a snapshot");
+    sr_generation_after_any_fork();
+    sr_shield shield = sr_shield_raise();
+    sr_guard_take(thread);
+    sreel_status status = sr_recorder_snapshot(path, error);
+    sr_guard_drop(thread, thread->generation);
+    sr_shield_lower(shield);
+    return status;
+}
+
 void sr_sessions_after_fork(void)
 {
     pthread_mutex_init(&sessions.lock, NULL);

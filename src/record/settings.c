@@ -276,7 +276,23 @@ sreel_status sr_config_apply_environment(sr_config *config, sreel_error *error)
             first = sr_fail(error, SREEL_ERR_ARGUMENT,
                             "the settings steps and capture_range exclude each other");
     }
+    if (config->snapshot_when[0])
+        config->numbers.on_full = SREEL_ON_FULL_OVERWRITE;
     return first;
+}
+
+static sreel_status make_absolute(char folder[SR_MAX_FOLDER], sreel_error *error)
+{
+    if (folder[0] == '/' || !folder[0])
+        return SREEL_OK;
+    char absolute[SR_MAX_FOLDER];
+    if (!getcwd(absolute, sizeof absolute))
+        return sr_fail_io(error, "find the working folder for", folder, errno);
+    if (strlen(absolute) + 1 + strlen(folder) >= sizeof absolute)
+        return sr_fail_io(error, "record into", folder, ENAMETOOLONG);
+    stpcpy(stpcpy(strchr(absolute, '\0'), "/"), folder);
+    memcpy(folder, absolute, sizeof absolute);
+    return SREEL_OK;
 }
 
 sreel_status sr_config_resolve(sr_config *config, sreel_error *error)
@@ -287,15 +303,6 @@ sreel_status sr_config_resolve(sr_config *config, sreel_error *error)
     if (!config->folder[0])
         snprintf(config->folder, sizeof config->folder, "%.200s-%d.sreel",
                  program_invocation_short_name, getpid());
-    if (config->folder[0] == '/')
-        return SREEL_OK;
-
-    char absolute[sizeof config->folder];
-    if (!getcwd(absolute, sizeof absolute))
-        return sr_fail_io(error, "find the working folder for", config->folder, errno);
-    if (strlen(absolute) + 1 + strlen(config->folder) >= sizeof absolute)
-        return sr_fail_io(error, "record into", config->folder, ENAMETOOLONG);
-    stpcpy(stpcpy(strchr(absolute, '\0'), "/"), config->folder);
-    memcpy(config->folder, absolute, sizeof absolute);
-    return SREEL_OK;
+    sreel_status status = make_absolute(config->folder, error);
+    return status == SREEL_OK ? make_absolute(config->live_dir, error) : status;
 }

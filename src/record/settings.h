@@ -40,7 +40,7 @@ typedef enum sr_setting_type {
     SR_SETTING_SWITCH,
     SR_SETTING_CHOICE,
     SR_SETTING_MASK,
-    SR_SETTING_OPERATIONS, /* its flag may be repeated */
+    SR_SETTING_OPERATIONS,
     SR_SETTING_TIME,
     SR_SETTING_STEPS,
 } sr_setting_type;
@@ -51,6 +51,7 @@ typedef struct sr_setting {
     const char *default_value;
     const char *help;
     sr_setting_type type;
+    bool is_list;         /* its flag may be repeated */
     size_t field;         /* the offset in sreel_settings */
     size_t text;          /* the offset in sr_config of its text */
     uint32_t least, most; /* of a number, or of a text's size */
@@ -76,8 +77,13 @@ sreel_status sr_config_apply_struct(sr_config *config, const sreel_settings *set
 /** Applies every good SREEL_* variable, and reports the first bad one. */
 sreel_status sr_config_apply_environment(sr_config *config, sreel_error *error);
 
-/** Fills in the default name and folder, and makes the folder absolute: the program may chdir. */
+/** Fills in the default name and folder, and makes folders absolute: the program may chdir. */
 sreel_status sr_config_resolve(sr_config *config, sreel_error *error);
+
+static inline int64_t sr_seconds_to_ns(double seconds)
+{
+    return (int64_t)(seconds * 1e9 + 0.5);
+}
 
 bool sr_is_switch_word(const char *word);
 

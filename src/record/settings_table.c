@@ -1,6 +1,8 @@
 #include "record/settings.h"
 
 #include "base/macros.h"
+#include "record/scheduling.h"
+#include "record/triggers.h"
 
 #define FIELD(member) .name = #member, .field = offsetof(sreel_settings, member)
 #define TEXT(member)                                                                               \
@@ -26,7 +28,7 @@ const sr_setting sr_settings[] = {
      .default_value = "5000", .help = "drop after waiting this long on a stuck writer"},
     {FIELD(clock), .type = SR_SETTING_CHOICE, .most = 1, .value_name = "auto|monotonic",
      .default_value = "auto", .help = "auto reads the CPU's counter where that is safe"},
-    {FIELD(trace), .type = SR_SETTING_OPERATIONS, .value_name = "DOMAIN[:OP,...]",
+    {FIELD(trace), .type = SR_SETTING_OPERATIONS, .is_list = true, .value_name = "DOMAIN[:OP,...]",
      .default_value = "all", .help = "the API calls to record; -DOMAIN leaves one out"},
     {FIELD(delay), .type = SR_SETTING_TIME, .value_name = "TIME",
      .help = "record only after this long, such as 30s or 5min"},
@@ -69,6 +71,7 @@ const sr_setting sr_settings[] = {
      .default_value = "100ms", .help = "the time between those samples"},
 
     {FIELD(snapshot_when), .type = SR_SETTING_TEXT, TEXT(snapshot_when), .value_name = "NAME>TIME",
+     .is_list = true, .check = sr_check_triggers,
      .help = "overwrite, and take a snapshot when such a span takes longer"},
     {FIELD(snapshot_after), .type = SR_SETTING_TIME, .value_name = "TIME", .default_value = "500ms",
      .help = "go on this long between the trigger and its snapshot"},
@@ -81,8 +84,9 @@ const sr_setting sr_settings[] = {
      .help = "keep the buffer here, such as in /dev/shm"},
     {FIELD(lock_memory), SWITCH, .help = "prefault the whole buffer, and lock it in memory"},
     {FIELD(background_cpus), .type = SR_SETTING_TEXT, TEXT(background_cpus), .value_name = "LIST",
-     .help = "the background thread's CPUs, such as 0,2-3"},
+     .check = sr_check_cpus, .help = "the background thread's CPUs, such as 0,2-3"},
     {FIELD(background_priority), .type = SR_SETTING_TEXT, TEXT(background_priority),
-     .value_name = "PRIORITY", .help = "that thread's: nice:N, idle, fifo:N or rr:N"},
+     .value_name = "PRIORITY", .check = sr_check_priority,
+     .help = "that thread's: nice:N, idle, fifo:N or rr:N"},
 };
 const size_t sr_setting_count = SR_COUNTOF(sr_settings);

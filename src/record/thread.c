@@ -4,6 +4,7 @@
 
 #include <spanreel/events.h>
 
+#include <errno.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,13 +43,15 @@ static void forget_chunk(sr_thread *thread)
 static void seal_chunk(sr_thread *thread)
 {
     if (thread->slot)
-        sr_pool_seal(&thread->recording->pool, thread->slot);
+        sr_recording_seal_chunk(thread->recording, thread->slot, thread->last_ticks);
     forget_chunk(thread);
 }
 
 static void detach(sr_thread *thread)
 {
     seal_chunk(thread);
+    thread->is_in_flight = thread->is_real_time = false;
+    thread->watched_count = 0;
     sr_recording *recording = atomic_exchange(&thread->recording, NULL);
     if (recording)
         sr_recording_release(recording);
@@ -78,6 +81,7 @@ sr_recording *sr_thread_attach(sr_thread *thread)
         adopt_system_name(thread);
         if (has_exit_key)
             pthread_setspecific(exit_key, thread);
+        thread->is_in_flight = recording->drain.overwrites;
         atomic_store(&thread->recording, recording);
     }
     sr_shield_lower(shield);
@@ -124,13 +128,13 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     thread->id = thread->last_ticks = 0;
 }
 
-static size_t next_chunk_size(sr_thread *thread)
+static bool is_busy(sr_thread *thread)
 {
     int64_t now = sr_read_ns(CLOCK_MONOTONIC);
     int64_t words = atomic_load(&thread->chunk->used);
-    bool is_busy = thread->refusals || now - thread->chunk_taken_ns < words * BUSY_NS_PER_WORD;
+    int64_t elapsed = now - thread->chunk_taken_ns;
     thread->chunk_taken_ns = now;
-    return is_busy ? SR_LARGE_CHUNK : SR_SMALL_CHUNK;
+    return thread->refusals || elapsed < words * BUSY_NS_PER_WORD;
 }
 
 static void begin_chunk(sr_thread *thread, sr_slot *slot, int64_t stalled_ns)
@@ -171,12 +175,12 @@ bool sr_thread_change_chunk(sr_thread *thread)
         return false;
 
     sr_shield shield = sr_shield_raise();
-    size_t size = next_chunk_size(thread);
+    sr_chunk_request request = {thread->id, thread->tid, thread->is_real_time || is_busy(thread),
+                                thread->is_real_time};
     seal_chunk(thread);
     int64_t stalled_ns = 0;
-    sr_slot *slot = make_stack(thread) ? sr_recording_take_chunk(recording, size, thread->id,
-                                                                 thread->tid, &stalled_ns)
-                                       : NULL;
+    sr_slot *slot =
+        make_stack(thread) ? sr_recording_take_chunk(recording, request, &stalled_ns) : NULL;
     if (slot)
         begin_chunk(thread, slot, stalled_ns);
     thread->refusals = slot ? 0 : 1;
@@ -190,7 +194,26 @@ void sr_thread_end_cue(sr_thread *thread)
     if (thread->open_cue.outcome & SR_HOLDS_WINDOW && thread->generation == sr_generation())
         sr_cue_end();
     thread->open_cue = (sr_open_cue){0};
-    thread->floor = thread->stack;
+    sr_thread_set_floor(thread);
+}
+
+int sr_thread_register(sr_thread *thread)
+{
+    sr_recording *recording = sr_thread_attach(thread);
+    if (!recording)
+        return 0;
+    sr_window_control();
+    if (!make_stack(thread))
+        return ENOMEM;
+    if (!thread->is_real_time && recording->config.numbers.on_full != SREEL_ON_FULL_WAIT) {
+        int code = sr_recording_prepare_for_real_time(recording);
+        if (code)
+            return code;
+        thread->is_real_time = true;
+    }
+    if (!thread->slot)
+        sr_thread_change_chunk(thread);
+    return 0;
 }
 
 static void record_name(sr_thread *thread)

@@ -13,12 +13,14 @@
 
 enum {
     SR_MAX_DEPTH = 16384,
+    SR_MAX_WATCHED = 8,        /* nested spans that a trigger times */
     SR_MAX_EVENT_WORDS = 1536, /* with its args; it must fit a small chunk, after a preamble */
 };
 
 /** The outermost open span that is a cue. Recorded or not, its end must take the slow path. */
 typedef struct sr_open_cue {
     bool is_open;
+    sr_open_span *top; /* the thread's, just after its begin */
     sr_outcome outcome;
     uint32_t skipped; /* the thread's count outside it, if it is not recorded */
 } sr_open_cue;
@@ -32,10 +34,14 @@ typedef struct sr_thread {
     uint32_t quick_capacity; /* the same, or 0 to keep the thread off the quick path */
     uint64_t last_ticks;
     sr_open_span *top;   /* one past the innermost open span */
-    sr_open_span *floor; /* the quick path ends no span below it: `stack`, or `top` at the cue */
+    sr_open_span *floor; /* the quick path ends no span below it: see sr_thread_set_floor() */
     sr_open_span *stack_end;
 
+    bool is_in_flight; /* its recording overwrites */
+    bool is_real_time; /* it may take no lock, and make no system call */
+    uint8_t watched_count;
     sr_open_span *stack;
+    sr_open_span *watched[SR_MAX_WATCHED]; /* `top` just after the begin of each */
     sr_open_cue open_cue;
     sr_slot *slot;
     sr_recording *_Atomic recording;
@@ -100,6 +106,14 @@ static inline void sr_thread_allow_quick_path(sr_thread *thread, bool is_allowed
     thread->quick_capacity = is_allowed && is_possible ? thread->capacity : 0;
 }
 
+/** Sends the ends of the open cue, and of watched spans, down the slow path. */
+static inline void sr_thread_set_floor(sr_thread *thread)
+{
+    sr_open_span *at_cue = thread->open_cue.is_open ? thread->open_cue.top : thread->stack;
+    thread->floor =
+        thread->watched_count ? SR_MAX(at_cue, thread->watched[thread->watched_count - 1]) : at_cue;
+}
+
 /** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */
 static inline void sr_thread_publish(sr_thread *thread, const uint64_t *end)
 {
@@ -121,6 +135,16 @@ sr_recording *sr_thread_attach(sr_thread *thread);
 
 /** Makes room for any one event, and a stack. False if the event must be dropped. */
 bool sr_thread_change_chunk(sr_thread *thread);
+
+/** Does now all that would block an event later. Returns 0 or an errno. */
+int sr_thread_register(sr_thread *thread);
+
+/** sr_define(), for the thread's recording. */
+static inline uint32_t sr_thread_define(const sr_thread *thread, const sr_compound *definition)
+{
+    sr_recording *recording = atomic_load(&thread->recording);
+    return sr_define(definition, recording ? &recording->live : NULL, !thread->is_real_time);
+}
 
 void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count);
 

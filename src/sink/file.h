@@ -5,14 +5,24 @@
 #include "base/text.h"
 #include "sink/held_file.h"
 
+typedef struct sr_rotation {
+    uint64_t max_size;  /* of a segment; 0: no limit */
+    uint32_t max_files; /* in the folder; 0: no limit */
+} sr_rotation;
+
 typedef struct sr_file_sink {
     sr_held_file segment;
     uint64_t size;
+    uint64_t identity;
+    uint64_t number; /* of the next segment */
+    sr_rotation rotation;
+    char folder[SR_MAX_FOLDER];
 } sr_file_sink;
 
-int sr_file_sink_open(sr_file_sink *sink, const char *folder, uint64_t identity);
+int sr_file_sink_open(sr_file_sink *sink, const char *folder, uint64_t identity,
+                      sr_rotation rotation);
 
-/** Writes the whole frame or none of it. */
+/** Writes the whole frame or none of it, into a new segment if this one is full or was deleted. */
 int sr_file_sink_write(sr_file_sink *sink, sr_text frame);
 
 #endif

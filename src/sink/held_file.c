@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,6 +48,7 @@ static int open_path(sr_held_file *file, int flags)
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return errno;
+    flock(fd, LOCK_SH | LOCK_NB);
     file->open = true;
     file->fd = fd;
     file->device = status.st_dev;
@@ -68,6 +70,23 @@ char *sr_put_hex(char *at, uint64_t number)
     return at;
 }
 
+char *sr_put_decimal(char *at, uint64_t number)
+{
+    char *end = at + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *digit = end; digit > at; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
+void sr_put_path(char path[PATH_MAX], const char *folder, uint64_t identity, const char *suffix)
+{
+    char *at = mempcpy(path, folder, strnlen(folder, SR_MAX_FOLDER));
+    *at++ = '/';
+    memcpy(sr_put_hex(at, identity), suffix, strlen(suffix) + 1);
+}
+
 bool sr_may_grow_to(uint64_t size)
 {
     struct rlimit limit;
@@ -77,9 +96,7 @@ bool sr_may_grow_to(uint64_t size)
 int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
                         const char *suffix)
 {
-    char *at = stpncpy(file->path, folder, SR_MAX_FOLDER);
-    *at++ = '/';
-    memcpy(sr_put_hex(at, identity), suffix, strlen(suffix) + 1);
+    sr_put_path(file->path, folder, identity, suffix);
     return open_path(file, O_CREAT | O_EXCL);
 }
 
@@ -90,6 +107,35 @@ int sr_held_file_prepare(sr_held_file *file, uint64_t size)
     if (!sr_may_grow_to(size))
         return EFBIG;
     return is_still_ours(file) ? 0 : open_path(file, 0);
+}
+
+bool sr_held_file_is_gone(const sr_held_file *file)
+{
+    struct stat status;
+    if (!file->open)
+        return true;
+    if (is_still_ours(file))
+        return fstat(file->fd, &status) == 0 && status.st_nlink == 0;
+    return stat(file->path, &status) != 0 && errno == ENOENT;
+}
+
+int sr_held_file_append(sr_held_file *file, uint64_t *size, sr_text bytes)
+{
+    int code = sr_held_file_prepare(file, *size + bytes.size);
+    if (code)
+        return code;
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written =
+            pwrite(file->fd, bytes.data + done, bytes.size - done, (off_t)(*size + done));
+        if (written >= 0) {
+            done += (size_t)written;
+        } else if (errno != EINTR) {
+            code = errno;
+            return ftruncate(file->fd, (off_t)*size) == 0 ? code : errno;
+        }
+    }
+    *size += bytes.size;
+    return 0;
 }
 
 void sr_held_file_close(sr_held_file *file)

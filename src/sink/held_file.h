@@ -5,6 +5,8 @@
 #ifndef SR_SINK_HELD_FILE_H
 #define SR_SINK_HELD_FILE_H
 
+#include "base/text.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,15 +30,26 @@ int sr_make_folder(const char *folder);
 /** Writes 16 hexadecimal digits, and returns their end. */
 char *sr_put_hex(char *at, uint64_t number);
 
+char *sr_put_decimal(char *at, uint64_t number);
+
+/** Writes FOLDER/IDENTITY and the suffix. */
+void sr_put_path(char path[PATH_MAX], const char *folder, uint64_t identity, const char *suffix);
+
 /** False if a file of that size would raise SIGXFSZ. */
 bool sr_may_grow_to(uint64_t size);
 
-/** Creates FOLDER/IDENTITY.SUFFIX, which must not exist. */
+/** Creates FOLDER/IDENTITY.SUFFIX, which must not exist. A shared lock shows it to be in use. */
 int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
                         const char *suffix);
 
 /** Makes sure that `fd` is still this file, and that it may grow to `size` without a SIGXFSZ. */
 int sr_held_file_prepare(sr_held_file *file, uint64_t size);
+
+/** True if it is closed, or has been deleted. */
+bool sr_held_file_is_gone(const sr_held_file *file);
+
+/** Writes all the bytes at `*size` and adds them to it, or writes none. */
+int sr_held_file_append(sr_held_file *file, uint64_t *size, sr_text bytes);
 
 void sr_held_file_close(sr_held_file *file);
 

@@ -202,7 +202,8 @@ static sr_row process_row(const sr_facts *facts, uint32_t id, sr_place place)
     const sr_process *process = &facts->trace->processes.items[place.item];
     return (sr_row){{integer(id), string(facts, process->name), integer(process->pid),
                      string(facts, process->host),
-                     process->rank < 0 ? null : integer(process->rank)}};
+                     process->rank < 0 ? null : integer(process->rank),
+                     process->start_time ? string(facts, process->start_time) : null}};
 }
 
 static const sr_table processes = {
@@ -215,6 +216,7 @@ static const sr_table processes = {
         {"pid", .type = "INTEGER"},
         {"host", .type = "TEXT"},
         {"rank", .type = "INTEGER"},
+        {"start_time", .type = "TEXT"},
     },
 };
 

@@ -162,6 +162,7 @@ static void paused(void)
     start_driver();
     int kinds = device_is_collecting();
     launch("before");
+    unsetenv("LD_PRELOAD"); /* a sanitized object cannot go into the shell */
     CHECK(system("\"$SREEL\" pause run.sreel") == 0); /* NOLINT(cert-env33-c) */
     AWAIT(!device_is_collecting());
     launch("during");

@@ -93,7 +93,7 @@ def test_unknown_records_are_skipped_and_counted():
     chunk = live.index(b"CHNK")
     (used,) = struct.unpack_from("<I", live, chunk + 28)
     sized, two_words, end = 0xDF | 9 << 32, 0x9F, 0x02
-    struct.pack_into("<7Q", live, chunk + 32 + 8 * used, sized, 2, 2, two_words, 2, 2, end)
+    struct.pack_into("<7Q", live, chunk + 40 + 8 * used, sized, 2, 2, two_words, 2, 2, end)
     struct.pack_into("<I", live, chunk + 28, used + 7)
     only_file("*.live").write_bytes(live)
     result = summary()
@@ -103,7 +103,7 @@ def test_unknown_records_are_skipped_and_counted():
 def test_a_cut_live_file_keeps_what_is_left():
     record("die", "_exit", 100)
     live = only_file("*.live").read_bytes()
-    only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 32 + 8 * 107])
+    only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 40 + 8 * 107])
     result = summary()
     assert 45 < result["spans"] < 55
     assert "damaged" in problems(result)

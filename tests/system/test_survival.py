@@ -1,15 +1,11 @@
 import random
-import struct
-import subprocess
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from production import endless
 from support import (
-    ENVIRONMENT,
     SANITIZE,
-    SCENARIO,
     counts,
     events,
     only,
@@ -32,21 +28,6 @@ def test_every_event_outlives_the_process(how, status, spans):
     assert (result["unfinished"], result["lost_events"]) == (1, 0)
     assert problems(result) == {"unfinished": 1}
     assert only(events(), name="doomed")["args"] == {"sreel.unfinished": True}
-
-
-@contextmanager
-def endless(folder):
-    """Gives a function that tells how many spans the program has finished, and kills it after."""
-    counted = Path("counts")
-    counted.write_bytes(bytes(16))
-    settings = {"SREEL_FILE_PATH": folder, "SREEL_BUFFER_MB": "1"}
-    with subprocess.Popen([SCENARIO, "endless", counted], env={**ENVIRONMENT, **settings}) as child:
-        try:
-            while counted.read_bytes() == bytes(16):
-                assert child.poll() is None
-            yield lambda: sum(struct.unpack("2q", counted.read_bytes()))
-        finally:
-            child.kill()
 
 
 def test_a_kill_at_any_moment_loses_and_doubles_nothing():

@@ -12,7 +12,8 @@ void *sr_scene_array(sr_scene *scene, size_t count, size_t item_size)
 static bool find_holes(sr_scene *scene)
 {
     const sreel_trace *trace = scene->trace;
-    sr_label pause = {sr_find_string(trace, "paused"), sr_find_string(trace, "spanreel")};
+    sr_label pause = {sr_find_string(trace, "paused"), sr_find_string(trace, SR_OWN_CATEGORY)};
+    sr_label cutoff = {sr_find_string(trace, SR_CUTOFF), pause.category};
     bool ok = true;
     SR_EACH (part, &trace->left_out)
         ok = ok && sr_cover_add(&scene->holes, *part);
@@ -22,6 +23,12 @@ static bool find_holes(sr_scene *scene)
                 if (span->role == SREEL_ROLE_PSEUDO &&
                     memcmp(&trace->labels.items[span->label], &pause, sizeof pause) == 0)
                     ok = ok && sr_cover_add(&scene->holes, sr_span_interval(span));
+    if (cutoff.name != SR_NONE && cutoff.category != SR_NONE)
+        SR_EACH (track, &trace->tracks)
+            SR_EACH (instant, &track->instants)
+                if (memcmp(&trace->labels.items[instant->label], &cutoff, sizeof cutoff) == 0)
+                    ok = ok && sr_cover_add(&scene->holes,
+                                            (sr_interval){trace->start_ns, instant->time_ns});
     return ok && sr_cover_seal(&scene->holes);
 }
 

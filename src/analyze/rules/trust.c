@@ -52,7 +52,11 @@ static const char *caution_for(sreel_report *report, const sr_problem *problem,
         "lost-packets", "lost-state", "ambiguous-link", "repeated-run",  NULL};
     static const char *const counting_events[] = {
         "bad-time", "bad-duration", "bad-row", "no-duration", "unmatched-end", "unfinished", NULL};
+    /* These take only a run's start, which the figures then leave out. */
+    static const char *const by_design[] = {"overwritten", "rotated", NULL};
     const sreel_trace *trace = report->scene.trace;
+    if (is_one_of(doubt->kind, by_design))
+        return NULL;
     if (problem->lost_events > 0) {
         double share = (double)problem->lost_events /
                        ((double)problem->lost_events + 2 * (double)counted.spans);

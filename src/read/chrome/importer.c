@@ -29,9 +29,12 @@ static void import_metadata(sr_importer *importer, const sr_chrome_event *event,
     (importer->is_ours && sr_import_number(sr_json_member(event->args, key), &number))
     if (SR_JSON_IS(event->name, "process_name")) {
         sr_string host = sr_import_string(importer, sr_json_member(event->args, "sreel.host"));
+        sr_string start_time =
+            sr_import_string(importer, sr_json_member(event->args, "sreel.start_time"));
         sr_process *process = sr_builder_edit_process(importer->builder, row->key.process);
         process->name = name;
         process->host = host;
+        process->start_time = start_time;
         process->pid = OWN_NUMBER("sreel.pid") ? number : process->pid;
         process->rank = OWN_NUMBER("sreel.rank") ? number : process->rank;
         process->rank_count = OWN_NUMBER("sreel.rank_count") ? number : process->rank_count;

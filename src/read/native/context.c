@@ -38,6 +38,17 @@ static const struct {
 
 static_assert(SR_COUNTOF(tally_meanings) == SR_TALLY_WRITE_ERRNO, "each count has a meaning");
 
+static const struct {
+    sr_tally tally;
+    const char *kind, *whose, *attempt;
+} failure_meanings[] = {
+    {SR_TALLY_WRITE_ERRNO, "write-failed", "", "write its recording"},
+    {SR_TALLY_CHILD_ERRNO, "write-failed", "a child of ", "make its files"},
+    {SR_TALLY_LOCK_ERRNO, "not-real-time", "", "lock its buffer in memory (see ulimit -l)"},
+    {SR_TALLY_SCHEDULING_ERRNO, "not-real-time", "",
+     "set the CPUs or priority of its background thread"},
+};
+
 void sr_decoder_note_damage(sr_decoder *decoder)
 {
     sr_builder_problem(decoder->builder, "damaged", 1, 0,
@@ -133,6 +144,13 @@ static bool read_context_record(sr_decoder *decoder, const uint64_t *record, siz
         return read_definition(decoder, record);
     case SR_PROBLEM:
         return keep_problem(decoder, record, words);
+    case SR_START_TIME:
+        sr_builder_edit_process(decoder->builder, sr_decoder_process(decoder))->start_time =
+            sr_builder_string(decoder->builder, sr_record_text(record));
+        return true;
+    case SR_STILL_OPEN: /* read later, once its labels are defined */
+    case SR_UNWRITTEN:
+        return true;
     case SR_TALLY:
         if (record[1] >= SR_TALLY_COUNT)
             break;
@@ -155,7 +173,13 @@ void sr_decode_context(sr_decoder *decoder, const char *path, sr_words records)
         if (words == 0 || !read_context_record(decoder, records.data + i, words))
             sr_decoder_note_damage(decoder);
         if (words == 0)
-            break;
+            return;
+    }
+    for (size_t i = 0; i < records.count; i += sr_record_words(records.data[i])) {
+        sr_compound parts;
+        if (sr_head_kind(records.data[i]) == SR_STILL_OPEN &&
+            sr_get_compound(records.data + i, sizeof(sr_open_body), &parts))
+            sr_decoder_restate_begin(decoder, parts.fields);
     }
 }
 
@@ -265,31 +289,52 @@ static void report_tallies(sr_decoder *decoder, const char *process)
                                tally_meanings[i].is_loss ? count : 0, "in %s, %s", process,
                                tally_meanings[i].message);
     }
-    if (decoder->tallies[SR_TALLY_WRITE_ERRNO])
-        sr_builder_problem(decoder->builder, "write-failed", 1, 0,
-                           "%s could not write its recording: %s", process,
-                           strerror((int)decoder->tallies[SR_TALLY_WRITE_ERRNO]));
-    if (decoder->tallies[SR_TALLY_CHILD_ERRNO])
-        sr_builder_problem(decoder->builder, "write-failed", 1, 0,
-                           "a child of %s could not make its files: %s", process,
-                           strerror((int)decoder->tallies[SR_TALLY_CHILD_ERRNO]));
+    for (size_t i = 0; i < SR_COUNTOF(failure_meanings); i++) {
+        int code = (int)decoder->tallies[failure_meanings[i].tally];
+        if (code)
+            sr_builder_problem(decoder->builder, failure_meanings[i].kind, 1, 0,
+                               "%s%s could not %s: %s", failure_meanings[i].whose, process,
+                               failure_meanings[i].attempt, strerror(code));
+    }
+    uint64_t overwritten = decoder->tallies[SR_TALLY_OVERWRITTEN];
+    if (overwritten) {
+        uint64_t lost = sr_decoder_net_loss(decoder, overwritten);
+        sr_builder_problem(decoder->builder, "overwritten", lost, lost,
+                           "the flight recorder of %s kept only its newest events", process);
+        sr_decoder_mark_cutoff(decoder, decoder->tallies[SR_TALLY_OVERWRITTEN_UNTIL]);
+    }
+}
+
+typedef struct title {
+    char text[128];
+} title;
+
+static title title_of_process(const sr_decoder *decoder)
+{
+    title process = {"a process"};
+    if (decoder->process != SR_NONE) {
+        const sreel_trace *trace = decoder->builder->trace;
+        const sr_process *known = &trace->processes.items[decoder->process];
+        snprintf(process.text, sizeof process.text, "%.80s (pid %" PRId64 ")",
+                 sr_string_text(trace, known->name).data, known->pid);
+    }
+    return process;
+}
+
+void sr_decoder_end_events(sr_decoder *decoder)
+{
+    sr_decoder_restore_begins(decoder);
+    sr_decoder_end_threads(decoder);
+    sr_builder_pair_edges(decoder->builder, title_of_process(decoder).text);
 }
 
 void sr_decoder_end_process(sr_decoder *decoder)
 {
-    char process[128] = "a process";
-    if (decoder->process != SR_NONE) {
-        const sreel_trace *trace = decoder->builder->trace;
-        const sr_process *known = &trace->processes.items[decoder->process];
-        snprintf(process, sizeof process, "%.80s (pid %" PRId64 ")",
-                 sr_string_text(trace, known->name).data, known->pid);
-    }
-    sr_decoder_end_threads(decoder);
-    sr_builder_pair_edges(decoder->builder, process);
     report_problems(decoder);
-    report_tallies(decoder, process);
+    report_tallies(decoder, title_of_process(decoder).text);
     memset(decoder->tallies, 0, sizeof decoder->tallies);
     decoder->problems.count = decoder->timeline.pairs.count = 0;
+    decoder->restored_begins = decoder->first_ticks = 0;
     decoder->timeline.offset_ns = 0;
     decoder->process = SR_NONE;
 }
@@ -304,4 +349,5 @@ void sr_decoder_release(sr_decoder *decoder)
     free(decoder->timeline.pairs.items);
     free(decoder->problems.items);
     free(decoder->threads.items);
+    free(decoder->restated_begins.items);
 }

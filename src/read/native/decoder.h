@@ -32,8 +32,16 @@ typedef struct sr_native_thread {
     sr_string name;
     SR_VEC(sr_stacked_span) stack;
     SR_VEC(sr_pushed_span) pushed;
-    uint64_t unknown; /* open spans, above the restated ones, whose begins were lost */
+    uint64_t first_push; /* the number of the first that was read, or 0 */
+    uint64_t unknown;    /* open spans, above the restated ones, whose begins were lost */
 } sr_native_thread;
+
+typedef struct sr_restated_begin {
+    sr_open_body span;
+    uint32_t label;
+    uint8_t role;
+    sr_args domain;
+} sr_restated_begin;
 
 typedef struct sr_decoder {
     sr_builder *builder;
@@ -59,10 +67,17 @@ typedef struct sr_decoder {
     sr_native_thread *thread;
     sr_stacked_span restated[SR_RESTATED_SPANS];
     size_t restated_count;
+    SR_VEC(sr_restated_begin) restated_begins;
+    sr_interner begins_seen;
+    uint64_t restored_begins; /* that are counted as lost, but were made good */
+    uint64_t first_ticks;     /* of the first piece */
 } sr_decoder;
 
 /** Begins a part of the file at `path`. */
 void sr_decode_context(sr_decoder *decoder, const char *path, sr_words records);
+
+/** Completes the process's spans. Its losses can be told after this. */
+void sr_decoder_end_events(sr_decoder *decoder);
 
 /** Reports the process's tallies and problems, and forgets it. */
 void sr_decoder_end_process(sr_decoder *decoder);
@@ -74,6 +89,9 @@ uint32_t sr_decoder_process(sr_decoder *decoder);
 
 /** The label `id`, or a stand-in. Valid until the next call. */
 const sr_definition *sr_decoder_label(sr_decoder *decoder, uint32_t id);
+
+/** Adds the arg that names the NVTX domain with the label `id`. */
+sr_args sr_decoder_domain(sr_decoder *decoder, sr_args args, uint32_t id);
 
 /** SR_NONE if `id` is no track. */
 uint32_t sr_decoder_track(sr_decoder *decoder, uint32_t id);
@@ -109,11 +127,28 @@ void sr_decoder_end_span(sr_decoder *decoder);
 
 /** For spans that need not nest. The first is as sr_decoder_begin_span(). */
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
-void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial);
+
+/** `pushed` is what the pop says of its push, or NULL. */
+void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);
 
 void sr_decoder_end_threads(sr_decoder *decoder);
+
+/* cutoff.c: a process whose oldest events are gone. */
+
+/** Keeps a begin for sr_decoder_restore_begins(), which uses those that were not read after all. */
+void sr_decoder_restate_begin(sr_decoder *decoder, const sr_open_body *span);
+void sr_decoder_restore_begins(sr_decoder *decoder);
+
+/** Makes the span that the thread has just popped, and whose push is gone. */
+void sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed);
+
+/** That many missing events, less the begins among them that were restored. */
+uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events);
+
+/** Leaves an instant at the time from which nothing is missing. */
+void sr_decoder_mark_cutoff(sr_decoder *decoder, uint64_t ticks);
 
 #endif

@@ -8,6 +8,8 @@ typedef struct event {
     uint32_t track; /* SR_NONE: the thread's own */
     sr_args args;
     bool is_unfinished, yields;
+    const uint64_t *began; /* that detail, or NULL */
+    uint32_t domain;
 } event;
 
 static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type type, event *into)
@@ -30,16 +32,15 @@ static void read_arg(sr_decoder *decoder, const uint64_t *record, sr_value_type 
         into->args = sr_builder_arg(builder, into->args, arg);
 }
 
-static void read_domain(sr_decoder *decoder, uint32_t id, event *into)
+sr_args sr_decoder_domain(sr_decoder *decoder, sr_args args, uint32_t id)
 {
     sr_builder *builder = decoder->builder;
     uint32_t label = sr_decoder_label(decoder, id)->label;
     if (label == SR_NONE)
-        return;
+        return args;
     sr_arg domain = {sr_builder_string(builder, SR_TEXT(SR_KEY_DOMAIN)), SR_VALUE_STRING,
                      .value.string = builder->trace->labels.items[label].name};
-    into->args = sr_builder_arg(builder, into->args, domain);
-    into->yields = true; /* where domains cross, the program's own ranges keep their place */
+    return sr_builder_arg(builder, args, domain);
 }
 
 /** Returns the record after the details. */
@@ -59,7 +60,14 @@ static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, con
             into->yields = true;
             break;
         case SR_IN_DOMAIN:
-            read_domain(decoder, sr_head_id(*at), into);
+            into->domain = sr_head_id(*at);
+            if (sr_head_kind(*into->record) != SR_POP)
+                into->args = sr_decoder_domain(decoder, into->args, into->domain);
+            into->yields =
+                true; /* where domains cross, the program's own ranges keep their place */
+            break;
+        case SR_BEGAN:
+            into->began = at;
             break;
         case SR_AT:
             into->yields = true;
@@ -87,6 +95,17 @@ static const uint64_t *read_details(sr_decoder *decoder, const uint64_t *at, con
 static uint32_t track_of(sr_decoder *decoder, const event *read)
 {
     return read->track != SR_NONE ? read->track : sr_decoder_thread_track(decoder);
+}
+
+/** What an end that has the detail SR_BEGAN tells of its begin. */
+static sr_open_body begin_of(const sr_decoder *decoder, const event *end, sr_kind kind)
+{
+    return (sr_open_body){.id = end->record[1],
+                          .ticks = end->began[1],
+                          .thread = decoder->thread->piece.thread,
+                          .kind = kind,
+                          .label = sr_head_id(*end->began),
+                          .domain = end->domain};
 }
 
 static void add_sample(sr_decoder *decoder, const event *read, uint32_t label)
@@ -126,6 +145,10 @@ static void add_event(sr_decoder *decoder, const event *read)
         sr_builder_edge(builder, (sr_edge){read->time_ns, .group = record[1], .track = track,
                                            .label = label.label, .args = read->args,
                                            .role = label.role, .is_end = is_end});
+        if (is_end && read->began) {
+            sr_open_body begin = begin_of(decoder, read, SR_ASYNC_BEGIN);
+            sr_decoder_restate_begin(decoder, &begin);
+        }
     } else if (kind >= SR_FLOW_BEGIN && kind <= SR_FLOW_END) {
         sr_builder_flow_point(builder, track_of(decoder, read),
                               (sr_flow_point){read->time_ns, record[1], .label = label.label,
@@ -133,6 +156,12 @@ static void add_event(sr_decoder *decoder, const event *read)
     } else {
         add_sample(decoder, read, label.label);
     }
+}
+
+static void pop(sr_decoder *decoder, const event *read)
+{
+    sr_open_body pushed = read->began ? begin_of(decoder, read, SR_PUSH) : (sr_open_body){0};
+    sr_decoder_pop_span(decoder, read->record[1], read->began ? &pushed : NULL);
 }
 
 static void add_stall(sr_decoder *decoder, uint64_t stalled_ns)
@@ -200,7 +229,8 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
         }
         break;
     case SR_POP:
-        sr_decoder_pop_span(decoder, record[1]);
+        next = read_details(decoder, next, end, &read);
+        pop(decoder, &read);
         break;
     case SR_ADD_ARGS:
         span = sr_decoder_innermost_span(decoder);

@@ -4,18 +4,14 @@
 #include "read/native/parts.h"
 #include "read/reader.h"
 
-static bool is_live(const char *path)
-{
-    return sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
-}
-
 static sr_score probe(const char *path, sr_text head)
 {
     if (sr_text_starts_with(head, SR_TEXT(SR_FRAME_MAGIC)) ||
         sr_text_starts_with(head, SR_TEXT(SR_LIVE_MAGIC)))
         return SR_MINE_BY_CONTENT;
     sr_text name = sr_text_of(path);
-    bool has_our_name = is_live(path) || sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
+    bool has_our_name = sr_is_live_name(path) ||
+                        sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
                         (head.size > 0 && sr_text_ends_with(name, SR_TEXT(".sreel")));
     return has_our_name ? SR_MINE_BY_NAME : SR_NOT_MINE;
 }
@@ -41,7 +37,7 @@ static sreel_status add_files(sr_parts *parts, sr_builder *builder, sr_sources s
 {
     sreel_status status = SREEL_OK;
     SR_EACH (source, &sources)
-        if (status == SREEL_OK && is_live(source->path) == live)
+        if (status == SREEL_OK && sr_is_live_name(source->path) == live)
             status = sr_read_source(builder, source, live ? add_live : add_segment, parts, error);
     return status;
 }
@@ -84,6 +80,33 @@ static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
             sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start);
 }
 
+static void report_gaps(sr_decoder *decoder, const sr_part *first, const sr_part *end)
+{
+    sr_builder *builder = decoder->builder;
+    uint64_t events_seen = 0;
+    for (const sr_part *part = first; part < end; part++) {
+        uint64_t before = part->header.events_before;
+        uint64_t lost =
+            before > events_seen ? sr_decoder_net_loss(decoder, before - events_seen) : 0;
+        if (before > 0 && part == first && part->header.flags & SR_FRAME_IS_ROTATED) {
+            sr_builder_problem(builder, "rotated", 1, lost,
+                               "the segments before %s were deleted, or were not given",
+                               part->path);
+            if (decoder->first_ticks)
+                sr_decoder_mark_cutoff(decoder, decoder->first_ticks);
+        } else if (before > events_seen && part->snapshot) {
+            sr_builder_problem(builder, "missing-frames", 1, lost,
+                               "the segment that belongs with %s is cut short or missing",
+                               part->path);
+        } else if (before > events_seen) {
+            sr_builder_problem(builder, "missing-frames", 1, lost,
+                               "frames are missing before byte %zu of %s", part->offset,
+                               part->path);
+        }
+        events_seen = before + part->header.events;
+    }
+}
+
 static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *first,
                            const sr_part *end)
 {
@@ -97,23 +120,14 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     sr_timeline_prepare(timeline);
 
     decoder->identity = first->header.identity;
-    uint64_t events_seen = 0;
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
-        if (part->snapshot) {
-            if (part->header.events_before > events_seen)
-                sr_builder_problem(
-                    builder, "missing-frames", 1, part->header.events_before - events_seen,
-                    "the segment that belongs with %s is cut short or missing", part->path);
+        if (part->snapshot)
             decode_snapshot(decoder, part);
-        } else if (part == first || part->header.number != part[-1].header.number) {
-            if (part->header.events_before > events_seen)
-                sr_builder_problem(
-                    builder, "missing-frames", 1, part->header.events_before - events_seen,
-                    "frames are missing before byte %zu of %s", part->offset, part->path);
-            events_seen = part->header.events_before + part->header.events;
+        else if (part == first || part->header.number != part[-1].header.number)
             decode_frame(decoder, frames, part);
-        }
     }
+    sr_decoder_end_events(decoder);
+    report_gaps(decoder, first, end);
     sr_decoder_end_process(decoder);
 }
 
@@ -142,7 +156,13 @@ static void report_cuts(sr_builder *builder, const sr_parts *parts)
     SR_EACH (part, &parts->parts) {
         bool is_last =
             part == &SR_LAST(&parts->parts) || part[1].header.identity != part->header.identity;
-        if (is_last && !is_reported && !part->snapshot && !(part->header.flags & SR_FRAME_IS_LAST))
+        if (!is_last || is_reported || part->snapshot || part->header.flags & SR_FRAME_IS_LAST)
+            continue;
+        if (part->header.flags & SR_FRAME_IS_ROTATED)
+            sr_builder_problem(builder, "rotated", 1, 0,
+                               "the segments after %s, or its live file, were not given",
+                               part->path);
+        else
             sr_builder_problem(builder, "truncated", 1, 0,
                                "%s ends before its process stopped: it is cut short, or its live "
                                "file is missing",

@@ -4,6 +4,13 @@
 
 #include <unistd.h>
 
+typedef struct place {
+    uint64_t sequence;
+    off_t offset;
+} place;
+
+typedef SR_VEC(place) places;
+
 typedef struct live_reader {
     sr_builder *builder;
     const char *path;
@@ -27,7 +34,8 @@ static void note_damage(const live_reader *self, off_t offset)
 
 static bool is_sound(const sr_region *region)
 {
-    return (region->type == SR_REGION_CHUNK || region->type == SR_REGION_CONTEXT) &&
+    return (region->type == SR_REGION_CHUNK || region->type == SR_REGION_CONTEXT ||
+            region->type == SR_REGION_LEDGER) &&
            region->size > 0 && region->size <= SR_MAX_REGION_SIZE &&
            region->size % SR_LIVE_UNIT == 0 && region->used <= sr_region_capacity(region);
 }
@@ -47,30 +55,10 @@ static void copy_words(const live_reader *self, const sr_region *region, off_t o
     words->count += (size_t)SR_MAX(got, 0) / sizeof(uint64_t);
 }
 
-static void copy_chunk(live_reader *self, const sr_region *chunk, off_t offset)
+/** The regions of a type. */
+static places find_regions(const live_reader *self, uint32_t type)
 {
-    self->newest = SR_MAX(self->newest, chunk->sequence);
-    /* A chunk taken since the horizon may follow one that was copied when only half full. */
-    if (chunk->sequence == 0 || chunk->sequence >= self->horizon)
-        return;
-    sr_snapshot *snapshot = self->snapshot;
-    size_t start = snapshot->events.count;
-    copy_words(self, chunk, offset, &snapshot->events);
-    sr_chunk_copy copy = {{.thread = chunk->thread,
-                           .sequence = chunk->sequence,
-                           .end = (uint32_t)(snapshot->events.count - start),
-                           .tid = chunk->tid},
-                          start};
-    /* If it was recycled meanwhile, its events are in the segment, which is read later. */
-    sr_region after;
-    if (read_at(self, &after, sizeof after, offset) && after.sequence == chunk->sequence)
-        sr_builder_check(self->builder, SR_PUSH(&snapshot->chunks, copy));
-    else
-        snapshot->events.count = start;
-}
-
-static void copy_regions(live_reader *self, uint32_t type)
-{
+    places found = {0};
     sr_region region;
     off_t offset = SR_LIVE_UNIT;
     while (read_at(self, &region, sizeof region, offset)) {
@@ -80,14 +68,57 @@ static void copy_regions(live_reader *self, uint32_t type)
             offset += SR_LIVE_UNIT;
             continue;
         }
-        if (region.type == type && type == SR_REGION_CHUNK)
-            copy_chunk(self, &region, offset);
-        else if (region.type == type)
-            copy_words(self, &region, offset, &self->snapshot->context);
+        if (region.type == type)
+            sr_builder_check(self->builder, SR_PUSH(&found, (place){region.sequence, offset}));
         offset += region.size;
     }
     if (type == SR_REGION_CHUNK && !read_at(self, &(char){0}, 1, offset - 1))
         note_damage(self, lseek(self->fd, 0, SEEK_END));
+    return found;
+}
+
+static void copy_regions(const live_reader *self, uint32_t type, sr_word_vec *words)
+{
+    places found = find_regions(self, type);
+    SR_EACH (at, &found) {
+        sr_region region;
+        if (read_at(self, &region, sizeof region, at->offset) && is_sound(&region))
+            copy_words(self, &region, at->offset, words);
+    }
+    free(found.items);
+}
+
+/** Returns the events that had been overwritten in the chunk, up to the life that was copied. */
+static uint64_t copy_chunk(live_reader *self, place at)
+{
+    sr_region chunk;
+    if (!read_at(self, &chunk, sizeof chunk, at.offset) || !is_sound(&chunk))
+        return 0;
+    if (!(chunk.sequence & SR_OVERWRITING))
+        self->newest = SR_MAX(self->newest, chunk.sequence);
+    /* A chunk taken since the horizon may follow one that was copied when only half full. */
+    if (chunk.sequence == 0 || chunk.sequence & SR_OVERWRITING || chunk.sequence >= self->horizon)
+        return sr_overwritten_in(&chunk);
+    sr_snapshot *snapshot = self->snapshot;
+    size_t start = snapshot->events.count;
+    copy_words(self, &chunk, at.offset, &snapshot->events);
+    sr_chunk_copy copy = {{.thread = chunk.thread,
+                           .sequence = chunk.sequence,
+                           .end = (uint32_t)(snapshot->events.count - start),
+                           .tid = chunk.tid},
+                          start};
+    /* If it was recycled meanwhile, its events are counted, or in the segment, which is read later.
+     */
+    if (read_at(self, &chunk, sizeof chunk, at.offset) && chunk.sequence == copy.piece.sequence)
+        sr_builder_check(self->builder, SR_PUSH(&snapshot->chunks, copy));
+    else
+        snapshot->events.count = start;
+    return sr_overwritten_in(&chunk);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return SR_COMPARE(((const place *)left)->sequence, ((const place *)right)->sequence);
 }
 
 static int compare_chunks(const void *left, const void *right)
@@ -96,20 +127,51 @@ static int compare_chunks(const void *left, const void *right)
                       ((const sr_chunk_copy *)right)->piece.sequence);
 }
 
-static void copy_all(live_reader *self)
+static void copy_chunks(live_reader *self)
 {
-    copy_regions(self, SR_REGION_CHUNK);
-    sr_live_header after;
-    if (read_at(self, &after, sizeof after, 0) && self->newest >= after.next_sequence) {
-        /* A number that was never given out: the horizon cannot be trusted. */
-        note_damage(self, offsetof(sr_live_header, next_sequence));
-        self->horizon = UINT64_MAX;
-        self->snapshot->chunks.count = self->snapshot->events.count = 0;
-        copy_regions(self, SR_REGION_CHUNK);
+    sr_snapshot *snapshot = self->snapshot;
+    snapshot->chunks.count = snapshot->events.count = snapshot->tallies[SR_TALLY_OVERWRITTEN] = 0;
+    places found = find_regions(self, SR_REGION_CHUNK);
+    SR_SORT(&found, compare_places); /* oldest first, to keep ahead of a flight recorder */
+    SR_EACH (at, &found)
+        snapshot->tallies[SR_TALLY_OVERWRITTEN] += copy_chunk(self, *at);
+    SR_SORT(&snapshot->chunks, compare_chunks);
+    free(found.items);
+}
+
+/** Makes the ledger's entries into the records that a frame would have. */
+static void restate_open_spans(const live_reader *self, const sr_word_vec *ledger)
+{
+    sr_word_vec *context = &self->snapshot->context;
+    enum { ENTRY_WORDS = sizeof(sr_ledger_entry) / sizeof(uint64_t) };
+    for (size_t i = 0; i + ENTRY_WORDS <= ledger->count; i += ENTRY_WORDS) {
+        const sr_ledger_entry *entry = (const sr_ledger_entry *)(ledger->items + i);
+        sr_compound record = {SR_STILL_OPEN, (const void *)entry->span,
+                              .fields_size = sizeof entry->span};
+        if (entry->key > SR_ENTRY_BUSY &&
+            sr_builder_check(self->builder, SR_RESERVE(context, sr_compound_words(&record))))
+            context->count = (size_t)(sr_put_compound(context->items + context->count, 0, &record) -
+                                      context->items);
     }
+}
+
+static void copy_all(live_reader *self, const sr_word_vec *ledger)
+{
+    copy_chunks(self);
+    sr_live_header after;
+    if (read_at(self, &after, sizeof after, 0)) {
+        self->snapshot->tallies[SR_TALLY_OVERWRITTEN_UNTIL] =
+            after.tallies[SR_TALLY_OVERWRITTEN_UNTIL];
+        if (self->newest >= after.next_sequence) {
+            /* A number that was never given out: the horizon cannot be trusted. */
+            note_damage(self, offsetof(sr_live_header, next_sequence));
+            self->horizon = UINT64_MAX;
+            copy_chunks(self);
+        }
+    }
+    restate_open_spans(self, ledger);
     /* Last: whatever the chunks name was defined before, and so is in this later copy. */
-    copy_regions(self, SR_REGION_CONTEXT);
-    SR_SORT(&self->snapshot->chunks, compare_chunks);
+    copy_regions(self, SR_REGION_CONTEXT, &self->snapshot->context);
 }
 
 /** The header by which the snapshot sorts after its process's frames. */
@@ -150,15 +212,21 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
     if (!is_whole || (!is_intact && memcmp(header.magic, SR_LIVE_MAGIC, sizeof header.magic) != 0))
         return SREEL_OK;
 
-    self.horizon = header.next_sequence;
     self.snapshot = calloc(1, sizeof *self.snapshot);
     if (!self.snapshot || !SR_RESERVE(&parts->parts, 1)) {
         free(self.snapshot);
         return sr_fail_memory(error);
     }
-    copy_all(&self);
+    /* Before the horizon: a span that leaves the ledger after this has an end that tells its begin.
+     */
+    sr_word_vec ledger = {0};
+    copy_regions(&self, SR_REGION_LEDGER, &ledger);
+    read_at(&self, &header, sizeof header, 0);
+    self.horizon = header.next_sequence;
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         self.snapshot->tallies[i] = header.tallies[i];
+    copy_all(&self, &ledger);
+    free(ledger.items);
     parts->parts.items[parts->parts.count++] =
         (sr_part){stand_in_header(&header, is_intact), path, .snapshot = self.snapshot};
     return SREEL_OK;

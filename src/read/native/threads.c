@@ -87,6 +87,8 @@ void sr_decoder_end_span(sr_decoder *decoder)
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial)
 {
     sr_native_thread *thread = decoder->thread;
+    if (!thread->first_push)
+        thread->first_push = serial;
     sr_pushed_span pushed = {serial, open_span(decoder, id, thread->ticks)};
     return pushed.span != SR_NONE &&
                    sr_builder_check(decoder->builder, SR_PUSH(&thread->pushed, pushed))
@@ -99,7 +101,7 @@ static inline bool was_pushed_before(const void *left, const void *right)
     return ((const sr_pushed_span *)left)->serial < ((const sr_pushed_span *)right)->serial;
 }
 
-void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed)
 {
     sr_native_thread *thread = decoder->thread;
     sr_pushed_span *open = thread->pushed.items;
@@ -107,7 +109,10 @@ void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
                                              &(sr_pushed_span){.serial = serial}, was_pushed_before)
                         : 0;
     if (place-- == 0 || open[place].serial != serial || open[place].span == SR_NONE) {
-        note_unmatched_end(decoder);
+        if (pushed)
+            sr_decoder_restore_popped(decoder, pushed);
+        else
+            note_unmatched_end(decoder);
         return;
     }
     sr_span_finish(span_at(decoder, open[place].span),
@@ -136,9 +141,12 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
         }
         for (size_t i = agreed; i < restated; i++)
             sr_decoder_begin_span(decoder, decoder->restated[i].id, decoder->restated[i].ticks);
+        decoder->restored_begins += restated - agreed;
         thread->unknown = depth > restated ? depth - restated : 0;
     }
     thread->ticks = ticks;
+    if (!decoder->first_ticks)
+        decoder->first_ticks = ticks;
     decoder->restated_count = 0;
 }
 

@@ -44,6 +44,7 @@ static uint32_t find_process(sr_pf_decoder *decoder, const sr_pf_track *track)
         process->name = track->name;
     if (is_own) {
         process->host = track->identity.host;
+        process->start_time = track->identity.start_time;
         process->rank = track->identity.rank;
         process->rank_count = track->identity.rank_count;
     }

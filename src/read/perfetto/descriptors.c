@@ -71,6 +71,9 @@ static sr_pf_identity read_identity(sr_pf_decoder *decoder, sr_text message)
         case PF_IDENTITY_HOST:
             rename_to(decoder, &identity.host, field.bytes);
             break;
+        case PF_IDENTITY_START_TIME:
+            rename_to(decoder, &identity.start_time, field.bytes);
+            break;
         case PF_IDENTITY_RANK:
             identity.rank = (int64_t)field.value;
             break;

@@ -52,7 +52,7 @@ typedef struct sr_pf_mark {
 typedef struct sr_pf_identity {
     int64_t number, rank, rank_count, capacity;
     uint64_t base_uuid;
-    sr_string name, host;
+    sr_string name, host, start_time;
     uint32_t kind, device;
     bool is_queue;
 } sr_pf_identity;

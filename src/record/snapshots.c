@@ -1,0 +1,159 @@
+#include "record/snapshots.h"
+
+#include "base/figure.h"
+#include "base/hash.h"
+#include "record/flight.h"
+#include "record/ring.h"
+#include "record/window.h"
+#include "sink/retention.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+
+typedef struct snapshot_file {
+    sr_held_file file;
+    uint64_t size;
+} snapshot_file;
+
+void sr_snapshots_init(sr_snapshots *snapshots, const sr_config *config)
+{
+    sr_triggers_parse(&snapshots->triggers, "", config->snapshot_when, NULL);
+    snapshots->after_ns = sr_seconds_to_ns(config->numbers.snapshot_after);
+    snapshots->cooldown_ns = sr_seconds_to_ns(config->numbers.snapshot_cooldown);
+    snapshots->taken_ns = sr_read_ns(CLOCK_MONOTONIC); /* earlier ones were not this process's */
+}
+
+bool sr_snapshots_trip(sr_snapshots *snapshots, uint32_t label, sr_slot *evidence)
+{
+    _Atomic int64_t *due = &sr_control_page.control.snapshot_due_ns;
+    int64_t now_ns = sr_read_ns(CLOCK_MONOTONIC);
+    int64_t last_ns = atomic_load(due);
+    if (last_ns && now_ns <= last_ns + snapshots->cooldown_ns)
+        return false;
+    /* These go first, as the background thread may act the moment that the time is set. */
+    if (evidence) {
+        sr_ring_pin_own(evidence);
+        if (!atomic_compare_exchange_strong(&snapshots->evidence, &(sr_slot *){NULL}, evidence))
+            sr_ring_unpin(evidence);
+    }
+    atomic_store(&snapshots->culprit, label);
+    return atomic_compare_exchange_strong(due, &last_ns, now_ns + snapshots->after_ns);
+}
+
+static int append(void *snapshot, sr_text frame)
+{
+    snapshot_file *to = snapshot;
+    return sr_held_file_append(&to->file, &to->size, frame);
+}
+
+/** Under another name until it is whole. The caller holds the drain's lock. */
+static int write_file(sr_drain *drain, const char *path, uint64_t identity, sr_words remark)
+{
+    char folder[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%s", path) >= SR_MAX_FOLDER)
+        return ENAMETOOLONG;
+    snapshot_file to = {0};
+    int code = sr_held_file_create(&to.file, dirname(folder), identity, SR_PART_SUFFIX);
+    sr_frame_series series = {{.identity = identity, .first_clock = drain->clock.first},
+                              .write = append,
+                              .context = &to,
+                              .remark = remark};
+    if (!code)
+        code = sr_flight_write(drain, &series);
+    if (!code && rename(to.file.path, path) != 0)
+        code = errno;
+    (code ? sr_held_file_remove : sr_held_file_close)(&to.file);
+    return code;
+}
+
+/** Each snapshot of a process reads as a process of its own, should two be read together. */
+static uint64_t identity_at(const sr_drain *drain, int64_t time_ns)
+{
+    return sr_hash_mix(drain->frames.header.identity, (uint64_t)time_ns);
+}
+
+int sr_snapshot_to_file(sr_drain *drain, const char *path)
+{
+    pthread_mutex_lock(&drain->lock);
+    uint64_t identity = identity_at(drain, sr_read_ns(CLOCK_MONOTONIC));
+    int code = drain->is_closed ? EBADF : write_file(drain, path, identity, (sr_words){0});
+    pthread_mutex_unlock(&drain->lock);
+    return code;
+}
+
+static uint64_t *put_reason(uint64_t *at, const sr_snapshots *snapshots, uint32_t culprit)
+{
+    sr_compound label;
+    if (!culprit ||
+        !sr_get_compound(sr_definition_record(culprit).data, sizeof(sr_label_body), &label))
+        return at;
+    char name[256];
+    char message[SR_MAX_NOTE_MESSAGE + 1];
+    snprintf(name, sizeof name, "%.*s", (int)label.first.size, label.first.data);
+    snprintf(message, sizeof message, "this snapshot was taken because \"%s\" took over %s", name,
+             sr_duration(sr_triggers_limit_ns(&snapshots->triggers, name)).text);
+    return sr_put_problem(at, "triggered", message, (sr_problem_body){.count = 1});
+}
+
+static void take(sr_snapshots *snapshots, sr_drain *drain, const sr_config *config, int64_t due_ns)
+{
+    char folder[PATH_MAX];
+    char path[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/" SR_SNAPSHOT_PREFIX "%" PRId64 SR_SNAPSHOT_SUFFIX,
+             config->folder, (due_ns + sr_control_page.control.wall_minus_monotonic) / 1000000);
+    uint64_t identity = identity_at(drain, due_ns);
+    sr_put_path(path, folder, identity, "-0" SR_SEGMENT_SUFFIX);
+    uint64_t reason[SR_MAX_NOTE_WORDS];
+    uint64_t *end = put_reason(reason, snapshots, atomic_exchange(&snapshots->culprit, 0));
+    sr_slot *evidence = atomic_exchange(&snapshots->evidence, NULL);
+
+    int code = sr_make_folder(folder);
+    if (!code)
+        code = write_file(drain, path, identity, (sr_words){reason, (size_t)(end - reason)});
+    if (code)
+        sr_live_note_failure(drain->pool->live, code);
+    if (evidence)
+        sr_ring_unpin(evidence);
+    sr_keep_newest_snapshots(config->folder, SR_MIB(config->numbers.snapshot_max_mb),
+                             strrchr(folder, '/') + 1);
+}
+
+static void look_for_overdue_spans(sr_snapshots *snapshots, sr_ledger *ledger, int64_t now_ns)
+{
+    for (size_t i = 0; i < SR_LEDGER_ENTRIES; i++) {
+        sr_open_body span;
+        if (sr_ledger_claim_overdue(ledger, i, now_ns))
+            sr_snapshots_trip(snapshots, sr_ledger_read(ledger, i, &span) ? span.label : 0, NULL);
+    }
+}
+
+/** True if to wait longer would cost what led up to the trigger. */
+static bool is_half_overwritten(sr_snapshots *snapshots, const sr_pool *pool, int64_t due_ns)
+{
+    uint64_t units = atomic_load(&pool->units_sealed);
+    if (snapshots->noticed_ns != due_ns) {
+        snapshots->noticed_ns = due_ns;
+        snapshots->units_when_noticed = units;
+    }
+    return (units - snapshots->units_when_noticed) * SR_LIVE_UNIT >= pool->budget / 2;
+}
+
+void sr_snapshots_tend(sr_snapshots *snapshots, sr_drain *drain, const sr_config *config,
+                       bool is_the_end)
+{
+    if (snapshots->triggers.count == 0)
+        return;
+    pthread_mutex_lock(&drain->lock);
+    if (!drain->is_closed) {
+        look_for_overdue_spans(snapshots, &drain->ledger, sr_read_ns(CLOCK_MONOTONIC));
+        int64_t due_ns = atomic_load(&sr_control_page.control.snapshot_due_ns);
+        if (due_ns > snapshots->taken_ns && (is_the_end || sr_read_ns(CLOCK_MONOTONIC) >= due_ns ||
+                                             is_half_overwritten(snapshots, drain->pool, due_ns))) {
+            snapshots->taken_ns = due_ns;
+            take(snapshots, drain, config, due_ns);
+        }
+    }
+    pthread_mutex_unlock(&drain->lock);
+}
