@@ -10,7 +10,6 @@
 #include <time.h>
 
 #define SR_LINK_MAGIC "\x89SRLINK\n"
-#define SR_COLLECTED_SUFFIX "-collected" SR_SEGMENT_SUFFIX
 
 enum { SR_LINK_VERSION = 1, SR_MAX_TOKEN = 255, SR_MAX_HOST = 255, SR_NS_PER_MS = 1000000 };
 

@@ -8,8 +8,10 @@ enum { LONGEST_PROBLEM = 512 };
 
 static int open_file(sr_outputs *outputs, uint64_t identity)
 {
+    const sr_config *config = outputs->config;
+    sr_rotation rotation = {SR_MIB(config->numbers.max_file_size_mb), config->numbers.max_files};
     outputs->has_file = true;
-    return sr_file_sink_open(&outputs->file, outputs->config->folder, identity);
+    return sr_file_sink_open(&outputs->file, config->folder, identity, rotation);
 }
 
 int sr_outputs_open(sr_outputs *outputs, const sr_config *config, uint64_t identity)

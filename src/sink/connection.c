@@ -1,7 +1,8 @@
 #include "sink/connection.h"
 
+#include "sink/held_file.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -98,13 +99,8 @@ static void follow_name(sr_connection *connection, sr_lookup_leave leave, int64_
 
 static int open_socket(sr_connection *connection, const sr_address *address)
 {
-    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && fd <= STDERR_FILENO) {
-        /* The program closed a standard stream; what it prints must not reach the collector. */
-        int low = fd;
-        fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(low);
-    }
+    int fd = sr_above_standard_streams(
+        socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return errno;

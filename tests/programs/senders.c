@@ -54,8 +54,8 @@ SCENARIO(obeys)
 SCENARIO(crowd_of_senders)
 {
     sreel_session *session = start_session();
-    int arrived[2];
-    int released[2];
+    int arrived[2] = {0};
+    int released[2] = {0};
     CHECK(pipe(arrived) == 0 && pipe(released) == 0);
     CHECK(sreel_session_flush(session, NULL) == SREEL_OK);
     for (long i = 0; i < number(arguments[0]); i++) {

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import ENVIRONMENT, SCENARIO, SREEL, run, sreel, summary
+from support import ENVIRONMENT, SCENARIO, SREEL, run, sreel
 
 COLLECTED, LOCAL = "run.sreel", "local.sreel"
 HEADER = struct.Struct("<8sHHIQQQIIII32s")
@@ -55,8 +55,9 @@ def tally(*folders):
     for path in Path(COLLECTED).glob("*.segment"):  # A reader would pass over a doubled frame.
         numbers = [HEADER.unpack_from(frame)[5] for frame in frames(path)[0]]
         assert numbers == sorted(set(numbers))
-    recorded = sreel("query", *folders, "select count(*) from counters where name = 'noise'")
-    return int(recorded.stdout.split()[-1]), summary(*folders)["lost_events"]
+    sql = """select (select count(*) from counters where name = 'noise'),
+                    (select coalesce(sum(lost_events), 0) from problems)"""
+    return tuple(map(int, sreel("query", *folders, sql).stdout.split()[-1].split(",")))
 
 
 class Collector:
@@ -98,6 +99,7 @@ class Sender:
 
     def __init__(self, address, within=(), **settings):
         settings = {"network": address, "file_backend": 0, "max_wait_ms": PATIENT_MS, **settings}
+        settings.setdefault("flush_time", 0)
         variables = {f"SREEL_{name.upper()}": str(value) for name, value in settings.items()}
         self.process = subprocess.Popen(
             [*within, SCENARIO, "obeys"],

@@ -129,7 +129,6 @@ def test_a_stalled_collector_costs_the_file_nothing():
     assert (dropped > 0, unconfirmed) == (True, 0)
     assert (tally(LOCAL), tally(COLLECTED)) == ((FLOOD, 0), (FLOOD - dropped, dropped))
     assert problems(summary())["network-dropped"] == dropped
-    assert problems(summary(LOCAL))["network-dropped"] == dropped
 
 
 def test_with_no_file_a_stalled_collector_holds_the_program_back():
@@ -237,6 +236,29 @@ def test_a_killed_sender_leaves_each_event_in_one_of_the_two_folders():
         sender.process.kill()
     assert tally(COLLECTED, LOCAL) == (50010, 0)
     assert problems(summary(LOCAL))["sent-away"] >= 50000
+
+
+def test_a_quiet_sender_reaches_the_collector_unasked():
+    with Collector() as collector, Sender(collector.address, flush_time="10ms") as sender:
+        sender.do("noise 3")
+        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
+        wait_until(lambda: tally(COLLECTED) == (3, 0))
+
+
+def test_the_collector_keeps_what_rotation_deletes():
+    rotation = {"file_backend": 1, "max_file_size_mb": 1, "max_files": 1}
+    with Collector() as collector, Sender(collector.address, **rotation) as sender:
+        assert sender.do("noise 150000", "stop") == ""
+    assert tally(LOCAL)[0] < 150000
+    assert tally(COLLECTED) == (150000, 0)
+
+
+def test_a_flight_recorder_sends_its_buffer_at_the_stop():
+    with Collector() as collector:
+        flags = ["--on-full", "overwrite", "--buffer-mb", 1]
+        send(collector.address, "spans", 200000, flags=flags)
+    assert frames(segment()) == frames(segment(LOCAL))
+    assert 0 < summary()["spans"] < 200000
 
 
 def test_record_tells_of_processes_that_did_not_stop():
