@@ -21,6 +21,13 @@ target_link_libraries(span-spanreel PRIVATE harness spanreel::spanreel)
 add_executable(session-start programs/session_start.c)
 target_link_libraries(session-start PRIVATE spanreel::spanreel)
 
+add_executable(span-latency programs/span_latency.c ../tests/programs/strict_thread.c)
+target_include_directories(span-latency PRIVATE ../tests/programs)
+target_link_libraries(span-latency PRIVATE spanreel::spanreel Threads::Threads)
+
+add_executable(soak programs/soak.c)
+target_link_libraries(soak PRIVATE spanreel::spanreel)
+
 add_executable(planted-pipeline programs/planted_pipeline.c ../examples/video-pipeline/queue.c)
 target_include_directories(planted-pipeline PRIVATE ../examples/video-pipeline)
 target_link_libraries(planted-pipeline PRIVATE spanreel::spanreel Threads::Threads)

@@ -23,3 +23,11 @@ def summarize(workspace: Workspace, recording: Path, expected_spans: int | None 
     if expected_spans is not None and totals["spans"] != expected_spans:
         raise BenchError(f"the recording has {totals['spans']:,} spans, not {expected_spans:,}")
     return Summary(totals["spans"], process)
+
+
+def count_emitted(workspace: Workspace, recording: Path, expected_spans: int) -> None:
+    """For a recording that may lose events: fails unless each is there, or is counted."""
+    totals = json.loads(run(workspace.sreel, "summary", "--json", recording).stdout)
+    events = 2 * totals["spans"] + totals["unfinished"] + totals["lost_events"]
+    if events != 2 * expected_spans:
+        raise BenchError(f"{events:,} events are accounted for, of {2 * expected_spans:,}")

@@ -1,16 +1,6 @@
 /* The least that a span can cost: two reads of the CPU's counter, stored nowhere. */
+#include "counter.h"
 #include "harness.h"
-
-static inline void read_counter(void)
-{
-#if defined(__x86_64__)
-    __asm__ volatile("rdtsc" ::: "rax", "rdx");
-#elif defined(__aarch64__)
-    __asm__ volatile("mrs x9, cntvct_el0" ::: "x9");
-#else
-#error "The floor is defined for x86-64 and aarch64"
-#endif
-}
 
 void contender_start(const char *output)
 {

@@ -8,10 +8,12 @@ from bench.suites import (
     idle,
     interposed,
     json_reader,
+    latency,
     nvtx,
     prediction,
     report,
     size,
+    soak,
     span,
     start,
     summary,
@@ -22,6 +24,7 @@ from bench.workspace import Workspace
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "latency": latency.measure,
     "nvtx": nvtx.measure,
     "interposed": interposed.measure,
     "ffmpeg": ffmpeg.measure,
@@ -32,4 +35,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "report": report.measure,
     "prediction": prediction.measure,
     "diff": diff_noise.measure,
+    "soak": soak.measure,
 }

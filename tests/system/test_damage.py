@@ -49,11 +49,11 @@ def summary_of(parts):
     ids=["magic", "header", "contents", "shortened", "missing"],
 )
 def test_a_damaged_frame_costs_only_itself(frames, index, spoil):
-    lost = events_in(frames[index])
+    emitted = sum(map(events_in, frames))
     frames[index] = spoil(frames[index])
     result = summary_of(frames)
     assert counts(result) == {"around": 1, "span": 30}
-    assert result["lost_events"] == lost
+    assert 2 * result["spans"] + result["lost_events"] == emitted
     assert set(problems(result)) <= {"damaged", "missing-frames"}
 
 

@@ -53,7 +53,7 @@ static int compare_parts(const void *left, const void *right)
                                       : SR_COMPARE(a->number, b->number);
 }
 
-static void decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *part)
+static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *part)
 {
     sr_words context;
     sr_words events;
@@ -62,10 +62,11 @@ static void decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr
         sr_decode_context(decoder, part->path, context);
         sr_decode_events(decoder, events);
     } else if (sr_builder_check(decoder->builder, result != SR_DECODE_NO_MEMORY)) {
-        sr_builder_problem(decoder->builder, "damaged", 1, part->header.events,
+        sr_builder_problem(decoder->builder, "damaged", 1, 0,
                            "%s has a damaged frame at byte %zu, which was skipped", part->path,
                            part->offset);
     }
+    return result == SR_DECODED;
 }
 
 static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
@@ -120,13 +121,18 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     sr_timeline_prepare(timeline);
 
     decoder->identity = first->header.identity;
+    uint64_t damaged_events = 0;
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
+        bool is_repeat = part != first && part->header.number == part[-1].header.number;
         if (part->snapshot)
             decode_snapshot(decoder, part);
-        else if (part == first || part->header.number != part[-1].header.number)
-            decode_frame(decoder, frames, part);
+        else if (!is_repeat && !decode_frame(decoder, frames, part))
+            damaged_events += part->header.events;
     }
     sr_decoder_end_events(decoder);
+    if (damaged_events)
+        sr_builder_problem(builder, "damaged", 0, sr_decoder_net_loss(decoder, damaged_events),
+                           "frames are damaged");
     report_gaps(decoder, first, end);
     sr_decoder_end_process(decoder);
 }
