@@ -32,15 +32,14 @@ static void fill_in(sreel_api_record *record)
 static inline void record_entry(sr_call *call)
 {
     if (call->listeners & SR_RECORDING_BIT)
-        call->thread = sr_call_span_begin(site_of(&call->record));
+        sr_call_span_begin(site_of(&call->record), &call->thread);
 }
 
 static inline void record_exit(sr_call *call, int64_t result)
 {
     if (call->listeners & SR_RECORDING_BIT) {
-        size_t count = call->record.arg_count;
-        call->args[count] = sreel_int(sr_domains[call->record.domain].result_key, result);
-        sr_call_span_end(call->thread, call->args, count + 1);
+        sr_call_add_int(call, sr_domains[call->record.domain].result_key, result);
+        sr_call_span_end(call->thread, &call->args);
     }
 }
 
@@ -49,8 +48,10 @@ static inline void record_exit(sr_call *call, int64_t result)
 static SR_NOINLINE void enter_with_subscribers(sr_call *call)
 {
     sreel_api_record *record = &call->record;
-    *record = (sreel_api_record){record->domain, record->operation, .args = call->args,
-                                 .arg_count = record->arg_count};
+    call->keys_at_entry = call->args.keys;
+    *record = (sreel_api_record){
+        record->domain, record->operation, .args = call->listed_args,
+        .arg_count = sr_list_call_args(&call->args, call->args.keys, call->listed_args)};
     fill_in(record);
     sr_tell_subscribers(call, SREEL_API_ENTER);
     record_entry(call);
@@ -58,7 +59,10 @@ static SR_NOINLINE void enter_with_subscribers(sr_call *call)
 
 static SR_NOINLINE void exit_with_subscribers(sr_call *call, int64_t result)
 {
+    uint32_t new_keys = call->args.keys & ~call->keys_at_entry;
     record_exit(call, result);
+    call->record.arg_count +=
+        sr_list_call_args(&call->args, new_keys, call->listed_args + call->record.arg_count);
     call->record.result = result;
     call->record.end_ns = sreel_now_ns();
     sr_tell_subscribers(call, SREEL_API_EXIT);

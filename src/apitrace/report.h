@@ -13,16 +13,20 @@
 
 #include <stdbool.h>
 
-enum { SR_MAX_CALL_ARGS = 12, SR_RECORDING_BIT = 1 << SR_RECORDING_LISTENER };
+enum { SR_RECORDING_BIT = 1 << SR_RECORDING_LISTENER };
 
 /** A call in progress, on its wrapper's stack. */
 typedef struct sr_call {
     sreel_api_record record;
     unsigned listeners;
     struct sr_thread *thread;
+    sr_call_args args;
+
+    /* Only subscribers need the rest, and `record` beyond its domain and operation. */
     uint64_t newest_subscriber; /* at the entry: later ones must not see the exit alone */
     uint64_t slots[SR_MAX_LISTENERS];
-    sreel_arg args[SR_MAX_CALL_ARGS + 1]; /* the recording adds the return value */
+    uint32_t keys_at_entry;
+    sreel_arg listed_args[SR_CALL_KEYS];
 } sr_call;
 
 SREEL_HOT_API void sreel_api_enter_(sr_call *call);
@@ -62,19 +66,29 @@ static inline bool sr_call_prepare(sr_call *call, sreel_api_domain domain, int o
 {
     call->record.domain = domain;
     call->record.operation = operation;
-    call->record.arg_count = 0;
+    call->args.keys = 0;
     call->listeners = sr_listeners(domain, operation);
     return call->listeners != 0;
 }
 
-/** Before the entry or the exit. The key is a literal; a string must last until the exit. */
-static inline void sr_call_add(sr_call *call, sreel_arg arg)
+/* These give a key its one value, before the entry or the exit. */
+
+static inline void sr_call_add_int(sr_call *call, sr_call_key key, int64_t number)
 {
-    size_t count = call->record.arg_count;
-    if (__builtin_expect(count < SR_MAX_CALL_ARGS, true)) {
-        call->args[count] = arg;
-        call->record.arg_count = count + 1; /* last, so that the next addition need not load it */
-    }
+    call->args.values[key].number = number;
+    call->args.keys |= 1U << key;
+}
+
+static inline void sr_call_add_handle(sr_call *call, sr_call_key key, const void *handle)
+{
+    sr_call_add_int(call, key, (intptr_t)handle);
+}
+
+/** The text must last until the exit. NULL adds nothing. */
+static inline void sr_call_add_text(sr_call *call, sr_call_key key, const char *text)
+{
+    call->args.values[key].text = text;
+    call->args.keys |= text ? 1U << key : 0;
 }
 
 /** Tells subscribers, and not the recording, of a call that takes no time to speak of. */

@@ -11,8 +11,8 @@
 SR_DOMAINS(SITES)
 
 #define DOMAIN_ROW(ID, name, is_preloaded, variable, result_key)                                   \
-    [SREEL_DOMAIN_##ID] = {                                                                        \
-        name, variable, result_key, sites_of_##ID, SR_##ID##_OPERATION_COUNT, is_preloaded},
+    [SREEL_DOMAIN_##ID] = {name,       variable,    sites_of_##ID, SR_##ID##_OPERATION_COUNT,      \
+                           result_key, is_preloaded},
 const sr_domain sr_domains[SR_DOMAIN_COUNT] = {SR_DOMAINS(DOMAIN_ROW)};
 
 static bool is_domain(sreel_api_domain domain)

@@ -7,6 +7,7 @@
 #ifndef SR_DOMAINS_DOMAINS_H
 #define SR_DOMAINS_DOMAINS_H
 
+#include "domains/call_args.h"
 #include "domains/cuda.h"
 #include "domains/ffmpeg.h"
 #include "domains/nvtx.h"
@@ -20,11 +21,11 @@
 /* X(ID, name, whether its object is preloaded, the API's own variable for a tool, the key of a
  * call's return value) */
 #define SR_DOMAINS(X)                                                                              \
-    X(ROCDECODE, "rocdecode", true, NULL, "status")                                                \
-    X(ROCTX, "roctx", true, NULL, "result")                                                        \
-    X(NVTX, "nvtx", false, "NVTX_INJECTION64_PATH", "result")                                      \
-    X(CUDA, "cuda", true, "CUDA_INJECTION64_PATH", "result")                                       \
-    X(FFMPEG, "ffmpeg", true, NULL, "result")
+    X(ROCDECODE, "rocdecode", true, NULL, SR_CALL_STATUS)                                          \
+    X(ROCTX, "roctx", true, NULL, SR_CALL_RESULT)                                                  \
+    X(NVTX, "nvtx", false, "NVTX_INJECTION64_PATH", SR_CALL_RESULT)                                \
+    X(CUDA, "cuda", true, "CUDA_INJECTION64_PATH", SR_CALL_RESULT)                                 \
+    X(FFMPEG, "ffmpeg", true, NULL, SR_CALL_RESULT)
 
 enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_FFMPEG + 1, SR_MAX_OPERATIONS = 64 };
 
@@ -36,10 +37,10 @@ SR_DOMAINS(SR_OPERATION_IDS)
 
 typedef struct sr_domain {
     const char *name;
-    const char *variable; /* may be NULL */
-    const char *result_key;
+    const char *variable;   /* may be NULL */
     sreel_site *operations; /* each one's name, role and category */
     int operation_count;
+    sr_call_key result_key;
     bool is_preloaded;
 } sr_domain;
 

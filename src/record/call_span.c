@@ -3,98 +3,117 @@
 #include "record/filter.h"
 #include "record/quick.h"
 
-enum { KEY_SLOTS = 2048, SHORT_TEXT_WORDS = 4, PREFETCH_WORDS = 128 };
+enum {
+    SHORT_TEXT_WORDS = 2,
+    MOST_WORDS = 1 + SR_CALL_KEYS * (1 + SHORT_TEXT_WORDS),
+    PREFETCH_WORDS = 128,
+};
 
-/* A key has one place, and the first to come keeps it, so a key and its label always agree. */
-static struct key_slot {
-    const char *_Atomic key;
-    _Atomic uint32_t tagged_label;
-} key_slots[KEY_SLOTS];
+/* The head of each key's record. An id never changes, but each live file must be told of it. */
+static _Atomic uint64_t heads[SR_CALL_KEYS];
+static _Atomic uint32_t tag_of_heads = UINT32_MAX;
 
-static inline struct key_slot *slot_of(const char *key)
+/** Needs the guard. */
+static void define_keys(void)
 {
-    return &key_slots[(uintptr_t)key % KEY_SLOTS];
+    uint32_t tag = atomic_load(&sr_definitions_tag);
+    if (atomic_load(&tag_of_heads) == tag)
+        return;
+    for (sr_call_key key = 0; key < SR_CALL_KEYS; key++) {
+        sr_label_body body = {.role = SREEL_ROLE_NONE};
+        sr_text name = sr_text_of(sr_call_key_name(key));
+        uint32_t label =
+            sr_define(&(sr_compound){SR_LABEL, &body, sizeof body, name, SR_TEXT("")}) %
+            SR_MAX_DEFINITIONS;
+        if (label == 0)
+            return;
+        sr_kind kind = SR_CALL_TEXT_KEYS >> key & 1 ? SR_ARG_STRING : SR_ARG_INT;
+        atomic_store(&heads[key], sr_head(kind, label, 0));
+    }
+    atomic_store(&tag_of_heads, tag);
 }
 
-/** 0 if the table of names is full. */
-static SR_NOINLINE uint32_t learn_label(const char *key)
+static inline uint64_t head_of(size_t key)
 {
-    sr_label_body body = {.role = SREEL_ROLE_NONE};
-    uint32_t tagged =
-        sr_define(&(sr_compound){SR_LABEL, &body, sizeof body, sr_text_of(key), SR_TEXT("")});
-    struct key_slot *slot = slot_of(key);
-    const char *owner = atomic_load(&slot->key);
-    if (owner == key || (!owner && atomic_compare_exchange_strong(&slot->key, &owner, key)))
-        atomic_store(&slot->tagged_label, tagged);
-    return tagged % SR_MAX_DEFINITIONS;
+    return atomic_load_explicit(&heads[key], memory_order_relaxed);
 }
 
 /** NULL unless the text is short. A loop beats three calls for a name such as "h264". */
-static inline uint64_t *put_short_text(uint64_t *at, uint32_t label, const char *text)
+static inline uint64_t *put_short_text(uint64_t *at, uint64_t head, const char *text)
 {
     char *body = memset(at + 1, 0, SHORT_TEXT_WORDS * sizeof *at);
-    for (size_t size = 0; text && size < SHORT_TEXT_WORDS * sizeof *at; size++) {
-        if ((body[size] = text[size]) == '\0') {
-            *at = sr_head(SR_ARG_STRING, label, size);
+#pragma GCC unroll 16
+    for (size_t size = 0; size < SHORT_TEXT_WORDS * sizeof *at; size++) {
+        if (text[size] == '\0') {
+            *at = head | sr_head(0, 0, size);
             return at + sr_sized_words(size);
         }
+        body[size] = text[size];
     }
     return NULL;
 }
 
 /** False, with nothing published, in any unusual case. */
-static inline bool put_quickly(sr_thread *thread, const sreel_arg *args, size_t arg_count)
+static inline bool put_quickly(sr_thread *thread, const sr_call_args *args)
 {
-    if (thread->top == thread->floor ||
-        !sr_thread_has_room(thread, 1 + arg_count * (1 + SHORT_TEXT_WORDS)))
+    if (SR_UNLIKELY(thread->skipped || thread->top == thread->floor ||
+                    !sr_thread_has_room(thread, MOST_WORDS) ||
+                    atomic_load(&tag_of_heads) != atomic_load(&sr_definitions_tag)))
         return false;
     uint64_t *at = sr_thread_cursor(thread);
     /* A call fills about two cache lines, and its begin asks for only one. */
     sr_prefetch_to_write(at + PREFETCH_WORDS);
     sr_prefetch_to_write(at + PREFETCH_WORDS + 8);
     *at++ = sr_head(SR_ADD_ARGS, 0, 0);
-    for (const sreel_arg *arg = args; arg < args + arg_count; arg++) {
-        const struct key_slot *slot = slot_of(arg->key);
-        uint32_t label;
-        bool is_known = atomic_load(&slot->key) == arg->key &&
-                        sr_untag(atomic_load(&slot->tagged_label), &label);
-        if (SR_UNLIKELY(!is_known) && !(label = learn_label(arg->key)))
+    for (uint32_t keys = args->keys & ~(uint32_t)SR_CALL_TEXT_KEYS; keys; keys &= keys - 1) {
+        size_t key = (size_t)__builtin_ctzll(keys);
+        *at++ = head_of(key);
+        *at++ = (uint64_t)args->values[key].number;
+    }
+    for (uint32_t keys = args->keys & SR_CALL_TEXT_KEYS; keys; keys &= keys - 1) {
+        size_t key = (size_t)__builtin_ctzll(keys);
+        if (!(at = put_short_text(at, head_of(key), args->values[key].text)))
             return false;
-        if (SR_LIKELY(arg->type == SREEL_ARG_INT)) {
-            *at++ = sr_head(SR_ARG_INT, label, 0);
-            *at++ = (uint64_t)arg->value.integer;
-        } else if (arg->type != SREEL_ARG_STRING ||
-                   !(at = put_short_text(at, label, arg->value.string))) {
-            return false;
-        }
     }
     sr_thread_publish(thread, at);
     return true;
 }
 
-sr_thread *sr_call_span_begin(sreel_site *site)
-{
-    sr_thread *thread = sr_this_thread();
-    if (SR_LIKELY(sr_filter_keeps(site)))
-        sreel_begin_on_((struct sreel_skipped_ *)thread, site);
-    else
-        sreel_begin(site);
-    return thread;
-}
-
-void sr_call_span_end(sr_thread *thread, const sreel_arg *args, size_t arg_count)
+static SR_NOINLINE void end_slowly(sr_thread *thread, const sr_call_args *args)
 {
     uint32_t generation;
-    bool is_done = false;
-    if (SR_LIKELY(sr_is_current(thread, &generation))) {
+    bool is_current = sr_is_current(thread, &generation);
+    if (is_current && thread->slot) {
         sr_guard_take(thread);
-        is_done = thread->skipped || put_quickly(thread, args, arg_count);
+        define_keys();
         sr_guard_drop(thread, generation);
     }
-    if (SR_UNLIKELY(!is_done))
-        sreel_add_args(args, arg_count);
-    if (SR_LIKELY(!thread->skipped))
+    sreel_arg list[SR_CALL_KEYS];
+    if (!is_current || !thread->skipped)
+        sreel_add_args(list, sr_list_call_args(args, args->keys, list));
+    sreel_end();
+}
+
+void sr_call_span_begin(sreel_site *site, sr_thread **thread)
+{
+    sr_thread *own = *thread = sr_this_thread();
+    if (SR_LIKELY(sr_filter_keeps(site)))
+        sreel_begin_on_((struct sreel_skipped_ *)own, site);
+    else
+        sreel_begin(site);
+}
+
+void sr_call_span_end(sr_thread *thread, const sr_call_args *args)
+{
+    uint32_t generation;
+    bool has_args = false;
+    if (SR_LIKELY(sr_is_current(thread, &generation))) {
+        sr_guard_take(thread);
+        has_args = put_quickly(thread, args);
+        sr_guard_drop(thread, generation);
+    }
+    if (SR_LIKELY(has_args))
         sreel_end_on_((struct sreel_skipped_ *)thread);
     else
-        sreel_end();
+        end_slowly(thread, args);
 }

@@ -18,9 +18,9 @@ static void make_call(int operation, int64_t number)
     char text[] = "lent";
     sr_call call;
     sr_call_prepare(&call, SREEL_DOMAIN_ROCDECODE, operation);
-    sr_call_add(&call, sreel_int("in", number));
+    sr_call_add_int(&call, SR_CALL_SIZE, number);
     sreel_api_enter_(&call);
-    sr_call_add(&call, sreel_string("out", text));
+    sr_call_add_text(&call, SR_CALL_NAME, text);
     sreel_api_exit_(&call, -number);
     memset(text, 0, sizeof text);
 }

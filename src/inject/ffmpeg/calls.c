@@ -1,69 +1,81 @@
+/** Each trace_ function says what its call was given, enters it, and says what it gave back. */
 #include "inject/ffmpeg/calls.h"
 
 #include "inject/ffmpeg/streams.h"
 
+#include <errno.h>
+
+typedef struct av_call {
+    sr_call report;
+    bool knows_structs;
+    bool made_item; /* it took a packet or a frame through its stage */
+} av_call;
+
 #define ENTER(call, ...) SR_ENTER(&(call)->report, __VA_ARGS__)
 
-/* Probing a file decodes a few frames, which the program will decode again. */
-static _Thread_local unsigned open_probes;
+/*
+ * Probing a file decodes a few frames, which the program will decode again. This object is only
+ * ever preloaded, so the quickest model is safe.
+ */
+static _Thread_local unsigned open_probes __attribute__((tls_model("initial-exec")));
 
-static SR_ALWAYS_INLINE void add(sr_av_call *call, const char *key, int64_t value)
+static SR_ALWAYS_INLINE void add(av_call *call, sr_call_key key, int64_t value)
 {
     sr_call_add_int(&call->report, key, value);
 }
 
-static SR_ALWAYS_INLINE void add_pts(sr_av_call *call, int64_t pts)
+static SR_ALWAYS_INLINE void add_pts(av_call *call, int64_t pts)
 {
     if (pts != AV_NO_PTS)
-        add(call, "pts", pts);
+        add(call, SR_CALL_PTS, pts);
 }
 
-static SR_ALWAYS_INLINE void add_packet(sr_av_call *call, const av_packet *packet)
+static SR_ALWAYS_INLINE void add_packet(av_call *call, const av_packet *packet)
 {
     if (call->knows_structs && packet) {
-        add(call, "size", packet->size);
+        add(call, SR_CALL_SIZE, packet->size);
         add_pts(call, packet->pts);
     }
 }
 
-static SR_ALWAYS_INLINE void add_packet_of_file(sr_av_call *call, const void *file,
+static SR_ALWAYS_INLINE void add_packet_of_file(av_call *call, const void *file,
                                                 const av_packet *packet)
 {
-    sr_call_add_handle(&call->report, "file", file);
+    sr_call_add_handle(&call->report, SR_CALL_FILE, file);
     if (call->knows_structs && packet)
-        add(call, "stream", packet->stream);
+        add(call, SR_CALL_STREAM, packet->stream);
     add_packet(call, packet);
 }
 
-static SR_ALWAYS_INLINE void add_frame(sr_av_call *call, const av_frame *frame)
+static SR_ALWAYS_INLINE void add_frame(av_call *call, const av_frame *frame)
 {
     if (!call->knows_structs || !frame)
         return;
     if (frame->samples > 0) {
-        add(call, "samples", frame->samples);
+        add(call, SR_CALL_SAMPLES, frame->samples);
     } else {
-        add(call, "width", frame->width);
-        add(call, "height", frame->height);
+        add(call, SR_CALL_WIDTH, frame->width);
+        add(call, SR_CALL_HEIGHT, frame->height);
     }
     add_pts(call, frame->pts);
 }
 
-static SR_ALWAYS_INLINE void add_codec(sr_av_call *call, const av_coder *coder)
+static SR_ALWAYS_INLINE void add_codec(av_call *call, const av_coder *coder)
 {
     if (call->knows_structs && coder && coder->codec)
-        sr_call_add(&call->report, sreel_string("codec", coder->codec->name));
+        sr_call_add_text(&call->report, SR_CALL_CODEC, coder->codec->name);
 }
 
-static SR_ALWAYS_INLINE void add_decoder(sr_av_call *call, const av_coder *decoder)
+static SR_ALWAYS_INLINE void add_decoder(av_call *call, const av_coder *decoder)
 {
     int stream = sr_stream_of(decoder);
     if (stream >= 0)
-        add(call, "stream", stream);
+        add(call, SR_CALL_STREAM, stream);
     add_codec(call, decoder);
 }
 
 /** "Try again" and the end of a stream are negative, as errors are. */
-static SR_ALWAYS_INLINE int gave_frame(sr_av_call *call, const av_frame *frame, int result)
+static SR_ALWAYS_INLINE int gave_frame(av_call *call, const av_frame *frame, int result)
 {
     call->made_item = result >= 0;
     if (result >= 0)
@@ -73,27 +85,30 @@ static SR_ALWAYS_INLINE int gave_frame(sr_av_call *call, const av_frame *frame, 
 
 /* Demuxing. */
 
-int sr_trace_avformat_open_input(sr_av_call *call, avformat_open_input *real, void **file,
-                                 const char *url, const void *format, void **options)
+static SR_ALWAYS_INLINE int trace_avformat_open_input(av_call *call, avformat_open_input *real,
+                                                      void **file, const char *url,
+                                                      const void *format, void **options)
 {
     /* The URL is left out: it may hold a password. */
     int result = ENTER(call, real(file, url, format, options));
     if (result >= 0)
-        sr_call_add_handle(&call->report, "file", *file);
+        sr_call_add_handle(&call->report, SR_CALL_FILE, *file);
     return result;
 }
 
-int sr_trace_avformat_find_stream_info(sr_av_call *call, avformat_find_stream_info *real,
-                                       void *file, void **options)
+static SR_ALWAYS_INLINE int trace_avformat_find_stream_info(av_call *call,
+                                                            avformat_find_stream_info *real,
+                                                            void *file, void **options)
 {
-    sr_call_add_handle(&call->report, "file", file);
+    sr_call_add_handle(&call->report, SR_CALL_FILE, file);
     open_probes++;
     int result = ENTER(call, real(file, options));
     open_probes--;
     return result;
 }
 
-int sr_trace_av_read_frame(sr_av_call *call, av_read_frame *real, void *file, av_packet *packet)
+static SR_ALWAYS_INLINE int trace_av_read_frame(av_call *call, av_read_frame *real, void *file,
+                                                av_packet *packet)
 {
     int result = ENTER(call, real(file, packet));
     call->made_item = result >= 0;
@@ -103,8 +118,8 @@ int sr_trace_av_read_frame(sr_av_call *call, av_read_frame *real, void *file, av
 
 /* Decoding. */
 
-int sr_trace_avcodec_send_packet(sr_av_call *call, avcodec_send_packet *real, av_coder *decoder,
-                                 const av_packet *packet)
+static SR_ALWAYS_INLINE int trace_avcodec_send_packet(av_call *call, avcodec_send_packet *real,
+                                                      av_coder *decoder, const av_packet *packet)
 {
     if (call->knows_structs && packet && packet->size > 0) /* an empty one only flushes */
         sr_set_stream_of(decoder, packet->stream);
@@ -113,22 +128,24 @@ int sr_trace_avcodec_send_packet(sr_av_call *call, avcodec_send_packet *real, av
     return ENTER(call, real(decoder, packet));
 }
 
-static SR_ALWAYS_INLINE int decoded(sr_av_call *call, const av_frame *frame, int result)
+static SR_ALWAYS_INLINE int decoded(av_call *call, const av_frame *frame, int result)
 {
     gave_frame(call, frame, result);
     call->made_item &= open_probes == 0;
     return result;
 }
 
-int sr_trace_avcodec_receive_frame(sr_av_call *call, avcodec_receive_frame *real, av_coder *decoder,
-                                   av_frame *frame)
+static SR_ALWAYS_INLINE int trace_avcodec_receive_frame(av_call *call, avcodec_receive_frame *real,
+                                                        av_coder *decoder, av_frame *frame)
 {
     add_decoder(call, decoder);
     return decoded(call, frame, ENTER(call, real(decoder, frame)));
 }
 
-int sr_trace_avcodec_receive_frame_flags(sr_av_call *call, avcodec_receive_frame_flags *real,
-                                         av_coder *decoder, av_frame *frame, unsigned flags)
+static SR_ALWAYS_INLINE int trace_avcodec_receive_frame_flags(av_call *call,
+                                                              avcodec_receive_frame_flags *real,
+                                                              av_coder *decoder, av_frame *frame,
+                                                              unsigned flags)
 {
     add_decoder(call, decoder);
     return decoded(call, frame, ENTER(call, real(decoder, frame, flags)));
@@ -136,89 +153,100 @@ int sr_trace_avcodec_receive_frame_flags(sr_av_call *call, avcodec_receive_frame
 
 /* Filtering. Filters run in whichever of these calls the program lets them. */
 
-int sr_trace_av_buffersrc_add_frame(sr_av_call *call, av_buffersrc_add_frame *real, void *source,
-                                    av_frame *frame)
+static SR_ALWAYS_INLINE int trace_av_buffersrc_add_frame(av_call *call,
+                                                         av_buffersrc_add_frame *real, void *source,
+                                                         av_frame *frame)
 {
     add_frame(call, frame);
     return ENTER(call, real(source, frame));
 }
 
-int sr_trace_av_buffersrc_add_frame_flags(sr_av_call *call, av_buffersrc_add_frame_flags *real,
-                                          void *source, av_frame *frame, int flags)
+static SR_ALWAYS_INLINE int trace_av_buffersrc_add_frame_flags(av_call *call,
+                                                               av_buffersrc_add_frame_flags *real,
+                                                               void *source, av_frame *frame,
+                                                               int flags)
 {
     add_frame(call, frame);
     return ENTER(call, real(source, frame, flags));
 }
 
-int sr_trace_av_buffersrc_write_frame(sr_av_call *call, av_buffersrc_write_frame *real,
-                                      void *source, av_frame *frame)
+static SR_ALWAYS_INLINE int trace_av_buffersrc_write_frame(av_call *call,
+                                                           av_buffersrc_write_frame *real,
+                                                           void *source, av_frame *frame)
 {
-    return sr_trace_av_buffersrc_add_frame(call, real, source, frame);
+    return trace_av_buffersrc_add_frame(call, real, source, frame);
 }
 
-int sr_trace_av_buffersrc_close(sr_av_call *call, av_buffersrc_close *real, void *source,
-                                int64_t pts, unsigned flags)
+static SR_ALWAYS_INLINE int trace_av_buffersrc_close(av_call *call, av_buffersrc_close *real,
+                                                     void *source, int64_t pts, unsigned flags)
 {
     return ENTER(call, real(source, pts, flags));
 }
 
-int sr_trace_avfilter_graph_request_oldest(sr_av_call *call, avfilter_graph_request_oldest *real,
-                                           void *graph)
+static SR_ALWAYS_INLINE int
+trace_avfilter_graph_request_oldest(av_call *call, avfilter_graph_request_oldest *real, void *graph)
 {
     return ENTER(call, real(graph));
 }
 
-int sr_trace_av_buffersink_get_frame(sr_av_call *call, av_buffersink_get_frame *real, void *sink,
-                                     av_frame *frame)
+static SR_ALWAYS_INLINE int trace_av_buffersink_get_frame(av_call *call,
+                                                          av_buffersink_get_frame *real, void *sink,
+                                                          av_frame *frame)
 {
     return gave_frame(call, frame, ENTER(call, real(sink, frame)));
 }
 
-int sr_trace_av_buffersink_get_frame_flags(sr_av_call *call, av_buffersink_get_frame_flags *real,
-                                           void *sink, av_frame *frame, int flags)
+static SR_ALWAYS_INLINE int trace_av_buffersink_get_frame_flags(av_call *call,
+                                                                av_buffersink_get_frame_flags *real,
+                                                                void *sink, av_frame *frame,
+                                                                int flags)
 {
     int result = gave_frame(call, frame, ENTER(call, real(sink, frame, flags)));
     call->made_item &= !(flags & AV_SINK_PEEKS);
     return result;
 }
 
-int sr_trace_av_buffersink_get_samples(sr_av_call *call, av_buffersink_get_samples *real,
-                                       void *sink, av_frame *frame, int samples)
+static SR_ALWAYS_INLINE int trace_av_buffersink_get_samples(av_call *call,
+                                                            av_buffersink_get_samples *real,
+                                                            void *sink, av_frame *frame,
+                                                            int samples)
 {
     return gave_frame(call, frame, ENTER(call, real(sink, frame, samples)));
 }
 
 /* Scaling. */
 
-int sr_trace_sws_scale(sr_av_call *call, sws_scale *real, void *scaler, const void *from,
-                       const int *from_strides, int first_row, int rows, const void *to,
-                       const int *to_strides)
+static SR_ALWAYS_INLINE int trace_sws_scale(av_call *call, sws_scale *real, void *scaler,
+                                            const void *from, const int *from_strides,
+                                            int first_row, int rows, const void *to,
+                                            const int *to_strides)
 {
-    add(call, "first_row", first_row);
-    add(call, "rows", rows);
+    add(call, SR_CALL_FIRST_ROW, first_row);
+    add(call, SR_CALL_ROWS, rows);
     int result = ENTER(call, real(scaler, from, from_strides, first_row, rows, to, to_strides));
     call->made_item = result >= 0 && first_row == 0; /* a picture may come in slices */
     return result;
 }
 
-int sr_trace_sws_scale_frame(sr_av_call *call, sws_scale_frame *real, void *scaler, av_frame *to,
-                             const av_frame *from)
+static SR_ALWAYS_INLINE int trace_sws_scale_frame(av_call *call, sws_scale_frame *real,
+                                                  void *scaler, av_frame *to, const av_frame *from)
 {
     return gave_frame(call, to, ENTER(call, real(scaler, to, from)));
 }
 
 /* Encoding. */
 
-int sr_trace_avcodec_send_frame(sr_av_call *call, avcodec_send_frame *real, av_coder *encoder,
-                                const av_frame *frame)
+static SR_ALWAYS_INLINE int trace_avcodec_send_frame(av_call *call, avcodec_send_frame *real,
+                                                     av_coder *encoder, const av_frame *frame)
 {
     add_codec(call, encoder);
     add_frame(call, frame);
     return ENTER(call, real(encoder, frame));
 }
 
-int sr_trace_avcodec_receive_packet(sr_av_call *call, avcodec_receive_packet *real,
-                                    av_coder *encoder, av_packet *packet)
+static SR_ALWAYS_INLINE int trace_avcodec_receive_packet(av_call *call,
+                                                         avcodec_receive_packet *real,
+                                                         av_coder *encoder, av_packet *packet)
 {
     add_codec(call, encoder);
     int result = ENTER(call, real(encoder, packet));
@@ -229,7 +257,8 @@ int sr_trace_avcodec_receive_packet(sr_av_call *call, avcodec_receive_packet *re
 
 /* Muxing. */
 
-int sr_trace_av_write_frame(sr_av_call *call, av_write_frame *real, void *file, av_packet *packet)
+static SR_ALWAYS_INLINE int trace_av_write_frame(av_call *call, av_write_frame *real, void *file,
+                                                 av_packet *packet)
 {
     add_packet_of_file(call, file, packet); /* now, as interleaving empties it */
     int result = ENTER(call, real(file, packet));
@@ -237,14 +266,37 @@ int sr_trace_av_write_frame(sr_av_call *call, av_write_frame *real, void *file, 
     return result;
 }
 
-int sr_trace_av_interleaved_write_frame(sr_av_call *call, av_interleaved_write_frame *real,
-                                        void *file, av_packet *packet)
+static SR_ALWAYS_INLINE int trace_av_interleaved_write_frame(av_call *call,
+                                                             av_interleaved_write_frame *real,
+                                                             void *file, av_packet *packet)
 {
-    return sr_trace_av_write_frame(call, real, file, packet);
+    return trace_av_write_frame(call, real, file, packet);
 }
 
-int sr_trace_av_write_trailer(sr_av_call *call, av_write_trailer *real, void *file)
+static SR_ALWAYS_INLINE int trace_av_write_trailer(av_call *call, av_write_trailer *real,
+                                                   void *file)
 {
-    sr_call_add_handle(&call->report, "file", file);
+    sr_call_add_handle(&call->report, SR_CALL_FILE, file);
     return ENTER(call, real(file));
 }
+
+/*
+ * A call that nobody chose is traced too, since others depend on what it learns. Entering and
+ * exiting then do nothing.
+ */
+#define DEFINE_CALL(name, role, category, library, parameters, arguments)                          \
+    int sr_call_##name(SR_SPREAD parameters, sr_av_target *target, const void *caller)             \
+    {                                                                                              \
+        name *real = (name *)sr_target_find(&target->function, caller);                            \
+        if (!real)                                                                                 \
+            return -ENOSYS;                                                                        \
+        av_call call;                                                                              \
+        sr_call_prepare(&call.report, SREEL_DOMAIN_FFMPEG, SR_OP_##name);                          \
+        call.knows_structs = target->knows_structs;                                                \
+        call.made_item = false;                                                                    \
+        int result = trace_##name(&call, real, SR_SPREAD arguments);                               \
+        add(&call, SR_CALL_ITEMS, call.made_item);                                                 \
+        sreel_api_exit_(&call.report, result);                                                     \
+        return result;                                                                             \
+    }
+SR_FFMPEG_OPERATIONS(DEFINE_CALL)

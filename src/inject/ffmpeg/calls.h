@@ -1,19 +1,20 @@
-/** What is recorded of each FFmpeg call. Each function enters its call, and makes it. */
+/** Makes each FFmpeg call, and reports it. */
 #ifndef SR_INJECT_FFMPEG_CALLS_H
 #define SR_INJECT_FFMPEG_CALLS_H
 
 #include "inject/ffmpeg/abi.h"
 #include "inject/interpose/interpose.h"
 
-typedef struct sr_av_call {
-    sr_call report;
+/** An operation in one release of FFmpeg. */
+typedef struct sr_av_target {
+    sr_target function;
     bool knows_structs;
-    bool made_item; /* it took a packet or a frame through its stage */
-} sr_av_call;
+} sr_av_target;
 
-#define SR_DECLARE_TRACE(name, role, category, library, parameters, ...)                           \
+/* The call's own parameters come first, so that they stay in their registers. */
+#define SR_DECLARE_CALL(name, role, category, library, parameters, ...)                            \
     typedef int name parameters;                                                                   \
-    int sr_trace_##name(sr_av_call *call, name *real, SR_SPREAD parameters);
-SR_FFMPEG_OPERATIONS(SR_DECLARE_TRACE)
+    int sr_call_##name(SR_SPREAD parameters, sr_av_target *target, const void *caller);
+SR_FFMPEG_OPERATIONS(SR_DECLARE_CALL)
 
 #endif

@@ -58,14 +58,4 @@ static inline sr_function *sr_target_find(sr_target *target, const void *caller)
     return SR_LIKELY(global) ? global : sr_target_look_up(target, caller);
 }
 
-static inline void sr_call_add_int(sr_call *call, const char *key, int64_t value)
-{
-    sr_call_add(call, sreel_int(key, value));
-}
-
-static inline void sr_call_add_handle(sr_call *call, const char *key, const void *handle)
-{
-    sr_call_add_int(call, key, (intptr_t)handle);
-}
-
 #endif

@@ -10,13 +10,13 @@ SR_ROCDECODE_OPERATIONS(FUNCTION_TYPE)
 
 static void add_codec(sr_call *call, int codec)
 {
-    sr_call_add(call, sreel_string("codec", rocdec_codec_name(codec)));
+    sr_call_add_text(call, SR_CALL_CODEC, rocdec_codec_name(codec));
 }
 
 static void add_size(sr_call *call, int64_t width, int64_t height)
 {
-    sr_call_add_int(call, "width", width);
-    sr_call_add_int(call, "height", height);
+    sr_call_add_int(call, SR_CALL_WIDTH, width);
+    sr_call_add_int(call, SR_CALL_HEIGHT, height);
 }
 
 static int trace_rocDecCreateVideoParser(sr_call *call, rocDecCreateVideoParser *real,
@@ -28,7 +28,7 @@ static int trace_rocDecCreateVideoParser(sr_call *call, rocDecCreateVideoParser 
     int status = SR_ENTER(call, real(parser, wrapped ? &wrapped->ours : params));
     void *made = status == ROCDEC_SUCCESS && parser ? *parser : NULL;
     if (made)
-        sr_call_add_handle(call, "parser", made);
+        sr_call_add_handle(call, SR_CALL_PARSER, made);
     if (status != ROCDEC_SUCCESS)
         sr_handle_remove(wrapped);
     else if (wrapped) /* with no handle to know it by, the entry is kept for good */
@@ -39,12 +39,12 @@ static int trace_rocDecCreateVideoParser(sr_call *call, rocDecCreateVideoParser 
 static int trace_rocDecParseVideoData(sr_call *call, rocDecParseVideoData *real, void *parser,
                                       rocdec_packet *packet)
 {
-    sr_call_add_handle(call, "parser", parser);
+    sr_call_add_handle(call, SR_CALL_PARSER, parser);
     if (packet) {
-        sr_call_add_int(call, "size", packet->size);
-        sr_call_add_int(call, "flags", packet->flags);
+        sr_call_add_int(call, SR_CALL_SIZE, packet->size);
+        sr_call_add_int(call, SR_CALL_FLAGS, packet->flags);
         if (packet->flags & ROCDEC_PACKET_HAS_PTS)
-            sr_call_add_int(call, "pts", packet->pts);
+            sr_call_add_int(call, SR_CALL_PTS, packet->pts);
     }
     unsigned depth = sr_callbacks_depth();
     int status = SR_ENTER(call, real(parser, packet));
@@ -55,7 +55,7 @@ static int trace_rocDecParseVideoData(sr_call *call, rocDecParseVideoData *real,
 static int trace_rocDecDestroyVideoParser(sr_call *call, rocDecDestroyVideoParser *real,
                                           void *parser)
 {
-    sr_call_add_handle(call, "parser", parser);
+    sr_call_add_handle(call, SR_CALL_PARSER, parser);
     sr_handle *wrapped = sr_handle_find(SR_PARSER, parser);
     if (wrapped) /* another thread's new parser may get the address before the call returns */
         atomic_store(&wrapped->key, wrapped);
@@ -69,20 +69,20 @@ static int trace_rocDecCreateDecoder(sr_call *call, rocDecCreateDecoder *real, v
                                      rocdec_decoder_info *info)
 {
     if (info) {
-        sr_call_add_int(call, "device", info->device);
+        sr_call_add_int(call, SR_CALL_DEVICE, info->device);
         add_codec(call, info->codec);
         add_size(call, info->width, info->height);
-        sr_call_add_int(call, "surfaces", info->surfaces);
+        sr_call_add_int(call, SR_CALL_SURFACES, info->surfaces);
     }
     int status = SR_ENTER(call, real(decoder, info));
     if (status == ROCDEC_SUCCESS && decoder)
-        sr_call_add_handle(call, "decoder", *decoder);
+        sr_call_add_handle(call, SR_CALL_DECODER, *decoder);
     return status;
 }
 
 static int trace_rocDecDestroyDecoder(sr_call *call, rocDecDestroyDecoder *real, void *decoder)
 {
-    sr_call_add_handle(call, "decoder", decoder);
+    sr_call_add_handle(call, SR_CALL_DECODER, decoder);
     sr_pictures_abandon(decoder);
     return SR_ENTER(call, real(decoder));
 }
@@ -90,22 +90,22 @@ static int trace_rocDecDestroyDecoder(sr_call *call, rocDecDestroyDecoder *real,
 static int trace_rocDecGetDecoderCaps(sr_call *call, rocDecGetDecoderCaps *real, rocdec_caps *caps)
 {
     if (caps) {
-        sr_call_add_int(call, "device", caps->device);
+        sr_call_add_int(call, SR_CALL_DEVICE, caps->device);
         add_codec(call, caps->codec);
     }
     int status = SR_ENTER(call, real(caps));
     if (status == ROCDEC_SUCCESS && caps)
-        sr_call_add_int(call, "is_supported", caps->is_supported);
+        sr_call_add_int(call, SR_CALL_IS_SUPPORTED, caps->is_supported);
     return status;
 }
 
 static int trace_rocDecDecodeFrame(sr_call *call, rocDecDecodeFrame *real, void *decoder,
                                    rocdec_picture *picture)
 {
-    sr_call_add_handle(call, "decoder", decoder);
+    sr_call_add_handle(call, SR_CALL_DECODER, decoder);
     if (picture) {
-        sr_call_add_int(call, "picture_index", picture->index);
-        sr_call_add_int(call, "size", picture->size);
+        sr_call_add_int(call, SR_CALL_PICTURE_INDEX, picture->index);
+        sr_call_add_int(call, SR_CALL_SIZE, picture->size);
         sr_picture_begin(decoder, picture);
     }
     int status = SR_ENTER(call, real(decoder, picture));
@@ -117,18 +117,18 @@ static int trace_rocDecDecodeFrame(sr_call *call, rocDecDecodeFrame *real, void 
 static int trace_rocDecGetDecodeStatus(sr_call *call, rocDecGetDecodeStatus *real, void *decoder,
                                        int index, rocdec_progress *progress)
 {
-    sr_call_add_handle(call, "decoder", decoder);
-    sr_call_add_int(call, "picture_index", index);
+    sr_call_add_handle(call, SR_CALL_DECODER, decoder);
+    sr_call_add_int(call, SR_CALL_PICTURE_INDEX, index);
     int status = SR_ENTER(call, real(decoder, index, progress));
     if (status == ROCDEC_SUCCESS && progress)
-        sr_call_add_int(call, "decode_status", progress->status);
+        sr_call_add_int(call, SR_CALL_DECODE_STATUS, progress->status);
     return status;
 }
 
 static int trace_rocDecReconfigureDecoder(sr_call *call, rocDecReconfigureDecoder *real,
                                           void *decoder, rocdec_new_size *size)
 {
-    sr_call_add_handle(call, "decoder", decoder);
+    sr_call_add_handle(call, SR_CALL_DECODER, decoder);
     if (size)
         add_size(call, size->width, size->height);
     return SR_ENTER(call, real(decoder, size));
@@ -137,8 +137,8 @@ static int trace_rocDecReconfigureDecoder(sr_call *call, rocDecReconfigureDecode
 static int trace_rocDecGetVideoFrame(sr_call *call, rocDecGetVideoFrame *real, void *decoder,
                                      int index, void **planes, uint32_t *pitches, void *processing)
 {
-    sr_call_add_handle(call, "decoder", decoder);
-    sr_call_add_int(call, "picture_index", index);
+    sr_call_add_handle(call, SR_CALL_DECODER, decoder);
+    sr_call_add_int(call, SR_CALL_PICTURE_INDEX, index);
     int status = SR_ENTER(call, real(decoder, index, planes, pitches, processing));
     if (status == ROCDEC_SUCCESS)
         sr_picture_end(decoder, index, true);
@@ -147,28 +147,26 @@ static int trace_rocDecGetVideoFrame(sr_call *call, rocDecGetVideoFrame *real, v
 
 static const char *trace_rocDecGetErrorName(sr_call *call, rocDecGetErrorName *real, int code)
 {
-    sr_call_add_int(call, "code", code);
+    sr_call_add_int(call, SR_CALL_CODE, code);
     const char *name = SR_ENTER(call, real(code));
-    if (name)
-        sr_call_add(call, sreel_string("name", name));
+    sr_call_add_text(call, SR_CALL_NAME, name);
     return name;
 }
 
 static int trace_rocDecCreateBitstreamReader(sr_call *call, rocDecCreateBitstreamReader *real,
                                              void **reader, const char *path)
 {
-    if (path)
-        sr_call_add(call, sreel_string("path", path));
+    sr_call_add_text(call, SR_CALL_PATH, path);
     int status = SR_ENTER(call, real(reader, path));
     if (status == ROCDEC_SUCCESS && reader)
-        sr_call_add_handle(call, "reader", *reader);
+        sr_call_add_handle(call, SR_CALL_READER, *reader);
     return status;
 }
 
 static int trace_rocDecGetBitstreamCodecType(sr_call *call, rocDecGetBitstreamCodecType *real,
                                              void *reader, int *codec)
 {
-    sr_call_add_handle(call, "reader", reader);
+    sr_call_add_handle(call, SR_CALL_READER, reader);
     int status = SR_ENTER(call, real(reader, codec));
     if (status == ROCDEC_SUCCESS && codec)
         add_codec(call, *codec);
@@ -178,21 +176,21 @@ static int trace_rocDecGetBitstreamCodecType(sr_call *call, rocDecGetBitstreamCo
 static int trace_rocDecGetBitstreamBitDepth(sr_call *call, rocDecGetBitstreamBitDepth *real,
                                             void *reader, int *bit_depth)
 {
-    sr_call_add_handle(call, "reader", reader);
+    sr_call_add_handle(call, SR_CALL_READER, reader);
     int status = SR_ENTER(call, real(reader, bit_depth));
     if (status == ROCDEC_SUCCESS && bit_depth)
-        sr_call_add_int(call, "bit_depth", *bit_depth);
+        sr_call_add_int(call, SR_CALL_BIT_DEPTH, *bit_depth);
     return status;
 }
 
 static int trace_rocDecGetBitstreamPicData(sr_call *call, rocDecGetBitstreamPicData *real,
                                            void *reader, uint8_t **data, int *size, int64_t *pts)
 {
-    sr_call_add_handle(call, "reader", reader);
+    sr_call_add_handle(call, SR_CALL_READER, reader);
     int status = SR_ENTER(call, real(reader, data, size, pts));
     if (status == ROCDEC_SUCCESS && size && pts) {
-        sr_call_add_int(call, "size", *size);
-        sr_call_add_int(call, "pts", *pts);
+        sr_call_add_int(call, SR_CALL_SIZE, *size);
+        sr_call_add_int(call, SR_CALL_PTS, *pts);
     }
     return status;
 }
@@ -200,7 +198,7 @@ static int trace_rocDecGetBitstreamPicData(sr_call *call, rocDecGetBitstreamPicD
 static int trace_rocDecDestroyBitstreamReader(sr_call *call, rocDecDestroyBitstreamReader *real,
                                               void *reader)
 {
-    sr_call_add_handle(call, "reader", reader);
+    sr_call_add_handle(call, SR_CALL_READER, reader);
     return SR_ENTER(call, real(reader));
 }
 
