@@ -67,17 +67,22 @@ static sr_text make_row(void *context, size_t row, sr_figure *cells)
 
 static void print_tables(view *self)
 {
+    size_t shown = 0;
     SR_EACH (range, &self->ranges.ranges) {
         choose(self, range);
-        printf("%srange %td, ", range == self->ranges.ranges.items ? "" : "\n",
-               range - self->ranges.ranges.items);
+        if (self->chosen.count == 0)
+            continue;
+        printf("%srange %td, ", shown++ ? "\n" : "", range - self->ranges.ranges.items);
         cli_put_text(stdout, sr_text_of(range->title));
         printf(": %s of %s action%s\n", sr_count(self->chosen.count).text,
                sr_count(range->actions.count).text, sr_plural(range->actions.count, "s"));
-        if (self->chosen.count > 0)
-            cli_print_table((const char *[]){"index", "start", "duration", "op > name", NULL},
-                            self->chosen.count, make_row, self);
+        cli_print_table((const char *[]){"index", "start", "duration", "op > name", NULL},
+                        self->chosen.count, make_row, self);
     }
+    size_t rest = self->ranges.ranges.count - shown;
+    if (rest > 0)
+        printf("%sNo action matches in %s%s range%s.\n", shown ? "\n" : "", sr_count(rest).text,
+               shown ? " other" : "", sr_plural(rest, "s"));
 }
 
 static void put_metrics(sr_output *out, const sreel_trace *trace, sr_args args)

@@ -168,10 +168,7 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
     }
     bool never_opened = cli_window_say_if_never_opened(window);
     if (files.count == 0 && !never_opened) {
-        cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
-                "event%s, or could not write there",
-                path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
-        cli_say_why_unseen(program);
+        cli_say_why_unseen(path, window, program);
     } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];

@@ -48,7 +48,7 @@ static bool changes_user(int fd)
                                      (file.st_mode & S_ISGID && file.st_gid != getgid()));
 }
 
-void cli_say_why_unseen(const char *program)
+static void say_what_hides_calls(const char *program)
 {
     int fd = open_program(program);
     if (fd >= 0 && is_static(fd))
@@ -63,4 +63,43 @@ void cli_say_why_unseen(const char *program)
                 "dropped on the way");
     if (fd >= 0)
         close(fd);
+}
+
+/** The setting that drops events of the default channel and level, as traced calls are; or NULL. */
+static const char *find_filter(const sreel_settings *settings)
+{
+    if (!settings->enabled)
+        return "--enabled is 0, and nothing turned recording on";
+    if (settings->tracing_level < SREEL_DEFAULT_LEVEL)
+        return "no event was within --tracing-level, which leaves out all traced calls";
+    if (!(settings->channel_mask & 1))
+        return "no event was within --channel-mask, which leaves out all traced calls";
+    return NULL;
+}
+
+static bool is_whole(const sr_choice *choice, sreel_api_domain domain)
+{
+    return __builtin_popcountll(choice->operations[domain]) == sr_domains[domain].operation_count;
+}
+
+void cli_say_why_unseen(const char *path, const cli_window *window, const char *program)
+{
+    const sr_choice *choice = &window->config->trace;
+    const char *filter = find_filter(&window->config->numbers);
+    bool was_closed = cli_window_was_ever_closed(window);
+    bool has_all = true;
+    for (sreel_api_domain domain = 0; domain < (int)SR_DOMAIN_COUNT; domain++)
+        has_all &= is_whole(choice, domain);
+    if (filter) {
+        cli_say("nothing was recorded in %s: %s", path, filter);
+        return;
+    }
+    cli_say("nothing was recorded in %s: the program made no %s and no spanreel event%s, or could "
+            "not write there",
+            path, has_all ? "traced call" : "call that --trace chose",
+            was_closed ? " in the capture window" : "");
+    if (!was_closed &&
+        (choice->operations[SREEL_DOMAIN_FFMPEG] || choice->operations[SREEL_DOMAIN_ROCDECODE] ||
+         choice->operations[SREEL_DOMAIN_ROCTX]))
+        say_what_hides_calls(program);
 }

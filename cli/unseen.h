@@ -2,7 +2,10 @@
 #ifndef CLI_UNSEEN_H
 #define CLI_UNSEEN_H
 
-/** Says why calls that `program` made to a traced API might not have been seen. */
-void cli_say_why_unseen(const char *program);
+#include "window.h"
+
+/** Says that nothing is in `path`, and why `program`'s events and calls might not have been seen.
+ */
+void cli_say_why_unseen(const char *path, const cli_window *window, const char *program);
 
 #endif

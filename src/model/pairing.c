@@ -3,6 +3,7 @@
 #include "base/sort.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 typedef struct open_begin {
     const sr_edge *edge; /* NULL once it is closed */
@@ -71,13 +72,16 @@ static bool end(pairing *self, const sr_edge *edge)
 static void note_unmatched(sr_builder *builder, const sr_edge *edge, const char *where)
 {
     const char *name = sr_label_name(builder->trace, edge->label).data;
+    char subject[96] = "an end";
+    if (*name)
+        snprintf(subject, sizeof subject, "an end of \"%.80s\"", name);
     if (edge->offset)
         sr_builder_problem(builder, "unmatched-end", 1, 0,
-                           "an end of \"%.80s\" has no begin, at byte %" PRIu64 " of %s", name,
-                           edge->offset, where);
+                           "%s has no begin, at byte %" PRIu64 " of %s", subject, edge->offset,
+                           where);
     else
-        sr_builder_problem(builder, "unmatched-end", 1, 0,
-                           "an end of \"%.80s\" has no begin, in %s", name, where);
+        sr_builder_problem(builder, "unmatched-end", 1, 0, "%s has no begin, in %s", subject,
+                           where);
 }
 
 void sr_builder_pair_edges(sr_builder *builder, const char *where)

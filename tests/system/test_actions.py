@@ -85,6 +85,14 @@ def test_the_table():
     ]
 
 
+def test_only_json_lists_a_range_with_no_match():
+    trace = write_json([span("a", 0, 1, tid=1), span("b", 0, 1, tid=2), span("c", 0, 1, tid=3)])
+    assert [len(each["actions"]) for each in actions(trace, "--nvtx-include=b/")] == [0, 1, 0]
+    lines = sreel("actions", trace, "--nvtx-include=b/").stdout.splitlines()
+    assert lines[0].startswith("range 1, ")
+    assert lines[3:] == ["", "No action matches in 2 other ranges."]
+
+
 def test_with_no_device_the_actions_are_the_innermost_spans():
     (thread,) = actions(write_json([span("run", 0, 9), span("a", 1, 1), span("b", 3, 1)]))
     assert [action["name"] for action in thread["actions"]] == ["a", "b"]

@@ -267,3 +267,8 @@ def test_flows_of_two_categories_stay_apart():
     write_json([{"ph": ph, "name": "n", "cat": cat, "id": 1, "ts": ts} for ts, ph, cat in points])
     ids = [event["id"] for event in events("trace.json") if "bp" in event]
     assert ids[0] == ids[2] != ids[1] == ids[3]
+
+
+def test_a_stray_end_with_no_name_is_not_given_one():
+    trace = write_json([span("a", 0, 1), {"ph": "e", "id": 7, "pid": 1, "tid": 1, "ts": 2}])
+    assert "an end has no begin" in sreel("summary", trace).stderr

@@ -167,6 +167,22 @@ def test_a_static_program_runs_and_record_says_why_nothing_was_seen():
     assert "app is linked statically" in said
 
 
+@needs_plain_build
+@pytest.mark.parametrize(
+    "flag, why",
+    [
+        ("--enabled=0", "--enabled is 0"),
+        ("--tracing-level=10", "within --tracing-level"),
+        ("--channel-mask=2", "within --channel-mask"),
+        ("--duration=0.000001", "in the capture window"),
+        ("--trace=-ffmpeg,-rocdecode,-roctx", "no call that --trace chose"),
+    ],
+)
+def test_a_setting_that_left_everything_out_is_blamed_and_not_the_program(flag, why):
+    (said,) = sreel("record", "-o", "run.sreel", flag, "--", "true").stderr.splitlines()
+    assert said.startswith("sreel: nothing was recorded") and why in said
+
+
 @pytest.mark.parametrize("choice, expected", [("all", PAUSES), ("-roctx", None)])
 def test_a_nested_record_takes_over(choice, expected):
     trace(SREEL, "record", "-o", "inner.sreel", f"--trace={choice}", "--", AMD, "pauses")
