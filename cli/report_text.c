@@ -113,11 +113,14 @@ static sr_text stage_row(void *context, size_t index, sr_figure *cells)
     const sr_stage *stage = &self->figures->pipeline.stages.items[index];
     sreel_stage_info info = sr_describe_stage(&self->figures->pipeline, stage);
     bool has_marks = !self->figures->pipeline.is_inferred;
+    int64_t threads = self->figures->pipeline.pools.items[stage->pool].threads;
     cells[0] = sr_count((uint64_t)info.concurrency);
+    if (threads > info.concurrency)
+        cells[0] = figure_of("%s of %s", cells[0].text, sr_count((uint64_t)threads).text);
     cells[1] = sr_count((uint64_t)stage->items);
-    cells[2] = figure_of(info.items_per_second < 100 ? "%.3g" : "%.0f", info.items_per_second);
-    cells[3] = sr_duration(stage->span_ns.p50);
-    cells[4] = sr_duration(stage->span_ns.p99);
+    cells[2] = sr_rate(info.items_per_second);
+    cells[3] = stage->items ? sr_duration(stage->span_ns.p50) : figure_of("-");
+    cells[4] = stage->items ? sr_duration(stage->span_ns.p99) : figure_of("-");
     cells[5] = sr_percent(info.busy_share);
     cells[6] =
         has_marks || info.starved_share > 0 ? sr_percent(info.starved_share) : figure_of("-");
@@ -257,6 +260,19 @@ static void print_steps(const sr_steps *steps)
            sr_duration(steps->steady.p99).text);
 }
 
+static void print_decoding(const sr_decoding *decoding)
+{
+    if (decoding->frames == 0)
+        return;
+    printf("\n%s frame%s decoded, at %s a second. Decode latency: p50 %s, p99 %s, max %s.\n",
+           sr_count((uint64_t)decoding->frames).text, sr_plural((uint64_t)decoding->frames, "s"),
+           sr_rate(decoding->frames_per_second).text, sr_duration(decoding->latency_ns.p50).text,
+           sr_duration(decoding->latency_ns.p99).text, sr_duration(decoding->latency_ns.max).text);
+    printf("Blocked on the decoder: %s, or %s of the time of the threads that wait for it.\n",
+           sr_duration(decoding->blocking.total_ns).text,
+           sr_percent(decoding->blocking.share).text);
+}
+
 static void print_figures(page *self, const sr_figures *figures)
 {
     const sr_devices *devices = &figures->devices;
@@ -271,6 +287,7 @@ static void print_figures(page *self, const sr_figures *figures)
                sr_count(figures->items.count).text, sr_duration(figures->items.latency_ns.p50).text,
                sr_duration(figures->items.latency_ns.p99).text,
                sr_duration(figures->items.latency_ns.max).text);
+    print_decoding(&figures->decoding);
     print_steps(&figures->steps);
     print_rows(
         self,

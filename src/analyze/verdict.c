@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-static const double fully_used = 0.75, nearly = 0.9;
+static const double half = 0.5, fully_used = 0.75, nearly = 0.9;
 
 static int64_t exposed_comm_ns(const sr_device_times *times)
 {
@@ -57,10 +57,14 @@ static const char *of_stages(sreel_report *report)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
     const sr_stage *stage = sr_busiest_stage(pipeline);
-    if (!stage || stage->is_loop || pipeline->pools.count < 2)
+    if (!stage || stage->is_loop)
         return NULL;
     const sr_pool *busiest = &pipeline->pools.items[stage->pool];
     double share = sr_pool_share(pipeline, busiest, busiest->busy_ns);
+    /* Of a lone pool, only that marks leave it mostly idle says more than its largest name does. */
+    if (pipeline->pools.count < 2 &&
+        (share >= half || pipeline->is_inferred || report->figures.steps.count > 0))
+        return NULL;
     double next_share = 0;
     SR_EACH (pool, &pipeline->pools)
         if (pool != busiest)
@@ -84,7 +88,7 @@ static const char *of_stages(sreel_report *report)
     return sr_say(report,
                   "No stage limits the run: the busiest, %s, works %s of the time, so the pace is "
                   "set by the input, or by something that is not traced%s.",
-                  name, sr_percent(share).text,
+                  name, sr_percent(sr_pool_share(pipeline, busiest, stage->work_ns)).text,
                   pipeline->is_inferred ? " or whose name sounds like a wait" : "");
 }
 

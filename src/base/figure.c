@@ -56,3 +56,10 @@ sr_figure sr_ratio(double ratio)
     snprintf(figure.text, sizeof figure.text, "%.*fx", decimals, ratio);
     return figure;
 }
+
+sr_figure sr_rate(double rate)
+{
+    sr_figure figure;
+    snprintf(figure.text, sizeof figure.text, rate < 100 ? "%.3g" : "%.0f", rate);
+    return figure;
+}

@@ -13,6 +13,7 @@ typedef struct sr_figure {
 sr_figure sr_count(uint64_t count); /* 1,234,567 */
 sr_figure sr_duration(int64_t ns);  /* 1.23 ms */
 sr_figure sr_size(uint64_t bytes);  /* 1.23 MB */
+sr_figure sr_rate(double rate);     /* 29.9, 1250 */
 sr_figure sr_percent(double share); /* 42%, 4.2% */
 sr_figure sr_ratio(double ratio);   /* 1.25x, 12.5x */
 

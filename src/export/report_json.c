@@ -202,6 +202,17 @@ static void put_steps(writer *self, const sr_steps *steps)
     end(self, "}\n");
 }
 
+static void put_decoding(writer *self, const sr_decoding *decoding)
+{
+    begin(self, "decoding", "{");
+    put_int(self, "frames", decoding->frames);
+    put_real(self, "frames_per_second", decoding->frames_per_second);
+    put_spread(self, decoding->latency_ns);
+    put_int(self, "blocked_ns", decoding->blocking.total_ns);
+    put_real(self, "blocked_share", decoding->blocking.share);
+    end(self, "}\n");
+}
+
 static void put_pipeline(writer *self, const sr_figures *figures)
 {
     const sr_pipeline *pipeline = &figures->pipeline;
@@ -209,6 +220,7 @@ static void put_pipeline(writer *self, const sr_figures *figures)
         sreel_stage_info info = sr_describe_stage(pipeline, stage);
         put_string(self, "name", info.name);
         put_int(self, "concurrency", info.concurrency);
+        put_int(self, "threads", pipeline->pools.items[stage->pool].threads);
         put_int(self, "items", stage->items);
         put_real(self, "items_per_second", info.items_per_second);
         put_real(self, "busy_share", info.busy_share);
@@ -270,6 +282,7 @@ void sr_put_report_json(sr_output *out, const sreel_report *report)
     put_findings(&self);
     put_steps(&self, &report->figures.steps);
     put_devices(&self, &report->figures.devices);
+    put_decoding(&self, &report->figures.decoding);
     put_pipeline(&self, &report->figures);
     put_graph(&self, &report->figures.graph);
     put_ranks(&self, &report->figures.ranks);

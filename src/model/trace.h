@@ -19,6 +19,11 @@ typedef uint32_t sr_string;
 /* Args that mean something to the analysis. Any key may end in a unit, as in "Duration [ns]". */
 #define SR_KEY_ITEM "sreel.item"
 #define SR_KEY_COUNT "sreel.count"
+/*
+ * Of an async span from a picture's submission to a hardware decoder until its retrieval: how many
+ * frames came of it. The launches and syncs of its category are that decoder's.
+ */
+#define SR_KEY_FRAMES "sreel.frames"
 /* Equal on a host span and on the device work that it launched. */
 #define SR_KEY_LINK "sreel.link"
 #define SR_KEY_DOMAIN "sreel.domain" /* of an NVTX or ROCTx range; "" is the default domain */

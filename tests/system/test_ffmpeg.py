@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from scenes import report
 from support import ROOT, counts, run, summary
 from unmodified import (
     FOLDER,
@@ -85,6 +86,19 @@ def test_packets_have_the_stream_size_and_pts_that_ffprobe_gives(clip):
     assert [(args["stream"], args["size"], args["pts"]) for args in read] == packets
     written = args_of("av_interleaved_write_frame")
     assert sorted(args["size"] for args in written) == sorted(size for _, size, _ in packets)
+
+
+@needs_plain_build
+def test_the_report_names_the_slow_stage(clip):
+    # This filter sleeps, so it takes 1.6 s on any machine, and the rest some 20 ms.
+    trace(*FFMPEG, "-i", clip, "-an", "-vf", "scale=80:60,realtime=speed=0.6", "-f", "null", "-")
+    result = report("run.sreel")
+    first = result["findings"][0]
+    assert (first["rule"], first["subject"]) == ("slow-stage", "filter")
+    assert first["max_speedup"] > 2 and "cheaper filters" in result["verdict"]
+    counted = {stage["name"]: stage["items"] for stage in result["stages"]}
+    assert counted.pop("demux") >= FRAMES
+    assert counted == dict.fromkeys(["decode", "filter", "scale", "encode", "mux"], FRAMES)
 
 
 def test_libraries_loaded_with_rtld_local(clip):

@@ -100,10 +100,12 @@ def test_plain_spans_with_waits_and_wrappers(wait, wrapper):
     assert (found["subject"], found["max_speedup"]) == ("decode", approx(2, rel=0.02))
 
 
-def test_stages_that_share_a_thread_and_nest():
-    def work(name, stage, ts, dur, count):
-        return mark("work", name, ts, dur, {"sreel.count": count}, cat=f"stage:{stage}")
+def work(name, stage, ts, dur, count):
+    """A traced library's call."""
+    return mark("work", name, ts, dur, {"sreel.count": count}, cat=f"stage:{stage}")
 
+
+def test_stages_that_share_a_thread_and_nest():
     events = []
     for ts in range(0, 20_000, 1000):
         events += [work("send", "decode", ts, 200, 0), work("receive", "decode", ts + 200, 50, 1)]
@@ -118,6 +120,43 @@ def test_stages_that_share_a_thread_and_nest():
         "scale",
         2.5,
     )
+
+
+def test_a_librarys_item_takes_all_the_calls_that_led_to_it():
+    events = []
+    for ts in range(0, 20_000, 1000):
+        events += [work("push", "filter", ts, 200, 0), work("resize", "scale", ts + 10, 150, 1)]
+        events += [work("pull", "filter", ts + 200, 30, 1), work("pad", "scale", ts + 205, 20, 0)]
+        events += [work("send", "encode", ts + 300, 690, 0), work("get", "encode", ts + 990, 5, 1)]
+    result = report_of(events)
+    longest = {stage["name"]: stage["max_ns"] for stage in result["stages"]}
+    assert longest == {"filter": 60_000, "scale": 170_000, "encode": 695_000}
+    assert "faster preset" in result["verdict"]
+    assert "workers_to_balance" not in result["findings"][0]["evidence"]
+
+
+def test_an_encoder_that_holds_every_frame_back_is_no_phase_of_its_own():
+    events = []
+    for ts in range(0, 10_000, 1000):
+        events += [work("read", "decode", ts, 900, 1), work("send", "encode", ts + 900, 100, 0)]
+        events += [work("get", "encode", 10_000 + 2 * ts, 1900, 1)]
+        events += [work("write", "mux", 11_900 + 2 * ts, 100, 1)]
+    found = finding(report_of(events), "slow-stage")
+    assert (found["subject"], found["max_speedup"]) == ("encode", approx(3))
+
+
+def test_one_thread_that_is_mostly_idle_is_paced_by_its_input():
+    events = []
+    for ts in range(0, 20_000, 1000):
+        events += [work("read", "demux", ts, 10, 1), work("get", "decode", ts + 10, 40, 1)]
+    assert report_of(events)["verdict"].startswith('No stage limits the run: the busiest, "decode"')
+
+
+def test_threads_that_follow_one_another_are_one_worker():
+    events = [mark("work", "load", 100 * i, 90, tid=1 + i // 5) for i in range(20)]
+    (stage,) = report_of(events)["stages"]
+    assert (stage["concurrency"], stage["threads"]) == (1, 4)
+    assert " 1 of 4 " in sreel("report", "trace.json").stdout
 
 
 def test_async_work_is_a_stage_with_its_own_concurrency():

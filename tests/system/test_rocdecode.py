@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from support import counts, sreel, summary
+from scenes import report
+from support import counts, only, sreel, summary
 from unmodified import AMD, args_of, preloading, rows, trace, trace_unharmed
 
 NOT_SHOWN, TWO_FIELDS, HAS_SEI, NO_SUCH_INDEX = 0x10, 0x20, 0x40, 9
@@ -26,7 +27,7 @@ def decode(*pictures, threads=1, how=trace_unharmed, **options):
 
 
 def pictures():
-    return [(args["picture_index"], args["sreel.count"]) for args in args_of("picture")]
+    return [(args["picture_index"], args["sreel.frames"]) for args in args_of("picture")]
 
 
 def test_the_ids_are_those_of_rocprofiler():
@@ -90,7 +91,7 @@ def test_a_picture_lasts_from_its_submission_to_its_retrieval():
     times = "SELECT start_ns, start_ns + duration_ns, role FROM spans WHERE name = '{}' ORDER BY 1"
     names = ["picture", "rocDecDecodeFrame", "rocDecGetVideoFrame"]
     for picture, submit, get in zip(*(rows(times.format(name)) for name in names), strict=True):
-        assert (picture[2], get[2]) == ("work", "sync")
+        assert (submit[2], get[2]) == ("launch", "sync")
         assert picture[0] <= submit[0] < get[0] < picture[1] <= get[1]
         assert picture[1] - picture[0] >= 0.99 * DECODE_NS
 
@@ -109,6 +110,31 @@ def test_only_retrieved_pictures_count(stream, expected):
     decode(*stream)
     assert pictures() == expected
     assert (summary()["unfinished"], summary()["problems"]) == (0, [])
+
+
+def test_the_report_gives_frames_latency_and_time_blocked():
+    decode(*[0, 1, 2] * 10, 3 | NOT_SHOWN, how=trace)
+    result = report("run.sreel")
+    decoding = result["decoding"]
+    shown = rows("SELECT start_ns, duration_ns FROM spans WHERE name = 'picture' ORDER BY 1")[:30]
+    latencies = sorted(duration for _, duration in shown)
+    assert decoding["frames"] == 30
+    assert decoding["frames_per_second"] == pytest.approx(
+        30e9 / (sum(shown[-1]) - shown[0][0]), 1e-4
+    )
+    assert (decoding["p50_ns"], decoding["max_ns"]) == (latencies[14], latencies[-1])
+    assert decoding["blocked_ns"] == summary()["by_name"]["rocDecGetVideoFrame"]["total_ns"]
+    assert (result["problems"], result["stages"]) == ([], [])
+    text = sreel("report", "run.sreel").stdout
+    for words in ["30 frames decoded, at ", "Decode latency: p50 ", "Blocked on the decoder: "]:
+        assert words in text
+
+
+def test_a_slow_decoder_is_the_verdict():
+    decode(*[0, 1] * 3, how=trace, env={"DECODE_MS": "200"})
+    result = report("run.sreel")
+    assert only(result["findings"], rule="device-bound")["subject"] == "decoder"
+    assert sreel("report", "run.sreel").stdout.startswith("The decoder limits the run, at ")
 
 
 def test_a_callback_that_throws_leaves_the_nesting_sound():

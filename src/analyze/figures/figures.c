@@ -30,6 +30,7 @@ void sr_find_figures(sr_scene *scene, sr_figures *figures)
     if (scene->out_of_memory)
         return;
     sr_find_devices(scene, &figures->steps, &figures->devices);
+    figures->decoding = sr_find_decoding(scene);
     sr_find_graph(scene, &figures->devices, &figures->graph);
     sr_find_pipeline(scene, figures->steps.steady_from_ns, &figures->pipeline);
     if (is_only_a_loop(figures))

@@ -2,6 +2,7 @@
 #ifndef SR_ANALYZE_FIGURES_FIGURES_H
 #define SR_ANALYZE_FIGURES_FIGURES_H
 
+#include "analyze/figures/decoding.h"
 #include "analyze/figures/devices.h"
 #include "analyze/figures/items.h"
 #include "analyze/figures/nodes.h"
@@ -11,6 +12,7 @@
 typedef struct sr_figures {
     sr_steps steps;
     sr_devices devices;
+    sr_decoding decoding;
     sr_graph graph;
     sr_pipeline pipeline;
     sr_queues queues;

@@ -4,25 +4,14 @@
 static const double least_share = 0.02; /* of the run, for a stage to tie phases together */
 enum { LONE_STAGE_MUST_BE_LONGER_BY = 4 };
 
-static sr_interval life_of(const sr_pipeline *pipeline, const sr_stage *stage)
-{
-    if (stage->spans.count == 0 || sr_part(stage->work_ns, pipeline->window_ns) < least_share)
-        return SR_NO_INTERVAL;
-    sr_interval life = SR_NO_INTERVAL;
-    SR_EACH (span, &stage->spans)
-        sr_widen(&life, *span);
-    return life;
-}
-
 bool sr_find_main_phase(sr_scene *scene, const sr_pipeline *pipeline, sr_interval *during)
 {
     sr_intervals lives = {0};
-    SR_EACH (stage, &pipeline->stages) {
-        sr_interval life = life_of(pipeline, stage);
-        /* What runs once or twice does not recur, so it has no phase of its own. */
-        if (sr_length(life) > 0 && stage->spans.count > 2)
-            SR_SCENE_PUSH(scene, &lives, life);
-    }
+    /* What runs once or twice does not recur, so it has no phase of its own. */
+    SR_EACH (stage, &pipeline->stages)
+        if (stage->spans.count > 2 && sr_length(stage->life) > 0 &&
+            sr_part(stage->work_ns, pipeline->window_ns) >= least_share)
+            SR_SCENE_PUSH(scene, &lives, stage->life);
     sr_scene_check(scene, sr_sort_intervals(lives.items, lives.count));
     size_t phases = 0;
     int64_t most_weight = 0;

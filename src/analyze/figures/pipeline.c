@@ -8,6 +8,13 @@
 
 enum { LOOP_IS_MINOR_BELOW = 10 }; /* one part in so many of its thread's marked work */
 
+/** A library may do an item's work in one call, such as a send, and count it in a later one. */
+typedef struct turn {
+    uint32_t track;  /* plus one */
+    bool has_item;   /* then it is the last of the stage's `turns_ns` */
+    int64_t work_ns; /* until then */
+} turn;
+
 typedef struct builder {
     sr_scene *scene;
     sr_pipeline *pipeline;
@@ -16,7 +23,9 @@ typedef struct builder {
     uint32_t *stage_of_label; /* plus one */
     sr_string count_key;
     sr_interner pool_keys;
+    turn *turns; /* by stage */
     /* Of the track at hand. */
+    uint32_t track;
     SR_VEC(uint32_t) owners; /* by span */
     sr_tallies own_work;
     sr_pool own;
@@ -53,6 +62,7 @@ static uint32_t stage_of(builder *self, const sr_span *span)
                           (sr_stage){.name = index,
                                      .pool = SR_NONE,
                                      .first_ns = INT64_MAX,
+                                     .life = SR_NO_INTERVAL,
                                      .is_loop = span->role == SREEL_ROLE_STEP});
         if (!sr_scene_check(self->scene, index < pipeline->stages.count))
             return NOBODY;
@@ -110,13 +120,40 @@ static void note_start(builder *self, uint32_t stage, const sr_span *span)
                                                                               : span->start_ns);
 }
 
-static void count_items(builder *self, sr_stage *stage, const sr_span *span)
+/** False if it has none. */
+static bool count_items(builder *self, sr_stage *stage, const sr_span *span)
 {
     int64_t items = sr_int_arg(self->scene->trace, span->args, self->count_key, 1);
-    if (items > 0 && span->start_ns >= self->during.start_ns) {
-        sr_add(&stage->items, items);
-        SR_SCENE_PUSH(self->scene, &stage->spans, sr_span_interval(span));
+    sr_widen(&stage->life, steady_part(self, span));
+    if (items <= 0 || span->start_ns < self->during.start_ns)
+        return false;
+    sr_add(&stage->items, items);
+    SR_SCENE_PUSH(self->scene, &stage->spans, sr_span_interval(span));
+    return SR_SCENE_PUSH(self->scene, &stage->turns_ns, span->duration_ns);
+}
+
+static void begin_span(builder *self, uint32_t owner, const sr_span *span)
+{
+    sr_stage *stage = &self->pipeline->stages.items[owner];
+    turn *own = &self->turns[owner];
+    bool has_item = count_items(self, stage, span);
+    if (own->has_item || own->track != self->track + 1)
+        *own = (turn){.track = self->track + 1};
+    if (has_item && is_part_of_stage(self->scene->trace, span)) {
+        own->has_item = true;
+        SR_LAST(&stage->turns_ns) = own->work_ns;
     }
+}
+
+static void charge_on_thread(builder *self, uint32_t owner, int64_t time_ns)
+{
+    charge(self, owner, time_ns);
+    if (!is_stage(owner) || self->turns[owner].track != self->track + 1)
+        return;
+    turn *own = &self->turns[owner];
+    int64_t *work_ns =
+        own->has_item ? &SR_LAST(&self->pipeline->stages.items[owner].turns_ns) : &own->work_ns;
+    sr_add(work_ns, SR_MAX(time_ns, -*work_ns));
 }
 
 /** Only where its waits are marked is the rest of a step known to be work. */
@@ -151,12 +188,12 @@ static void walk_thread(builder *self, const sr_track *track)
             continue;
         if (is_stage(owner) &&
             (owner != outer || (span->role == SREEL_ROLE_WORK && !is_detail(self, span, outer)))) {
-            count_items(self, &self->pipeline->stages.items[owner], span);
+            begin_span(self, owner, span);
             sr_widen(&self->own.active, time);
         }
         if (owner != outer) {
-            charge(self, owner, sr_observed(self->scene, time));
-            charge(self, outer, -sr_observed(self->scene, time));
+            charge_on_thread(self, owner, sr_observed(self->scene, time));
+            charge_on_thread(self, outer, -sr_observed(self->scene, time));
         }
     }
 }
@@ -207,6 +244,7 @@ static void join_pool(builder *self, uint32_t track)
 static void add_track(builder *self, uint32_t index)
 {
     const sr_track *track = &self->scene->trace->tracks.items[index];
+    self->track = index;
     self->own = (sr_pool){.active = SR_NO_INTERVAL};
     self->own_work = (sr_tallies){0};
     if (track->kind == SR_THREAD_TRACK && !(self->plain.kinds && self->plain.is_bystander[index]))
@@ -226,6 +264,7 @@ static void count_workers(builder *self, sr_pool *pool)
     sr_intervals times = {0};
     SR_EACH (index, &pool->tracks) {
         const sr_track *track = &self->scene->trace->tracks.items[*index];
+        pool->threads += track->kind == SR_THREAD_TRACK && track->lane == 0;
         if (track->kind == SR_THREAD_TRACK)
             SR_SCENE_PUSH(self->scene, &times, self->lives[*index]);
         else
@@ -241,12 +280,14 @@ static void count_workers(builder *self, sr_pool *pool)
 static void finish_stage(sr_scene *scene, sr_stage *stage)
 {
     sr_scene_check(scene, sr_sort_intervals(stage->spans.items, stage->spans.count));
-    int64_t *durations = sr_scene_array(scene, stage->spans.count, sizeof *durations);
-    for (size_t i = 0; durations && i < stage->spans.count; i++)
-        durations[i] = sr_length(stage->spans.items[i]);
-    if (durations && stage->spans.count > 0)
-        stage->span_ns = sr_spread_of(durations, stage->spans.count);
-    free(durations);
+    if (stage->turns_ns.count > 0)
+        stage->span_ns = sr_spread_of(stage->turns_ns.items, stage->turns_ns.count);
+}
+
+static void release_stage(sr_stage *stage)
+{
+    free(stage->spans.items);
+    free(stage->turns_ns.items);
 }
 
 static int compare_stages(const void *left, const void *right)
@@ -274,7 +315,7 @@ static void finish(builder *self)
         if (stage->pool != SR_NONE && (stage->work_ns > 0 || pipeline->window_ns == 0))
             pipeline->stages.items[kept++] = *stage;
         else /* it ran only in the warm-up, or in another phase */
-            free(stage->spans.items);
+            release_stage(stage);
     }
     pipeline->stages.count = kept;
     SR_SORT(&pipeline->stages, compare_stages);
@@ -306,6 +347,7 @@ static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
     builder self = {scene, pipeline, during, plain,
                     .count_key = sr_find_string(trace, SR_KEY_COUNT)};
     self.stage_of_label = sr_scene_array(scene, trace->labels.count, sizeof(uint32_t));
+    self.turns = sr_scene_array(scene, trace->labels.count, sizeof(turn));
     self.lives = sr_scene_array(scene, trace->tracks.count, sizeof(sr_interval));
     for (uint32_t t = 0; !scene->out_of_memory && t < trace->tracks.count; t++)
         add_track(&self, t);
@@ -314,6 +356,7 @@ static void measure(sr_scene *scene, sr_plain_stages plain, sr_interval during,
         finish(&self);
     free(self.stage_of_label);
     free(self.owners.items);
+    free(self.turns);
     free(self.lives);
     sr_interner_release(&self.pool_keys);
 }
@@ -339,7 +382,7 @@ void sr_find_pipeline(sr_scene *scene, int64_t from_ns, sr_pipeline *pipeline)
 void sr_pipeline_release(sr_pipeline *pipeline)
 {
     SR_EACH (stage, &pipeline->stages)
-        free(stage->spans.items);
+        release_stage(stage);
     SR_EACH (pool, &pipeline->pools)
         free(pool->tracks.items);
     free(pipeline->stages.items);

@@ -20,13 +20,18 @@ typedef struct sr_stage {
     int64_t items;
     int64_t work_ns;        /* less waits, and other stages inside it */
     int64_t device_call_ns; /* of that, in calls that launch or wait for device work */
-    sr_intervals spans;     /* in time order; but for those that had no item */
-    sr_spread span_ns;
+    sr_interval life;
+    sr_intervals spans; /* in time order; but for those that had no item */
+    /* Of each of those: its length or, of a library's call, the stage's work since the one before.
+     */
+    SR_VEC(int64_t) turns_ns;
+    sr_spread span_ns; /* of those turns */
 } sr_stage;
 
 /** The threads that spend most of their work on one stage, or the async spans of one. */
 typedef struct sr_pool {
     int64_t workers; /* at once */
+    int64_t threads; /* in all */
     int64_t busy_ns, starved_ns, blocked_ns;
     sr_interval active;
     SR_VEC(uint32_t) tracks;

@@ -119,8 +119,9 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
     sr_interval run = {report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
     bool is_corner = sr_part(pipeline->window_ns, sr_observed(&report->scene, run)) <
                      (pipeline->pools.count > 1 ? most_of / 2 : saturated);
-    bool only_launches = report->figures.devices.all.count > 0 &&
-                         sr_part(slow->device_call_ns, slow->work_ns) >= most_of;
+    bool only_launches =
+        (report->figures.devices.all.count > 0 || sr_finding_of(report, &sr_device_bound_rule)) &&
+        sr_part(slow->device_call_ns, slow->work_ns) >= most_of;
     if (pipeline->is_inferred && (is_corner || only_launches))
         return false;
     double waits = ((double)pool->starved_ns + (double)pool->blocked_ns) / (double)pool->workers;
@@ -133,6 +134,29 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
             (double)stage->work_ns * stands_out_by > (double)slow->work_ns)
             return false;
     return load >= most_of;
+}
+
+/** A library's stage is tuned through its options, since its caller may not be the user's code. */
+static const char *advise_on_library(const sr_pipeline *pipeline, const sr_stage *slow)
+{
+    static const struct {
+        const char *stage, *advice;
+    } known[] = {
+        {"demux", "Read from faster storage or a nearer source, or probe less of the input."},
+        {"decode",
+         "Give the decoder more threads, use a hardware one, or decode fewer or smaller frames."},
+        {"filter",
+         "Use fewer or cheaper filters, give them more threads, or shrink the frames first."},
+        {"scale",
+         "Choose a cheaper scaling method or a smaller size, or give the scaler more threads."},
+        {"encode", "Choose a faster preset or encoder, use a hardware one, or encode fewer or "
+                   "smaller frames."},
+        {"mux", "Write to faster storage, or speed up whatever reads the output."},
+    };
+    for (size_t i = 0; !slow->has_own_spans && i < SR_COUNTOF(known); i++)
+        if (sr_text_equal(sr_stage_name(pipeline, slow), sr_text_of(known[i].stage)))
+            return known[i].advice;
+    return NULL;
 }
 
 static const char *advise(sreel_report *report, const sr_stage *slow, next_limit next,
@@ -168,15 +192,20 @@ static void apply(sreel_report *report, void *context)
     double share = sr_pool_share(pipeline, pool, work_in_pool_ns(pipeline, slow, slow->pool));
     sr_text name = sr_stage_name(pipeline, slow);
     int64_t item_ns = slow->work_ns / SR_MAX(slow->items, 1);
+    const char *of_library = advise_on_library(pipeline, slow);
+    /* The last two mean nothing where the library has the threads. */
+    sreel_evidence evidence[] = {{"busy_share", share},
+                                 {"item_ns", (double)item_ns},
+                                 {"workers", (double)pool->workers},
+                                 {"workers_to_balance", workers}};
     SR_FIND(report, pipeline->window, .subject = name.data, .max_speedup = gain,
             .message = sr_say(
                 report,
                 "The stage %s limits the run, taking %s an item and %s of its worker%s time.",
                 sr_quoted(report, name), sr_duration(item_ns).text, sr_percent(share).text,
                 pool->workers == 1 ? "'s" : "s'"),
-            .advice = advise(report, slow, next, workers),
-            SR_EVIDENCE({"busy_share", share}, {"item_ns", (double)item_ns},
-                        {"workers", (double)pool->workers}, {"workers_to_balance", workers}));
+            .advice = of_library ? of_library : advise(report, slow, next, workers),
+            .evidence = evidence, .evidence_count = SR_COUNTOF(evidence) - (of_library ? 2 : 0));
 }
 
 const sreel_rule sr_slow_stage_rule = SR_RULE("slow-stage", apply);

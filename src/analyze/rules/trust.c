@@ -121,11 +121,14 @@ static int64_t queued_ns(const sr_device_times *times)
 static void doubt_devices(sreel_report *report)
 {
     const sr_devices *devices = &report->figures.devices;
-    if (devices->kernels.count == 0 && devices->launch_calls > 0)
-        sr_doubt_of(
-            report, "no-device-events", 1,
-            "the host launches work on a device, but the trace has none of that work",
-            "The trace has launches but no device work, so nothing can be said of the device.");
+    /* A decoder never reports its work, and a host that waits for a device shows it to be busy. */
+    if (devices->kernels.count == 0 && devices->launch_calls > report->figures.decoding.submissions)
+        sr_doubt_of(report, "no-device-events", 1,
+                    "the host launches work on a device, but the trace has none of that work",
+                    sr_finding_of(report, &sr_device_bound_rule)
+                        ? NULL
+                        : "The trace has launches but no device work, so nothing can be said of "
+                          "the device.");
     sr_device_cost cost = sr_cost_to_devices(report, queued_ns);
     if (cost.share >= 2 * harmless_share)
         sr_doubt_of(report, "idle-with-work-queued", 1,

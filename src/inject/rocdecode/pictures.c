@@ -3,7 +3,8 @@
 #include "inject/interpose/interpose.h"
 #include "inject/rocdecode/handles.h"
 
-static sreel_site site = {"picture", "rocdecode", 0, SREEL_DEFAULT_LEVEL, SREEL_ROLE_WORK, 0};
+/* It has no role: it lasts until the program asks for it, so it is latency, and not work. */
+static sreel_site site = {"picture", "rocdecode", 0, SREEL_DEFAULT_LEVEL, SREEL_ROLE_NONE, 0};
 
 static bool is_index(int index)
 {
@@ -19,7 +20,7 @@ static void end(sr_handle *decoder, int index, bool was_retrieved)
 {
     if (atomic_exchange(&decoder->is_pending[index], false))
         sreel_async_end(&site, id_of(decoder, index),
-                        (sreel_arg[]){sreel_int("sreel.count", was_retrieved)}, 1);
+                        (sreel_arg[]){sreel_int("sreel.frames", was_retrieved)}, 1);
 }
 
 void sr_picture_begin(const void *decoder, const rocdec_picture *picture)

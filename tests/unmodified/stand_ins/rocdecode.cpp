@@ -3,6 +3,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <thread>
 
@@ -11,7 +12,11 @@ namespace
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds decode_time(2);
+std::chrono::milliseconds decode_time()
+{
+    const char *given = getenv("DECODE_MS");
+    return std::chrono::milliseconds(given ? strtol(given, nullptr, 10) : 2);
+}
 
 class Parser
 {
@@ -122,7 +127,7 @@ int rocDecDecodeFrame(void *decoder, picture_params *picture)
 {
     if (!decoder || !picture || picture->index >= SURFACES)
         return refuse();
-    static_cast<Decoder *>(decoder)->ready[picture->index] = Clock::now() + decode_time;
+    static_cast<Decoder *>(decoder)->ready[picture->index] = Clock::now() + decode_time();
     return 0;
 }
 

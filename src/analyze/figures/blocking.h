@@ -1,0 +1,18 @@
+/** How long the host's threads are blocked on a device, which tells of one that has no events. */
+#ifndef SR_ANALYZE_FIGURES_BLOCKING_H
+#define SR_ANALYZE_FIGURES_BLOCKING_H
+
+#include "analyze/figures/scene.h"
+
+/** Threads that hardly wait are only in `total_ns`. A thread lives from its first span to its last.
+ */
+typedef struct sr_blocking {
+    int64_t total_ns;
+    double share;       /* of the lives of the threads that wait */
+    sr_interval window; /* of those lives */
+} sr_blocking;
+
+/** In the syncs of one category or, for SR_NONE, of any. */
+sr_blocking sr_measure_blocking(sr_scene *scene, sr_string category, sr_interval during);
+
+#endif

@@ -1,0 +1,85 @@
+/** The host is mostly blocked on a decoder, or on a device whose own work is not in the trace. */
+#include "analyze/rules/rules.h"
+
+static const double most_of = 0.5;
+
+/** The share of the run that the busiest pool of marked stages needs, with no device to wait for.
+ */
+static double next_limit(sreel_report *report)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    double *shares = sr_scene_array(&report->scene, pipeline->pools.count, sizeof *shares);
+    double most = 0;
+    SR_EACH (stage, &pipeline->stages)
+        if (shares && !pipeline->is_inferred) {
+            shares[stage->pool] += sr_pool_share(pipeline, &pipeline->pools.items[stage->pool],
+                                                 stage->work_ns - stage->device_call_ns);
+            most = SR_MAX(most, shares[stage->pool]);
+        }
+    free(shares);
+    return most;
+}
+
+/** 0 unless threads wait for most of the steady run. */
+static double gain_without(sreel_report *report, sr_string category, sr_blocking *blocking)
+{
+    sr_scene *scene = &report->scene;
+    sr_interval run = {report->figures.steps.steady_from_ns, scene->trace->end_ns};
+    *blocking = sr_measure_blocking(scene, category, run);
+    if (blocking->total_ns == 0)
+        return 0;
+    double share =
+        blocking->share * sr_part(sr_observed(scene, blocking->window), sr_observed(scene, run));
+    return share < most_of ? 0 : sr_gain(SR_MIN(share, 1 - next_limit(report)));
+}
+
+static bool judge_decoder(sreel_report *report)
+{
+    const sr_decoding *decoding = &report->figures.decoding;
+    sr_blocking blocking;
+    double gain = decoding->frames > 0 ? gain_without(report, decoding->category, &blocking) : 0;
+    if (gain < SR_WORTHWHILE_GAIN)
+        return false;
+    SR_FIND(
+        report, blocking.window, .subject = "decoder", .max_speedup = gain,
+        .message =
+            sr_say(report,
+                   "The decoder limits the run, at %s frames a second: the host is "
+                   "blocked on it %s of the time.",
+                   sr_rate(decoding->frames_per_second).text, sr_percent(blocking.share).text),
+        .advice = "Keep more pictures in flight, by retrieving each one later or decoding "
+                  "several streams at once; if that gains nothing, the hardware is at its limit.",
+        SR_EVIDENCE({"blocked_share", blocking.share}, {"blocked_ns", (double)blocking.total_ns},
+                    {"latency_ns", (double)decoding->latency_ns.p50}));
+    return true;
+}
+
+static void judge_unseen_device(sreel_report *report)
+{
+    const sr_devices *devices = &report->figures.devices;
+    if (devices->kernels.count > 0 || devices->syncs.count == 0)
+        return;
+    sr_blocking blocking;
+    double gain = gain_without(report, SR_NONE, &blocking);
+    if (gain < SR_WORTHWHILE_GAIN)
+        return;
+    SR_FIND(
+        report, blocking.window, .subject = "device", .max_speedup = gain,
+        .message = sr_say(report,
+                          "A device limits the run: the host is blocked on it %s of the time, "
+                          "most of all in %s.",
+                          sr_percent(blocking.share).text,
+                          sr_quoted_name(report, devices->syncs.items[0].name)),
+        .advice = "Trace the device's own work to see what takes the time, and queue the next "
+                  "work before waiting.",
+        SR_EVIDENCE({"blocked_share", blocking.share}, {"blocked_ns", (double)blocking.total_ns}));
+}
+
+static void apply(sreel_report *report, void *context)
+{
+    (void)context;
+    if (!judge_decoder(report))
+        judge_unseen_device(report);
+}
+
+const sreel_rule sr_device_bound_rule = SR_RULE("device-bound", apply);
