@@ -145,6 +145,17 @@ def test_an_encoder_that_holds_every_frame_back_is_no_phase_of_its_own():
     assert (found["subject"], found["max_speedup"]) == ("encode", approx(3))
 
 
+@pytest.mark.parametrize("filtering, slow, gain", [(750, "filter", 4), (100, "demux", 3.3)])
+def test_a_read_from_a_pipe_is_not_blamed_while_its_writer_is_busy(filtering, slow, gain):
+    events = []
+    for ts in range(0, 20_000, 1000):
+        writer = [work("get", "decode", ts, 200, 1), work("pull", "filter", ts + 200, filtering, 1)]
+        reader = [work("read", "demux", ts, 900, 1), work("put", "encode", ts + 900, 100, 1)]
+        events += writer + [{**event, "pid": 2} for event in reader]
+    found = finding(report_of(events), "slow-stage")
+    assert (found["subject"], found["max_speedup"]) == (slow, approx(gain, rel=0.06))
+
+
 def test_one_thread_that_is_mostly_idle_is_paced_by_its_input():
     events = []
     for ts in range(0, 20_000, 1000):

@@ -15,12 +15,41 @@ static double load_ns(const sr_pool *pool)
     return (double)pool->busy_ns / (double)pool->workers;
 }
 
-const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline)
+/** A library's stage is tuned through its options, since its caller may not be the user's code. */
+typedef struct library_stage {
+    const char *name;
+    bool may_wait; /* for the other end of a pipe, which looks like work */
+    const char *advice;
+} library_stage;
+
+/** A zeroed one for any other stage. */
+static library_stage as_library_stage(const sr_pipeline *pipeline, const sr_stage *stage)
+{
+    static const library_stage known[] = {
+        {"demux", true, "Read from a faster source, or probe less of the input."},
+        {"decode", false,
+         "Give the decoder more threads, use a hardware one, or decode fewer or smaller frames."},
+        {"filter", false,
+         "Use fewer or cheaper filters, give them more threads, or shrink the frames first."},
+        {"scale", false,
+         "Choose a cheaper scaling method or a smaller size, or give the scaler more threads."},
+        {"encode", false,
+         "Choose a faster preset or encoder, use a hardware one, or encode fewer or smaller "
+         "frames."},
+        {"mux", true, "Write to faster storage, or speed up whatever reads the output."},
+    };
+    for (size_t i = 0; !stage->has_own_spans && i < SR_COUNTOF(known); i++)
+        if (sr_text_equal(sr_stage_name(pipeline, stage), sr_text_of(known[i].name)))
+            return known[i];
+    return (library_stage){0};
+}
+
+static const sr_stage *busiest_outside(const sr_pipeline *pipeline, uint32_t pool)
 {
     const sr_stage *busiest = NULL;
     double most_ns = 0;
     SR_EACH (stage, &pipeline->stages) {
-        double own_ns = load_ns(&pipeline->pools.items[stage->pool]);
+        double own_ns = stage->pool == pool ? 0 : load_ns(&pipeline->pools.items[stage->pool]);
         if (own_ns > most_ns ||
             (busiest && stage->pool == busiest->pool && stage->work_ns > busiest->work_ns)) {
             busiest = stage;
@@ -28,6 +57,19 @@ const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline)
         }
     }
     return busiest;
+}
+
+const sr_stage *sr_busiest_stage(const sr_pipeline *pipeline)
+{
+    const sr_stage *busiest = busiest_outside(pipeline, SR_NONE);
+    if (!busiest || !as_library_stage(pipeline, busiest).may_wait)
+        return busiest;
+    const sr_stage *other = busiest_outside(pipeline, busiest->pool);
+    const sr_pool *pool = other ? &pipeline->pools.items[other->pool] : NULL;
+    return pool && sr_pool_share(pipeline, pool, pool->busy_ns) >= saturated &&
+                   !as_library_stage(pipeline, other).may_wait
+               ? other
+               : busiest;
 }
 
 double sr_workers_to_match(const sr_pool *pool, double time_ns)
@@ -57,8 +99,13 @@ static next_limit find_next_limit(sreel_report *report, const sr_stage *slow)
     double *rest_ns = sr_scene_array(&report->scene, pipeline->pools.count, sizeof *rest_ns);
     if (!rest_ns)
         return next;
+    bool *may_wait = sr_scene_array(&report->scene, sr_interner_count(&pipeline->names), 1);
+    SR_EACH (stage, &pipeline->stages)
+        if (may_wait)
+            may_wait[stage->name] = as_library_stage(pipeline, stage).may_wait;
     SR_EACH (share, &pipeline->shares)
-        if (share->name != slow->name && share->detail != slow->pool)
+        if (may_wait && !may_wait[share->name] && share->name != slow->name &&
+            share->detail != slow->pool)
             rest_ns[share->detail] +=
                 (double)share->total_ns / (double)pipeline->pools.items[share->detail].workers;
     const sr_stage *limit = NULL;
@@ -69,6 +116,7 @@ static next_limit find_next_limit(sreel_report *report, const sr_stage *slow)
             limit = stage;
             next.time_ns = rest_ns[stage->pool];
         }
+    free(may_wait);
     free(rest_ns);
     if (limit)
         next.title = sr_quoted(report, sr_stage_name(pipeline, limit));
@@ -136,29 +184,6 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
     return load >= most_of;
 }
 
-/** A library's stage is tuned through its options, since its caller may not be the user's code. */
-static const char *advise_on_library(const sr_pipeline *pipeline, const sr_stage *slow)
-{
-    static const struct {
-        const char *stage, *advice;
-    } known[] = {
-        {"demux", "Read from faster storage or a nearer source, or probe less of the input."},
-        {"decode",
-         "Give the decoder more threads, use a hardware one, or decode fewer or smaller frames."},
-        {"filter",
-         "Use fewer or cheaper filters, give them more threads, or shrink the frames first."},
-        {"scale",
-         "Choose a cheaper scaling method or a smaller size, or give the scaler more threads."},
-        {"encode", "Choose a faster preset or encoder, use a hardware one, or encode fewer or "
-                   "smaller frames."},
-        {"mux", "Write to faster storage, or speed up whatever reads the output."},
-    };
-    for (size_t i = 0; !slow->has_own_spans && i < SR_COUNTOF(known); i++)
-        if (sr_text_equal(sr_stage_name(pipeline, slow), sr_text_of(known[i].stage)))
-            return known[i].advice;
-    return NULL;
-}
-
 static const char *advise(sreel_report *report, const sr_stage *slow, next_limit next,
                           double workers)
 {
@@ -192,7 +217,7 @@ static void apply(sreel_report *report, void *context)
     double share = sr_pool_share(pipeline, pool, work_in_pool_ns(pipeline, slow, slow->pool));
     sr_text name = sr_stage_name(pipeline, slow);
     int64_t item_ns = slow->work_ns / SR_MAX(slow->items, 1);
-    const char *of_library = advise_on_library(pipeline, slow);
+    const char *of_library = as_library_stage(pipeline, slow).advice;
     /* The last two mean nothing where the library has the threads. */
     sreel_evidence evidence[] = {{"busy_share", share},
                                  {"item_ns", (double)item_ns},
