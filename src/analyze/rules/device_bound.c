@@ -36,7 +36,7 @@ static double gain_without(sreel_report *report, sr_string category, sr_blocking
 static bool judge_decoder(sreel_report *report)
 {
     const sr_decoding *decoding = &report->figures.decoding;
-    sr_blocking blocking;
+    sr_blocking blocking = {0};
     double gain = decoding->frames > 0 ? gain_without(report, decoding->category, &blocking) : 0;
     if (gain < SR_WORTHWHILE_GAIN)
         return false;
@@ -59,7 +59,7 @@ static void judge_unseen_device(sreel_report *report)
     const sr_devices *devices = &report->figures.devices;
     if (devices->kernels.count > 0 || devices->syncs.count == 0)
         return;
-    sr_blocking blocking;
+    sr_blocking blocking = {0};
     double gain = gain_without(report, SR_NONE, &blocking);
     if (gain < SR_WORTHWHILE_GAIN)
         return;
