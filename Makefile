@@ -49,7 +49,7 @@ test:
 	scripts/need-packages build demo test
 	scripts/fetch-nvidia
 	scripts/build $(PRESET)
-	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+	ctest --test-dir build/$(PRESET) --parallel $$(nproc) --output-on-failure --no-tests=error
 
 test-gpu:
 	scripts/test-gpu

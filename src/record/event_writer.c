@@ -176,7 +176,7 @@ static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
 
 static void put_pauses(sr_thread *thread, bool is_the_end)
 {
-    static sreel_site site = {"paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
     static sreel_track track = {.name = "capture window"};
     for (sr_pause pause; sr_window_take_pause(is_the_end, &pause);)
         put_or_count_as_lost(thread,

@@ -132,7 +132,7 @@ def test_ranges_steer_the_window(flags, steps, batches):
     assert problems(summary()) == {}
     assert counts(summary()) == {
         **{f"step {step}": 1 for step in steps},
-        **{"forward": len(steps), "copy": len(steps), "paused": 2, **batches},
+        **{"forward": len(steps), "copy": len(steps), "capture paused": 2, **batches},
     }
 
 

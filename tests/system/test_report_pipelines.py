@@ -281,7 +281,7 @@ def test_a_pause_is_not_idle_time():
     events = plain_pipeline(STAGES)
     end = run_time(STAGES)
     events += [{**event, "ts": event["ts"] + 5 * end} for event in events]
-    events.append(mark("pseudo", "paused", end, 4 * end, cat="spanreel", tid=99))
+    events.append(mark("pseudo", "capture paused", end, 4 * end, cat="spanreel", tid=99))
     assert finding(report_of(events), "slow-stage")["max_speedup"] == approx(2, rel=0.02)
 
 

@@ -64,12 +64,17 @@ def test_ranges_nest_deeply():
 
 def test_a_range_can_be_the_capture_window():
     trace(AMD, "ranges", flags=["--capture-range", "forward"])
-    assert set(counts(summary())) - {"paused"} == {"forward", "attention", "request", "overlapping"}
+    assert set(counts(summary())) - {"capture paused"} == {
+        "forward",
+        "attention",
+        "request",
+        "overlapping",
+    }
 
 
 def test_pause_and_resume():
     trace_unharmed(AMD, "pauses")
-    assert counts(summary()) == {"ends in the pause": 1, "resumed": 1}
+    assert counts(summary()) == {"ends in the pause": 1, "capture paused": 1, "resumed": 1}
     assert summary()["problems"] == []
 
 

@@ -29,13 +29,13 @@ def steps(count, *inside, name="step"):
 
 def test_a_pause_keeps_events_out_and_is_itself_recorded():
     script("spans 1", PAUSE, "spans 10", "now late", RESUME, "spans 100", "now kept")
-    assert recorded() == {"span": 101, "kept": 1, "paused": 1}
-    assert rows("select category, role from spans where name = 'paused'") == [
+    assert recorded() == {"span": 101, "kept": 1, "capture paused": 1}
+    assert rows("select category, role from spans where name = 'capture paused'") == [
         ["spanreel", "pseudo"]
     ]
     assert rows(
         "select sum(s.start_ns < p.start_ns), sum(s.start_ns > p.start_ns + p.duration_ns)"
-        " from spans s, spans p where s.name = 'span' and p.name = 'paused'"
+        " from spans s, spans p where s.name = 'span' and p.name = 'capture paused'"
     ) == [["1", "100"]]
     assert [path.suffix for path in Path("run.sreel").iterdir()] == [".segment"]
 
@@ -45,14 +45,14 @@ def test_spans_across_an_edge_keep_their_own_ends():
         *["begin a", PAUSE, "begin b", "arg 1", RESUME, "begin c", "end", "end", "arg 2"],
         *[PAUSE, "end", "begin d", RESUME, "end"],
     )
-    assert recorded() == {"a": 1, "c": 1, "paused": 2}
+    assert recorded() == {"a": 1, "c": 1, "capture paused": 2}
     assert rows("select name, value from spans join args on span_id = spans.id") == [["a", "2"]]
 
 
 def test_async_spans_across_an_edge_keep_their_own_ends():
     """All have one id, so the first begin could be taken for that of the last end."""
     script("start a", PAUSE, "stop a", "start a", "start b", RESUME, "now mark", "stop a", "stop b")
-    assert recorded() == {"a": 1, "mark": 1, "paused": 1}
+    assert recorded() == {"a": 1, "mark": 1, "capture paused": 1}
     assert rows(
         "select a.start_ns + a.duration_ns < m.start_ns from spans a, spans m"
         " where a.name = 'a' and m.name = 'mark'"
@@ -68,7 +68,7 @@ def test_a_pause_holds_for_processes_that_are_new_or_have_been_silent():
 
 def test_a_killed_process_has_its_pauses():
     script("spans 1", PAUSE, "spans 10", RESUME, "spans 100", "die", status=137)
-    assert recorded() == {"span": 101, "paused": 1}
+    assert recorded() == {"span": 101, "capture paused": 1}
     assert not list(Path("run.sreel").glob(".*"))
 
 
@@ -77,7 +77,7 @@ def test_a_program_that_records_by_itself_can_be_paused():
     run(SCENARIO, "script", *lines, env={"SREEL_FILE_PATH": "run.sreel"}, status=-9)
     assert "no program on this machine" in sreel("resume", "run.sreel", status=2).stderr
     run(SCENARIO, "spans", 1000, env={"SREEL_FILE_PATH": "run.sreel"})
-    assert recorded() == {"span": 1101, "paused": 1}
+    assert recorded() == {"span": 1101, "capture paused": 1}
     assert not list(Path("run.sreel").glob(".*"))
 
 
@@ -90,7 +90,7 @@ def test_steps_are_chosen_and_workers_follow():
 
 def test_the_time_between_chosen_steps_is_recorded():
     script(*steps(2), "now between", *steps(1), "now after", *steps(1), flags=["--steps", "1:2"])
-    assert recorded() == {"step": 2, "span": 3, "between": 1, "paused": 2}
+    assert recorded() == {"step": 2, "span": 3, "between": 1, "capture paused": 2}
 
 
 def test_each_rank_gets_the_same_steps_whole():
@@ -120,12 +120,12 @@ def test_any_span_can_be_named_as_the_step():
 
 def test_steps_in_a_signal_handler():
     record("steps_in_handler", 5, flags=["--steps", "1:2"])
-    assert recorded() == {"step": 2, "span": 2, "paused": 2}
+    assert recorded() == {"step": 2, "span": 2, "capture paused": 2}
 
 
 def test_a_session_has_a_new_window_at_each_start():
     run(SCENARIO, "session_with_steps")
-    assert recorded() == {"step": 4, "span": 12, "paused": 4}
+    assert recorded() == {"step": 4, "span": 12, "capture paused": 4}
 
 
 @pytest.mark.parametrize("begin, end", [("begin wanted", "end"), ("start wanted", "stop wanted")])
@@ -136,7 +136,7 @@ def test_a_range_opens_the_window_each_time(begin, end):
         *[PAUSE, begin, "spans 64", RESUME, "spans 128", end, "spans 256"],
         flags=["--capture-range", "wanted"],
     )
-    assert recorded() == {"wanted": 3, "span": 2 + 4 + 16 + 128, "paused": 4}
+    assert recorded() == {"wanted": 3, "span": 2 + 4 + 16 + 128, "capture paused": 4}
 
 
 def test_a_process_that_exits_inside_the_range_closes_it():
@@ -158,7 +158,7 @@ def test_a_delay_ends_by_itself():
 
 def test_resume_cuts_a_delay_short_and_steps_count_from_there():
     script(*steps(3), RESUME, *steps(3), flags=["--delay", "1h", "--steps", "1:1"])
-    assert recorded() == {"step": 1, "span": 2, "paused": 2}
+    assert recorded() == {"step": 1, "span": 2, "capture paused": 2}
 
 
 def test_a_duration_ends_while_the_program_makes_no_event():
@@ -168,9 +168,9 @@ def test_a_duration_ends_while_the_program_makes_no_event():
         flags=["--capture-range", "wanted", "--duration", "0.25"],
     ).stderr
     assert "its duration is over" in said
-    assert recorded() == {"wanted": 1, "paused": 2}
+    assert recorded() == {"wanted": 1, "capture paused": 2}
     assert rows(
-        "select max(start_ns) - min(start_ns + duration_ns) from spans where name = 'paused'"
+        "select max(start_ns) - min(start_ns + duration_ns) from spans where name = 'capture paused'"
     ) == [["250000000"]]
 
 
