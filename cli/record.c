@@ -218,6 +218,8 @@ static void say_outcome(int folder, const char *path, const sr_config *config,
     if (is_only_sent(config) && !never_opened) {
         say_what_was_sent(&files, path, config->network);
         cli_say_snapshots(path);
+    } else if (files.count == 0 && !config->numbers.file_backend && !config->network[0]) {
+        cli_say("no recording was kept, as file_backend is off and network names no collector");
     } else if (files.count == 0 && !never_opened) {
         cli_say_why_unseen(path, window, program);
     } else if (files.count > 0) {

@@ -26,6 +26,8 @@ from support import SANITIZE, SCENARIO, counts, only, problems, run, sreel, summ
 FLOOD = 1000000  # events: more than a small buffer and the kernel's will hold together
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
+reads_a_flood = pytest.mark.skipif(SANITIZE == "thread", reason="too slow under this sanitizer")
+
 
 def send(address, *scenario, flags=(), **options):
     settings = ["--network", address, "--max-wait-ms", PATIENT_MS, *flags]
@@ -66,6 +68,11 @@ def test_with_no_file_nothing_is_left_behind():
     assert f"is with the collector at {collector.address}" in said
     assert not Path(LOCAL).exists()
     assert counts(summary()) == {"span": 1000}
+
+
+def test_with_neither_back_end_record_says_so():
+    said = sreel("record", "--file-backend=0", "--", SCENARIO, "spans", 1).stderr
+    assert "file_backend is off and network names no collector" in said
 
 
 def test_the_variable_alone_turns_recording_on():
@@ -118,6 +125,7 @@ def test_a_recording_can_be_read_while_it_is_collected():
         assert "still runs" in only(summary()["problems"], kind="truncated")["message"]
 
 
+@reads_a_flood
 def test_a_stalled_collector_costs_the_file_nothing():
     with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
         sender.do("noise 1", "flush")
@@ -224,6 +232,7 @@ def test_a_sender_past_its_limit_is_refused_and_counts_the_rest():
     assert tally(COLLECTED, LOCAL) == (200000 - lost, lost)
 
 
+@reads_a_flood
 def test_a_full_disk_at_the_sender_costs_the_collector_nothing():
     with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
         assert "File too large" in sender.do("limit 1500000", "noise 400000", "stop")
