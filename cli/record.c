@@ -7,6 +7,8 @@
 #include "injection.h"
 #include "read/native/notes.h"
 #include "record/settings.h"
+#include "sink/ftrace.h"
+#include "sink/nvtx.h"
 #include "terminal.h"
 #include "unseen.h"
 #include "window.h"
@@ -225,6 +227,17 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
     return status;
 }
 
+/** With no segments, the program has nowhere to say that a mirror cannot start. */
+static void check_mirrors(const sr_config *config)
+{
+    sreel_error error;
+    if (config->numbers.nvtx_backend && sr_nvtx_sink_check(&error) != SREEL_OK)
+        cli_say("warning: %s", error.message);
+    if (config->numbers.ftrace_backend && sr_ftrace_open(config->ftrace_path, &error) != SREEL_OK)
+        cli_say("warning: %s", error.message);
+    sr_ftrace_close();
+}
+
 static int run(cli_arguments program)
 {
     if (list) {
@@ -249,6 +262,8 @@ static int run(cli_arguments program)
     }
     setenv("SREEL_FILE_PATH", config.folder, true);
     cli_inject(&config.trace);
+    if (!config.numbers.file_backend)
+        check_mirrors(&config);
 
     bool existed = access(path, F_OK) == 0;
     int folder = open_folder(path);

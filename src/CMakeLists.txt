@@ -24,7 +24,7 @@ endfunction()
 
 add_folder(base Threads::Threads)
 add_folder(format sr_base ${ZSTD_LIBRARY})
-add_folder(sink sr_format)
+add_folder(sink sr_format ${CMAKE_DL_LIBS})
 add_folder(domains sr_base)
 add_folder(record sr_sink sr_domains)
 add_folder(apitrace sr_record)

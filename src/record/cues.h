@@ -11,6 +11,7 @@ typedef uint8_t sr_outcome;
 enum sr_outcome_bits {
     SR_RECORDED = 1,
     SR_HOLDS_WINDOW = 2, /* sr_cue_end() must hear of its end */
+    SR_MIRRORED = 4,     /* of a push: so must a mirror */
 };
 
 void sr_cues_arm(const sr_config *config);

@@ -196,6 +196,7 @@ static bool is_in_window(sr_thread *thread, const sr_event *event)
 static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
     bool is_wanted = event->ignores_window || is_in_window(thread, event);
+    thread->mirroring.is_wanted = is_wanted;
     return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
 }
 
@@ -298,12 +299,16 @@ sr_outcome sr_write_event(const sr_event *event)
     if (generation == SR_OFF)
         return 0;
     if (sr_is_guarded(thread)) {
-        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed())
+        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed() &&
+            !sr_mirror_is_echo(thread, event))
             sr_thread_count_interrupting(thread, events_lost_with(event));
         return 0;
     }
     sr_outcome outcome = 0;
     enter(thread, generation);
+    bool is_mirrored = sr_mirrors_are_on();
+    if (SR_UNLIKELY(is_mirrored))
+        sr_mirror_before(thread, event);
     if (event->kind == SR_ASYNC_END)
         write_async_end(thread, event);
     else if (event->kind == SR_POP)
@@ -314,6 +319,8 @@ sr_outcome sr_write_event(const sr_event *event)
         write_to_innermost(thread, event);
     if (event->kind == SR_ASYNC_BEGIN)
         sr_open_async_add(event->site, event->words[0], outcome);
+    if (SR_UNLIKELY(is_mirrored))
+        outcome = sr_mirror_after(thread, event, outcome);
     leave(thread);
     return outcome;
 }

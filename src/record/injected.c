@@ -6,7 +6,7 @@
 #include "record/quick.h"
 
 /* An sr_pushed is the thread's count of pushes, the low bits of the generation, and an outcome. */
-enum { OUTCOME_BITS = 2, GENERATION_BITS = 16 };
+enum { OUTCOME_BITS = 3, GENERATION_BITS = 16 };
 
 static sr_pushed pack(uint64_t serial, uint32_t generation, sr_outcome outcome)
 {

@@ -4,6 +4,7 @@
 #include "record/background.h"
 #include "record/cues.h"
 #include "record/filter.h"
+#include "record/mirrors.h"
 #include "record/open_async.h"
 #include "record/window.h"
 
@@ -23,7 +24,8 @@ static struct {
     sr_process_facts facts;
     sr_clock clock;
     sr_recording *_Atomic recording;
-    int failure; /* an errno: why the files could not be made, or completed */
+    int failure;          /* an errno: why the files could not be made, or completed */
+    sreel_error left_out; /* why something that the settings ask for could not start */
 } recorder = {.lock = PTHREAD_MUTEX_INITIALIZER, .generation = SR_OFF};
 
 static void set_generation(uint32_t generation)
@@ -56,6 +58,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
     sr_open_async_clear();
+    recorder.left_out.status = SREEL_OK;
+    sr_mirrors_start(config, &recorder.facts.notes, &recorder.left_out);
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }
@@ -166,6 +170,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     set_generation(SR_OFF);
     sr_listen(SR_RECORDING_LISTENER, NULL);
     sr_window_disarm();
+    sr_mirrors_stop();
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) {
@@ -183,6 +188,8 @@ sreel_status sr_recorder_status(sreel_error *error)
     sr_recording *recording = atomic_load(&recorder.recording);
     sreel_status status =
         report(recording ? sr_recording_failure(recording) : recorder.failure, error);
+    if (status == SREEL_OK && recorder.left_out.status != SREEL_OK)
+        status = sr_fail(error, recorder.left_out.status, "%s", recorder.left_out.message);
     pthread_mutex_unlock(&recorder.lock);
     return status;
 }

@@ -114,6 +114,7 @@ void sr_thread_tally_interrupting(sr_thread *thread)
 void sr_thread_join(sr_thread *thread, uint32_t generation)
 {
     sr_shield shield = sr_shield_raise();
+    sr_mirror_leave(thread);
     detach(thread);
     sr_shield_lower(shield);
     thread->generation = generation;
@@ -208,6 +209,7 @@ void sr_thread_set_name(sr_thread *thread, sr_text name)
 {
     *(char *)mempcpy(thread->name, name.data, name.size) = '\0';
     thread->was_named = true;
+    sr_mirror_thread_name(thread);
     record_name(thread);
 }
 
@@ -224,6 +226,7 @@ static void on_thread_exit(void *argument)
     if (adopt_system_name(thread))
         record_name(thread);
     sr_thread_end_cue(thread);
+    sr_mirror_leave(thread);
     detach(thread);
     sr_pages_unmap(thread->stack, STACK_SIZE);
     thread->top = thread->floor = thread->stack = thread->stack_end = NULL;
@@ -239,7 +242,7 @@ void sr_threads_init(void)
 void sr_thread_after_fork(sr_thread *thread, uint32_t generation)
 {
     /* The spans that were open are the parent's. Their ends here are no mistake, and no event. */
-    uint32_t open = thread->skipped;
+    uint32_t open = thread->skipped + sr_mirror_hidden_spans(thread);
     if (thread->open_cue.is_open && !(thread->open_cue.outcome & SR_RECORDED))
         open += 1 + thread->open_cue.skipped;
     for (const sr_open_span *span = thread->stack; span != thread->top; span++)

@@ -8,6 +8,7 @@
 
 #include "format/preamble.h"
 #include "record/cues.h"
+#include "record/mirrors.h"
 #include "record/recorder.h"
 #include "record/window.h"
 
@@ -47,6 +48,7 @@ typedef struct sr_thread {
     uint32_t refusals;          /* events dropped since the pool was last asked */
     uint32_t refused_at;        /* the drain's progress then */
     _Atomic uint32_t untallied; /* events lost to the guard before there was a live file */
+    sr_mirroring mirroring;
     uint8_t exit_rounds;
     bool was_named;
     bool was_forked_in_mid_event;
@@ -97,7 +99,8 @@ static inline void sr_thread_allow_quick_path(sr_thread *thread, bool is_allowed
     bool is_possible =
         thread->slot && thread->recording->uses_counter &&
         (!sr_window_has_duration() || atomic_load(&thread->recording->has_background));
-    thread->quick_capacity = is_allowed && is_possible ? thread->capacity : 0;
+    thread->quick_capacity =
+        is_allowed && is_possible && !sr_mirrors_are_on() ? thread->capacity : 0;
 }
 
 /** Publishes the records up to `end`. Stored last, so that a kill leaves no half record in view. */

@@ -37,7 +37,7 @@ int sr_make_folder(const char *folder)
 
 static int open_path(sr_held_file *file, int flags)
 {
-    int fd = open(file->path, O_RDWR | O_CLOEXEC | flags, 0666);
+    int fd = open(file->path, (file->is_write_only ? O_WRONLY : O_RDWR) | O_CLOEXEC | flags, 0666);
     if (fd >= 0 && fd <= STDERR_FILENO) {
         /* The program closed a standard stream; what it prints must not land in our file. */
         int low = fd;
@@ -54,7 +54,7 @@ static int open_path(sr_held_file *file, int flags)
     return 0;
 }
 
-static bool is_still_ours(const sr_held_file *file)
+bool sr_held_file_is_ours(const sr_held_file *file)
 {
     struct stat status;
     return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
@@ -83,18 +83,25 @@ int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identit
     return open_path(file, O_CREAT | O_EXCL);
 }
 
+int sr_held_file_open_to_write(sr_held_file *file, const char *path)
+{
+    *stpncpy(file->path, path, sizeof file->path - 1) = '\0';
+    file->is_write_only = true;
+    return open_path(file, 0);
+}
+
 int sr_held_file_prepare(sr_held_file *file, uint64_t size)
 {
     if (!file->open)
         return EBADF;
     if (!sr_may_grow_to(size))
         return EFBIG;
-    return is_still_ours(file) ? 0 : open_path(file, 0);
+    return sr_held_file_is_ours(file) ? 0 : open_path(file, 0);
 }
 
 void sr_held_file_close(sr_held_file *file)
 {
-    if (file->open && is_still_ours(file))
+    if (file->open && sr_held_file_is_ours(file))
         close(file->fd);
     file->open = false;
 }

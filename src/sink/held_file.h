@@ -16,6 +16,7 @@ enum { SR_MAX_FOLDER = PATH_MAX - 64 };
 /** A zeroed one is closed. */
 typedef struct sr_held_file {
     bool open;
+    bool is_write_only;
     int fd;
     dev_t device;
     ino_t inode;
@@ -34,6 +35,12 @@ bool sr_may_grow_to(uint64_t size);
 /** Creates FOLDER/IDENTITY.SUFFIX, which must not exist. */
 int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identity,
                         const char *suffix);
+
+/** Opens a file that exists, and that may not be readable. */
+int sr_held_file_open_to_write(sr_held_file *file, const char *path);
+
+/** Whether `fd` is still this file. */
+bool sr_held_file_is_ours(const sr_held_file *file);
 
 /** Makes sure that `fd` is still this file, and that it may grow to `size` without a SIGXFSZ. */
 int sr_held_file_prepare(sr_held_file *file, uint64_t size);

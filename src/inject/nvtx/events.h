@@ -2,7 +2,7 @@
 #ifndef SR_INJECT_NVTX_EVENTS_H
 #define SR_INJECT_NVTX_EVENTS_H
 
-#include "inject/nvtx/abi.h"
+#include "format/nvtx.h"
 
 void sr_nvtx_mark(const nvtx_domain *domain, const nvtx_attributes *attributes);
 

@@ -5,7 +5,7 @@
 #ifndef SR_INJECT_NVTX_REGISTRY_H
 #define SR_INJECT_NVTX_REGISTRY_H
 
-#include "inject/nvtx/abi.h"
+#include "format/nvtx.h"
 
 #include <spanreel/events.h>
 

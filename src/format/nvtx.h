@@ -2,8 +2,8 @@
  * What NVTX 3 passes to a tool. Programs have it compiled in, so it never changes, and building
  * needs no header of NVIDIA's. The tests are compiled against the real ones.
  */
-#ifndef SR_INJECT_NVTX_ABI_H
-#define SR_INJECT_NVTX_ABI_H
+#ifndef SR_FORMAT_NVTX_H
+#define SR_FORMAT_NVTX_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -78,12 +78,31 @@ enum { NVTX_GIVES_ENTRIES = 3 << 4, NVTX_GIVES_PACKING = 1 << 7, NVTX_GIVES_ID =
 enum { NVTX_STATIC_SCHEMA = 1, NVTX_DYNAMIC_SCHEMA };
 #define NVTX_FIRST_TOOLS_SCHEMA (UINT64_C(1) << 32)
 
+typedef struct nvtx_counter_attributes {
+    size_t size;
+    uint64_t schema;
+    const char *name, *description;
+    uint64_t scope;
+    const void *semantics;
+    uint64_t id; /* 0: the tool makes one up */
+} nvtx_counter_attributes;
+
+enum { NVTX_TYPE_INT64 = 17, NVTX_TYPE_DOUBLE = 20, NVTX_PROCESS_SCOPE = 21 };
+
 /* How a tool attaches. */
 
 typedef void nvtx_function(void);
 
 enum { NVTX_CALLBACKS_TABLE = 1, NVTX_CORE = 1, NVTX_CORE2 = 5, NVTX_PAYLOAD_EXTENSION = 2 };
-enum { NVTX_PAYLOAD_COMPATIBILITY = 0x0104 };
+enum { NVTX_API_VERSION = 3, NVTX_VERSION_TABLE = 3, NVTX_COUNTERS_EXTENSION = 4 };
+enum { NVTX_PAYLOAD_COMPATIBILITY = 0x0104, NVTX_COUNTERS_COMPATIBILITY = 0x0102 };
+enum { NVTX_DISABLED_SLOT = 1 }; /* of an extension; 0 is one that is not filled */
+
+typedef struct nvtx_version_table {
+    size_t size;
+    uint32_t version, reserved;
+    void (*set_tools_version)(uint32_t version);
+} nvtx_version_table;
 
 typedef struct nvtx_callbacks_table {
     size_t size;
@@ -97,6 +116,7 @@ typedef struct nvtx_extension {
         size_t id, slot_count;
         intptr_t *slots;
     } * segments;
+    const void *get_function, *details;
 } nvtx_extension;
 
 #endif
