@@ -123,8 +123,9 @@ SREEL_API const char *sreel_session_path(const sreel_session *session);
 SREEL_API void sreel_session_destroy(sreel_session *session);
 
 /**
- * Tells whether recording has met a failure, such as a folder that cannot be written. The library
- * never prints, so this is how a program that records through SREEL_FILE_PATH can learn of one.
+ * Tells whether recording has met a failure, such as a folder that cannot be written or a back end
+ * that cannot start. The library never prints, so this is how a program that records through
+ * SREEL_FILE_PATH can learn of one.
  */
 SREEL_API sreel_status sreel_recorder_status(sreel_error *error);
 

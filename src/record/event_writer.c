@@ -220,7 +220,7 @@ static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
 
 static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
 {
-    bool is_kept = sr_filter_keeps(event->site);
+    bool is_kept = sr_filter_keeps(event->site) || event->ignores_filter;
     if (is_kept && is_cue(thread, event))
         return write_cue(thread, event);
     sr_outcome outcome = is_kept ? put_if_in_window(thread, event) : 0;

@@ -10,7 +10,7 @@
 /** It is kept small, since a larger one is zeroed with an instruction that is slow to start. */
 typedef struct sr_event {
     sr_kind kind;
-    bool ignores_window;
+    bool ignores_window, ignores_filter;
     sr_outcome of_push; /* for SR_POP */
     sreel_site *site;   /* NULL for SR_END, SR_POP and SR_ADD_ARGS */
     uint64_t words[2];  /* as many as the kind has */

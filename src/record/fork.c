@@ -1,5 +1,6 @@
 #include "record/fork.h"
 
+#include "record/cuda/collector.h"
 #include "record/cues.h"
 #include "record/filter.h"
 #include "record/open_async.h"
@@ -20,6 +21,7 @@ void sr_in_forked_child(void)
     sr_cues_after_fork();
     sr_open_async_clear();
     sr_mirrors_after_fork();
+    sr_cuda_events_after_fork();
     uint32_t parents_generation = sr_recorder_after_fork();
     thread->was_forked_in_mid_event = in_mid_event;
     if (!in_mid_event) {

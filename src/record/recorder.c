@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "record/background.h"
+#include "record/cuda/collector.h"
 #include "record/cues.h"
 #include "record/filter.h"
 #include "record/mirrors.h"
@@ -42,6 +43,12 @@ static sreel_status report(int code, sreel_error *error)
 
 void sr_recorder_arm(const sr_config *config, const char *bad_setting)
 {
+    /* These load other people's libraries, which is not for doing under the lock. */
+    sr_notes notes = {0};
+    sreel_error left_out = {0};
+    sr_mirrors_start(config, &notes, &left_out);
+    sr_cuda_events_start(config, &notes, &left_out);
+
     pthread_mutex_lock(&recorder.lock);
     sr_window_disarm(); /* a recorder that failed was never disarmed */
     recorder.config = *config;
@@ -58,8 +65,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
     sr_open_async_clear();
-    recorder.left_out.status = SREEL_OK;
-    sr_mirrors_start(config, &recorder.facts.notes, &recorder.left_out);
+    recorder.facts.notes = notes;
+    recorder.left_out = left_out;
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }

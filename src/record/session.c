@@ -1,5 +1,6 @@
 /** Who owns the recorder, from the library's loading to the process's exit, and through forks. */
 #include "base/error.h"
+#include "record/cuda/collector.h"
 #include "record/event_writer.h"
 #include "record/fork.h"
 #include "record/thread.h"
@@ -79,6 +80,7 @@ static sreel_status stop(sreel_session *session, sreel_error *error)
     if (sessions.owner != session)
         return SREEL_OK;
     sessions.owner = NULL;
+    sr_cuda_events_stop();
     sr_write_last_pauses();
     return sr_recorder_disarm(error);
 }
@@ -135,11 +137,13 @@ sreel_status sreel_session_start(sreel_session *session, sreel_error *error)
 
 sreel_status sreel_session_flush(sreel_session *session, sreel_error *error)
 {
+    sr_cuda_events_collect();
     return exclusively(flush, session, error);
 }
 
 sreel_status sreel_session_stop(sreel_session *session, sreel_error *error)
 {
+    sr_cuda_events_collect();
     return exclusively(stop, session, error);
 }
 
@@ -150,7 +154,7 @@ const char *sreel_session_path(const sreel_session *session)
 
 void sreel_session_destroy(sreel_session *session)
 {
-    if (exclusively(stop, session, NULL) != SREEL_ERR_STATE)
+    if (sreel_session_stop(session, NULL) != SREEL_ERR_STATE)
         free(session);
 }
 

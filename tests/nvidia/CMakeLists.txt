@@ -6,6 +6,21 @@ if(TARGET nvtx_headers)
   target_link_libraries(nvtx-program PRIVATE nvtx_headers nvtx-library Threads::Threads)
   add_executable(nvtx-with-spanreel nvtx_with_spanreel.c)
   target_link_libraries(nvtx-with-spanreel PRIVATE nvtx_headers spanreel::spanreel)
+  add_library(nvtx-tool MODULE nvtx_tool.c)
+  target_link_libraries(nvtx-tool PRIVATE nvtx_headers)
+  set_target_properties(nvtx-tool PROPERTIES C_VISIBILITY_PRESET default)
+endif()
+
+if(CUDA_INCLUDE_DIR)
+  add_library(driver-stand-in SHARED driver_stand_in.c)
+  target_include_directories(driver-stand-in SYSTEM PUBLIC ${CUDA_INCLUDE_DIR})
+  target_include_directories(driver-stand-in PRIVATE ../../src ../../include)
+  target_link_libraries(driver-stand-in PUBLIC Threads::Threads)
+  set_target_properties(driver-stand-in PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
+  add_executable(cuda-events-program cuda_events_program.c)
+  target_link_libraries(cuda-events-program PRIVATE driver-stand-in spanreel::spanreel)
 endif()
 
 find_file(CUPTI_LIBRARY libcupti.so.13 HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)

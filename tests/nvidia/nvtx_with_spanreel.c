@@ -1,9 +1,10 @@
-/** Crosses a span with a range, and prints what a subscriber hears. */
+/** Crosses a span with a range, and prints what a subscriber hears; or, with `mix`, uses both. */
 #include <nvtx3/nvToolsExt.h>
 #include <spanreel/apitrace.h>
 #include <spanreel/spanreel.h>
 
 #include <stdio.h>
+#include <string.h>
 
 static void print(const sreel_api_record *record, sreel_api_phase phase,
                   uint64_t *slot, /* NOLINT(readability-non-const-parameter) */
@@ -16,8 +17,28 @@ static void print(const sreel_api_record *record, sreel_api_phase phase,
                (int)record->result);
 }
 
-int main(void)
+static void mix_every_kind(void)
 {
+    nvtxNameCategoryA(1, "named");
+    SREEL_SCOPE("span");
+    SREEL_INSTANT("instant");
+    SREEL_ASYNC_BEGIN("async", 1);
+    nvtxRangePushA("range");
+    nvtxRangeId_t id = nvtxRangeStartA("start");
+    nvtxMarkEx(&(nvtxEventAttributes_t){NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE, .category = 1,
+                                        .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                        .message.ascii = "mark"});
+    nvtxRangeEnd(id);
+    nvtxRangePop();
+    SREEL_ASYNC_END("async", 1);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "mix") == 0) {
+        mix_every_kind();
+        return 0;
+    }
     sreel_api_subscriber *subscriber;
     if (sreel_api_subscribe("nvtx", print, NULL, &subscriber, NULL) != SREEL_OK)
         return 1;

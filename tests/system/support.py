@@ -99,6 +99,17 @@ def needs_shared(path):
     return pytest.mark.skipif(not (SHARED / path).exists(), reason=f"needs ../shared/{path}")
 
 
+PERFETTO_SQL = SHARED / "tools/perfetto-sql"
+needs_perfetto = pytest.mark.skipif(
+    not PERFETTO_SQL.exists() or "PERFETTO_WEB_DIST" not in os.environ,
+    reason="needs Perfetto's trace processor: ../shared/tools/perfetto-sql and PERFETTO_WEB_DIST",
+)
+
+
+def perfetto(trace, sql):
+    return list(csv.reader(run(PERFETTO_SQL, trace, sql).stdout.splitlines()))[1:]
+
+
 def span(name, ts, dur, **fields):
     """One of Chrome's complete events."""
     return {"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur, **fields}

@@ -1,28 +1,16 @@
-import csv
 import gzip
-import os
 import resource
 import signal
 from pathlib import Path
 
 import pytest
-from support import SHARED, events, record, record_given, run, sreel, summary
-
-PERFETTO_SQL = SHARED / "tools/perfetto-sql"
-needs_perfetto = pytest.mark.skipif(
-    not PERFETTO_SQL.exists() or "PERFETTO_WEB_DIST" not in os.environ,
-    reason="needs Perfetto's trace processor: ../shared/tools/perfetto-sql and PERFETTO_WEB_DIST",
-)
+from support import events, needs_perfetto, perfetto, record, record_given, sreel, summary
 
 
 def record_variety():
     record_given(("a", 0, 100), ("b", 50, 100), ("c", 60, 1), ("d", 60, 100), ("empty", 200, 0))
     for scenario in [("everything",), ("event_record",), ("die", "exec", 300)]:
         record(*scenario, flags=["--append"])
-
-
-def perfetto(trace, sql):
-    return list(csv.reader(run(PERFETTO_SQL, trace, sql).stdout.splitlines()))[1:]
 
 
 def test_a_packed_file_holds_the_whole_recording():

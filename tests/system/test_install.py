@@ -100,7 +100,7 @@ def test_the_analysis_library(prefix):
 @pytest.mark.parametrize(
     "library, headers",
     [
-        ("spanreel", ["apitrace", "events", "session", *FOR_INJECTED_OBJECTS]),
+        ("spanreel", ["apitrace", "cuda", "events", "session", *FOR_INJECTED_OBJECTS]),
         ("spanreel-analysis", ["analysis", "ranges", "report"]),
     ],
 )
