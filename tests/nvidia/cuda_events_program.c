@@ -127,7 +127,9 @@ static void steps(void)
         SREEL_STEP_BEGIN("step");
         SREEL_CUDA_BEGIN(outer, "model", stream, "net");
         SREEL_CUDA_BEGIN(detail, "detail", stream, NULL, 0, 100);
+        stand_in_launch(stream, SECOND);
         time_work("layer", stream, MINUTE);
+        stand_in_launch(stream, SECOND);
         SREEL_CUDA_END(detail);
         SREEL_CUDA_END(outer);
         leapt_ns += 4 * MINUTE;

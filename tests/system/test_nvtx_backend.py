@@ -1,7 +1,19 @@
 """The NVTX back end, as heard by a tool that is made from NVIDIA's headers."""
 
 import pytest
-from support import BUILD, SCENARIO, counts, only, problems, record, rows, run, sreel, summary
+from support import (
+    BUILD,
+    SANITIZE,
+    SCENARIO,
+    counts,
+    only,
+    problems,
+    record,
+    rows,
+    run,
+    sreel,
+    summary,
+)
 
 TOOL = BUILD / "lib/libnvtx-tool.so"
 OUR_TOOL = BUILD / "lib/spanreel/libspanreel-nvtx.so"
@@ -103,6 +115,7 @@ def test_a_child_ends_only_its_own_spans():
     ]
 
 
+@pytest.mark.skipif(SANITIZE == "thread", reason="slow there, and it has one thread")
 def test_too_many_async_spans_stay_balanced():
     (calls,) = mirror("many_async", 65540)
     started = [call.split()[-1] for call in calls if call.startswith("start")]
