@@ -42,14 +42,19 @@ static inline uint64_t *put_short_text(uint64_t *at, uint32_t label, const char 
     return NULL;
 }
 
+static inline bool has_quick_room(const sr_thread *thread, size_t words)
+{
+    return atomic_load_explicit(&thread->chunk->used, memory_order_relaxed) + words <=
+           thread->quick_capacity;
+}
+
 /** False, with nothing published, in any unusual case. */
 static inline bool put_quickly(sr_thread *thread, const sreel_arg *args, size_t arg_count)
 {
-    uint64_t *at = sr_thread_cursor(thread);
-    size_t used = (size_t)(at - thread->chunk->words);
     if (thread->top == thread->floor ||
-        used + 1 + arg_count * (1 + SHORT_TEXT_WORDS) > thread->quick_capacity)
+        !has_quick_room(thread, 1 + arg_count * (1 + SHORT_TEXT_WORDS)))
         return false;
+    uint64_t *at = sr_thread_cursor(thread);
     /* A call fills about two cache lines, and its begin asks for only one. */
     sr_prefetch_to_write(at + PREFETCH_WORDS);
     sr_prefetch_to_write(at + PREFETCH_WORDS + 8);

@@ -124,7 +124,7 @@ CUresult cuCtxCreate(CUcontext *pctx, CUctxCreateParams *ctxCreateParams, unsign
     ENTER();
     CHECK(!ctxCreateParams && !flags);
     *pctx = stack[depth++] = &contexts[context_count];
-    **pctx = (struct CUctx_st){context_count++, dev, .default_stream = {*pctx, 7}};
+    **pctx = (struct CUctx_st){context_count++, dev, .default_stream = {*pctx, .id = 7}};
     return CUDA_SUCCESS;
 }
 

@@ -51,29 +51,29 @@ static bool forget_events(sr_cuda_pool *pool)
     return true;
 }
 
-static sreel_status find_place(sr_cuda_pool **pool, sreel_error *error)
+/** NULL if there is no room for one more. */
+static sr_cuda_pool *find_place(void)
 {
     uint32_t index = 0;
-    for (; (*pool = sr_cuda_pool_at(index)); index++)
-        if (!sr_cuda_pool_is_alive(*pool) && forget_events(*pool))
-            return SREEL_OK;
-    if (index == SR_CUDA_POOLS)
-        return sr_fail(error, SREEL_ERR_LIMIT, "cannot time CUDA work in over %d contexts at once",
-                       SR_CUDA_POOLS);
-    if (!(*pool = sr_pages_map(sizeof **pool)))
-        return sr_fail_memory(error);
-    (*pool)->index = index;
-    atomic_store(&pools[index], *pool);
-    return SREEL_OK;
+    sr_cuda_pool *pool;
+    for (; (pool = sr_cuda_pool_at(index)); index++)
+        if (!sr_cuda_pool_is_alive(pool) && forget_events(pool))
+            return pool;
+    if (index < SR_CUDA_POOLS && (pool = sr_pages_map(sizeof *pool))) {
+        pool->index = index;
+        atomic_store(&pools[index], pool);
+    }
+    return pool;
 }
 
 sreel_status sr_cuda_pool_create(sr_cu_context context, unsigned long long context_id,
                                  sr_cuda_pool **pool, sreel_error *error)
 {
-    sreel_status status = find_place(pool, error);
-    if (status != SREEL_OK)
-        return status;
-    sr_cuda_pool *self = *pool;
+    sr_cuda_pool *self = *pool = find_place();
+    if (!self)
+        return sr_fail(error, SREEL_ERR_LIMIT,
+                       "cannot time CUDA work: memory has run out, or over %d contexts are in use",
+                       SR_CUDA_POOLS);
     self->context = context;
     sr_cu_visit visit;
     sr_cu_result result = sr_cu_enter(context, &visit);
