@@ -88,10 +88,11 @@ static void pass_on(sr_thread *thread, uint8_t targets, sr_mirrored event)
 }
 
 /** 0 if the table of names is full. */
-static uint32_t id_of(sr_text name)
+static uint32_t id_of(const sr_thread *thread, sr_text name)
 {
     sr_label_body body = {.role = SREEL_ROLE_NONE};
-    return sr_define(&(sr_compound){SR_LABEL, &body, sizeof body, name, SR_TEXT("")}) %
+    return sr_thread_define(thread,
+                            &(sr_compound){SR_LABEL, &body, sizeof body, name, SR_TEXT("")}) %
            SR_MAX_DEFINITIONS;
 }
 
@@ -143,7 +144,8 @@ static void end_async(sr_thread *thread, const sr_mirrored_async *span)
 static void begin_async(sr_thread *thread, const sr_event *event)
 {
     sr_mirrored begin = named(SR_MIRRORED_ASYNC_BEGIN, event);
-    sr_mirrored_async span = {begin.id, .name_id = id_of(begin.name), .targets = targets_of(event)};
+    sr_mirrored_async span = {begin.id, .name_id = id_of(thread, begin.name),
+                              .targets = targets_of(event)};
     if (!span.targets || !span.name_id)
         return;
     span.range = send(thread, span.targets, &begin, 0);
@@ -157,7 +159,7 @@ static void begin_async(sr_thread *thread, const sr_event *event)
 static void find_and_end_async(sr_thread *thread, const sr_event *event)
 {
     sr_text name = named(SR_MIRRORED_ASYNC_END, event).name;
-    uint32_t name_id = name.size ? id_of(name) : 0;
+    uint32_t name_id = name.size ? id_of(thread, name) : 0;
     sr_mirrored_async span;
     if ((name_id || !name.size) && sr_mirrored_async_take(event->words[0], name_id, &span))
         end_async(thread, &span);
@@ -166,7 +168,7 @@ static void find_and_end_async(sr_thread *thread, const sr_event *event)
 static void sample(sr_thread *thread, sr_mirrored_kind kind, const sr_event *event)
 {
     sr_mirrored value = named(kind, event);
-    value.name_id = id_of(value.name);
+    value.name_id = id_of(thread, value.name);
     pass_on(thread, targets_of(event), value);
 }
 

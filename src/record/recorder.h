@@ -39,8 +39,12 @@ bool sr_recorder_has_files(void);
 void sr_recorder_rename(const char *process_name);
 void sr_recorder_note(const char *kind, const char *message, uint64_t lost_events);
 sreel_status sr_recorder_flush(sreel_error *error);
+sreel_status sr_recorder_snapshot(const char *path, sreel_error *error);
 sreel_status sr_recorder_disarm(sreel_error *error);
 sreel_status sr_recorder_status(sreel_error *error);
+
+/** Why a mirror, or the pool of CUDA events, could not start. Not for during an arming. */
+sreel_status sr_recorder_left_out(sreel_error *error);
 
 /** Counts events that a forked child could not record, in its parent's recording. */
 void sr_recorder_tally_in_parent(uint64_t events);

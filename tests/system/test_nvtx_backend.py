@@ -40,7 +40,7 @@ def nested(*names):
     return [f"push {name}" for name in names] + ["pop"] * len(names)
 
 
-@pytest.mark.parametrize("flags", [[], ["--file-backend", "0"]])
+@pytest.mark.parametrize("flags", [[], ["--file-backend", "0"], ["--on-full", "overwrite"]])
 def test_every_kind_of_event(flags):
     main, helper = mirror("everything", flags=flags)
     assert main == [
