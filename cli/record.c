@@ -265,6 +265,8 @@ static int run(cli_arguments program)
     setenv("SREEL_FILE_PATH", config.folder, true);
     if (config.live_dir[0])
         setenv("SREEL_LIVE_DIR", config.live_dir, true);
+    if (config.ftrace_path[0])
+        setenv("SREEL_FTRACE_PATH", config.ftrace_path, true);
     cli_inject(&config.trace);
     if (!config.numbers.file_backend)
         check_mirrors(&config);

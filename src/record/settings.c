@@ -304,5 +304,7 @@ sreel_status sr_config_resolve(sr_config *config, sreel_error *error)
         snprintf(config->folder, sizeof config->folder, "%.200s-%d.sreel",
                  program_invocation_short_name, getpid());
     sreel_status status = make_absolute(config->folder, error);
+    if (status == SREEL_OK)
+        status = make_absolute(config->ftrace_path, error);
     return status == SREEL_OK ? make_absolute(config->live_dir, error) : status;
 }

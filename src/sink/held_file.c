@@ -121,7 +121,7 @@ bool sr_held_file_is_gone(const sr_held_file *file)
     struct stat status;
     if (!file->open)
         return true;
-    if (is_still_ours(file))
+    if (sr_held_file_is_ours(file))
         return fstat(file->fd, &status) == 0 && status.st_nlink == 0;
     return stat(file->path, &status) != 0 && errno == ENOENT;
 }
