@@ -7,7 +7,7 @@ import pytest
 from support import BUILD, counts, only, problems, record, rows, run, sreel, summary
 
 PROGRAM = BUILD / "bin/cuda-events-program"
-OURS = {"sreel_cuda_begin", "paused"}
+OURS = {"sreel_cuda_begin", "capture paused"}
 WHOLE_POOL = 2 * 1024 + 2
 
 with_stand_in = pytest.mark.skipif(not PROGRAM.exists(), reason="needs scripts/fetch-nvidia")
