@@ -188,7 +188,7 @@ static void follow_folder(int folder, const char *path)
     struct stat status;
     if (fstat(folder, &status) != 0 || status.st_nlink > 0)
         return;
-    cli_say("warning: %s was removed during the run, with all that had been recorded in it", path);
+    cli_say("warning: %s was removed during the run, with all that had been written to it", path);
     int anew = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (anew >= 0) {
         dup3(anew, folder, O_CLOEXEC);

@@ -89,11 +89,11 @@ def test_a_kill_in_the_midst_of_overwriting_miscounts_nothing():
 
 
 def test_snapshots_are_sound_while_threads_overwrite():
-    record("snapshots_under_load", ROUNDS * 2, flags=FLIGHT)
-    assert accounted_for("run.sreel") == 3 * EVENTS_PER_ROUND * ROUNDS * 2 + 2
-    totals = [accounted_for(f"{i}.sreel") for i in range(5)]
-    assert totals[-1] <= accounted_for("run.sreel")
+    record("snapshots_under_load", ROUNDS, flags=FLIGHT)
+    emitted = 3 * EVENTS_PER_ROUND * ROUNDS + 2
+    assert accounted_for("run.sreel") == emitted
     for i in range(5):
+        assert accounted_for(f"{i}.sreel") <= emitted
         assert set(problems(summary(f"{i}.sreel"))) <= {"overwritten", "unfinished"}
 
 

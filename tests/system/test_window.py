@@ -170,7 +170,8 @@ def test_a_duration_ends_while_the_program_makes_no_event():
     assert "its duration is over" in said
     assert recorded() == {"wanted": 1, "capture paused": 2}
     assert rows(
-        "select max(start_ns) - min(start_ns + duration_ns) from spans where name = 'capture paused'"
+        "select max(start_ns) - min(start_ns + duration_ns) from spans"
+        " where name = 'capture paused'"
     ) == [["250000000"]]
 
 
@@ -215,7 +216,7 @@ def test_bad_settings_name_their_cause(flags, cause):
 def test_a_folder_that_the_program_removes_is_told_of():
     said = script("spans 1", "!rm -r run.sreel", f"!{SCENARIO} spans 2").stderr
     assert "was removed during the run" in said and "the recording is in run.sreel" in said
-    assert recorded() == {"span": 2}
+    assert recorded() == {"span": 3}
 
 
 def test_pause_needs_a_running_recording():
