@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "record/background.h"
+#include "record/cuda/collector.h"
 #include "record/cues.h"
 #include "record/filter.h"
+#include "record/mirrors.h"
 #include "record/open_async.h"
 #include "record/window.h"
 
@@ -25,6 +27,7 @@ static struct {
     sr_recording *_Atomic recording;
     int failure;             /* an errno: why the files could not be made, or completed */
     sreel_error undelivered; /* what the collector lacked at the stop */
+    sreel_error left_out;
 } recorder = {.lock = PTHREAD_MUTEX_INITIALIZER, .generation = SR_OFF};
 
 static void set_generation(uint32_t generation)
@@ -52,6 +55,12 @@ static sreel_status report_all(sr_recording *recording, sreel_error *error)
 
 void sr_recorder_arm(const sr_config *config, const char *bad_setting)
 {
+    /* These load other people's libraries, which is not for doing under the lock. */
+    sr_notes notes = {0};
+    sreel_error left_out = {0};
+    sr_mirrors_start(config, &notes, &left_out);
+    sr_cuda_events_start(config, &notes, &left_out);
+
     pthread_mutex_lock(&recorder.lock);
     sr_window_disarm(); /* a recorder that failed was never disarmed */
     recorder.config = *config;
@@ -70,6 +79,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
     sr_open_async_clear();
+    recorder.facts.notes = notes;
+    recorder.left_out = left_out;
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }
@@ -196,6 +207,7 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
     sr_listen(SR_RECORDING_LISTENER, NULL);
+    sr_mirrors_stop();
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
     if (recording) /* while the control file is still there to say that one is due */
@@ -231,6 +243,12 @@ sreel_status sr_recorder_status(sreel_error *error)
         status = report_refusals(recording->live.header, error);
     pthread_mutex_unlock(&recorder.lock);
     return status;
+}
+
+sreel_status sr_recorder_left_out(sreel_error *error)
+{
+    const sreel_error *reason = &recorder.left_out;
+    return reason->status ? sr_fail(error, reason->status, "%s", reason->message) : SREEL_OK;
 }
 
 void sr_recorder_tally_in_parent(uint64_t events)

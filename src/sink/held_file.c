@@ -47,7 +47,8 @@ int sr_above_standard_streams(int fd)
 
 static int open_path(sr_held_file *file, int flags)
 {
-    int fd = sr_above_standard_streams(open(file->path, O_RDWR | O_CLOEXEC | flags, 0666));
+    int mode = file->is_write_only ? O_WRONLY : O_RDWR;
+    int fd = sr_above_standard_streams(open(file->path, mode | O_CLOEXEC | flags, 0666));
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return errno;
@@ -59,7 +60,7 @@ static int open_path(sr_held_file *file, int flags)
     return 0;
 }
 
-static bool is_still_ours(const sr_held_file *file)
+bool sr_held_file_is_ours(const sr_held_file *file)
 {
     struct stat status;
     return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
@@ -103,13 +104,20 @@ int sr_held_file_create(sr_held_file *file, const char *folder, uint64_t identit
     return open_path(file, O_CREAT | O_EXCL);
 }
 
+int sr_held_file_open_to_write(sr_held_file *file, const char *path)
+{
+    *stpncpy(file->path, path, sizeof file->path - 1) = '\0';
+    file->is_write_only = true;
+    return open_path(file, 0);
+}
+
 int sr_held_file_prepare(sr_held_file *file, uint64_t size)
 {
     if (!file->open)
         return EBADF;
     if (!sr_may_grow_to(size))
         return EFBIG;
-    return is_still_ours(file) ? 0 : open_path(file, 0);
+    return sr_held_file_is_ours(file) ? 0 : open_path(file, 0);
 }
 
 bool sr_held_file_is_gone(const sr_held_file *file)
@@ -117,7 +125,7 @@ bool sr_held_file_is_gone(const sr_held_file *file)
     struct stat status;
     if (!file->open)
         return true;
-    if (is_still_ours(file))
+    if (sr_held_file_is_ours(file))
         return fstat(file->fd, &status) == 0 && status.st_nlink == 0;
     return stat(file->path, &status) != 0 && errno == ENOENT;
 }
@@ -143,7 +151,7 @@ int sr_held_file_append(sr_held_file *file, uint64_t *size, sr_text bytes)
 
 void sr_held_file_close(sr_held_file *file)
 {
-    if (file->open && is_still_ours(file))
+    if (file->open && sr_held_file_is_ours(file))
         close(file->fd);
     file->open = false;
 }
