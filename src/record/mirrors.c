@@ -40,7 +40,7 @@ static void introduce(sr_thread *thread)
 }
 
 /** Takes and returns the NVTX tool's id of an async span. */
-static uint64_t send(sr_thread *thread, uint8_t targets, sr_mirrored *event, uint64_t range)
+static uint64_t mirror(sr_thread *thread, uint8_t targets, sr_mirrored *event, uint64_t range)
 {
     sr_mirroring *self = &thread->mirroring;
     sr_shield shield = sr_shield_raise();
@@ -84,7 +84,7 @@ static sr_mirrored named(sr_mirrored_kind kind, const sr_event *event)
 
 static void pass_on(sr_thread *thread, uint8_t targets, sr_mirrored event)
 {
-    send(thread, targets, &event, 0);
+    mirror(thread, targets, &event, 0);
 }
 
 /** 0 if the table of names is full. */
@@ -138,7 +138,7 @@ static void end_span(sr_thread *thread)
 static void end_async(sr_thread *thread, const sr_mirrored_async *span)
 {
     sr_mirrored end = {SR_MIRRORED_ASYNC_END, .name = name_of(span->name_id), .id = span->id};
-    send(thread, span->targets, &end, span->range);
+    mirror(thread, span->targets, &end, span->range);
 }
 
 static void begin_async(sr_thread *thread, const sr_event *event)
@@ -148,7 +148,7 @@ static void begin_async(sr_thread *thread, const sr_event *event)
                               .targets = targets_of(event)};
     if (!span.targets || !span.name_id)
         return;
-    span.range = send(thread, span.targets, &begin, 0);
+    span.range = mirror(thread, span.targets, &begin, 0);
     if (!sr_mirrored_async_add(&span)) {
         end_async(thread, &span);
         tell_once(&has_told_of_async, "mirror-full",
