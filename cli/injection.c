@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define OBJECT_PREFIX "libspanreel-"
+#define RECORDER "libspanreel.so.0"
 /* LD_PRELOAD has no way to quote its separators, nor the start of the loader's own variables. */
 #define UNFIT_FOR_PRELOAD " :$"
 
@@ -82,7 +83,7 @@ static bool is_our_object(const char *file)
         if (strcmp(basename(file), name) == 0)
             return true;
     }
-    return false;
+    return strstr(file, "/../" RECORDER) != NULL; /* and not one that the user preloads */
 }
 
 /** Either half may be NULL. */
@@ -100,7 +101,7 @@ static void set_list(const char *variable, const char *first, const char *second
 static void remove_own_preloads(void)
 {
     const char *before = getenv("LD_PRELOAD");
-    char *list = before && strstr(before, OBJECT_PREFIX) ? strdup(before) : NULL;
+    char *list = before && strstr(before, "libspanreel") ? strdup(before) : NULL;
     if (!list)
         return;
     unsetenv("LD_PRELOAD");
@@ -134,10 +135,10 @@ static void load(const sr_domain *domain, const char *object)
         preload(object);
 }
 
-void cli_inject(const sr_choice *choice)
+void cli_inject(const sr_choice *choice, bool loads_recorder)
 {
     remove_own_preloads();
-    if (memcmp(choice, &(sr_choice){0}, sizeof *choice) == 0)
+    if (!loads_recorder && memcmp(choice, &(sr_choice){0}, sizeof *choice) == 0)
         return;
     path folder;
     if (!find_folder(&folder)) {
@@ -147,8 +148,11 @@ void cli_inject(const sr_choice *choice)
     }
     if (strpbrk(folder.text, UNFIT_FOR_PRELOAD) && !give_plain_name(&folder))
         return;
+    path object;
+    if (loads_recorder &&
+        snprintf(object.text, PATH_MAX, "%s/../" RECORDER, folder.text) < PATH_MAX)
+        preload(object.text);
     for (int i = 0; i < SR_DOMAIN_COUNT; i++) {
-        path object;
         if (choice->operations[i] && find_object(&folder, &sr_domains[i], &object))
             load(&sr_domains[i], object.text);
     }

@@ -4,8 +4,11 @@
 
 #include "domains/choice.h"
 
-/** Sets the variables that load the objects of the chosen domains. Says what it cannot load. */
-void cli_inject(const sr_choice *choice);
+/**
+ * Sets the variables that load the objects of the chosen domains, and perhaps libspanreel even
+ * without them. Says what it cannot load.
+ */
+void cli_inject(const sr_choice *choice, bool loads_recorder);
 
 /** Prints each domain with its operations. */
 void cli_list_domains(void);

@@ -6,6 +6,7 @@
 #include "format/live.h"
 #include "injection.h"
 #include "read/native/notes.h"
+#include "record/resources/plan.h"
 #include "record/settings.h"
 #include "terminal.h"
 #include "unseen.h"
@@ -156,7 +157,8 @@ static void say_notes(int folder, const listing *files)
     sr_interner_release(&kinds_said);
 }
 
-static void say_outcome(int folder, const char *path, const cli_window *window, const char *program)
+static void say_outcome(int folder, const char *path, const cli_window *window,
+                        const sr_config *config, const char *program)
 {
     listing files = list_recording(folder);
     say_notes(folder, &files);
@@ -171,6 +173,9 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
         cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
                 "event%s, or could not write there",
                 path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
+        if (sr_asks_for_resources(config))
+            cli_say(
+                "a process that makes no event is sampled only if it outlives --sample-interval");
         cli_say_why_unseen(program);
     } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
@@ -218,7 +223,7 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
             unlinkat(folder, old.items[i]->d_name, 0);
         status = cli_child_wait(&child);
         follow_folder(folder, path);
-        say_outcome(folder, path, &window, program[0]);
+        say_outcome(folder, path, &window, config, program[0]);
     }
     cli_window_end(&window);
     release(&old);
@@ -248,7 +253,7 @@ static int run(cli_arguments program)
         return CLI_CANNOT_RECORD;
     }
     setenv("SREEL_FILE_PATH", config.folder, true);
-    cli_inject(&config.trace);
+    cli_inject(&config.trace, sr_asks_for_resources(&config));
 
     bool existed = access(path, F_OK) == 0;
     int folder = open_folder(path);

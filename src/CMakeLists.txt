@@ -26,7 +26,7 @@ add_folder(base Threads::Threads)
 add_folder(format sr_base ${ZSTD_LIBRARY})
 add_folder(sink sr_format)
 add_folder(domains sr_base)
-add_folder(record sr_sink sr_domains)
+add_folder(record sr_sink sr_domains ${CMAKE_DL_LIBS})
 add_folder(apitrace sr_record)
 
 # Descriptors make thread-local access nearly free, and unlike initial-exec they survive dlopen.

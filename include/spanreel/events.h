@@ -24,6 +24,9 @@ extern "C" {
 
 #define SREEL_DEFAULT_LEVEL 30
 
+/** Named "startup". With `mem_trace` or `disk_io_stats`, its spans carry what they used. */
+#define SREEL_CHANNEL_STARTUP 7
+
 /**
  * What an event is called, and how it is filtered. The library looks the text up once and keeps
  * the answer in `cache`, so a site that is kept is faster than a new one, and must not be changed.

@@ -1,5 +1,6 @@
 #include "record/background.h"
 
+#include "record/resources/sampler.h"
 #include "record/window.h"
 
 #include <signal.h>
@@ -9,8 +10,7 @@
 /* Polling spares recording threads the system call of a wake-up. */
 enum { BUSY_POLL_MS = 1, IDLE_POLL_MS = 128 };
 
-/** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
-static bool is_last_thread(void)
+bool sr_is_last_thread(void)
 {
     enum { STATE_FIELD = 3, THREAD_COUNT_FIELD = 20 }; /* see proc(5) */
     char status[512];
@@ -27,6 +27,7 @@ static void *run(void *argument)
 {
     sr_recording *recording = argument;
     prctl(PR_SET_NAME, "spanreel");
+    sr_sampler *sampler = sr_sampler_create();
     unsigned poll_ms = BUSY_POLL_MS;
     for (unsigned idle_polls = 0;;) {
         uint32_t rung = atomic_load(&recording->background_bell);
@@ -38,10 +39,12 @@ static void *run(void *argument)
             poll_ms = BUSY_POLL_MS;
         else if (poll_ms < IDLE_POLL_MS)
             poll_ms *= 2;
-        else if (idle_polls++ % 8 == 0 && is_last_thread())
+        else if (idle_polls++ % 8 == 0 && sr_is_last_thread())
             break;
-        sr_bell_wait(&recording->background_bell, rung, sr_window_keep_time(poll_ms));
+        unsigned sleep_ms = sr_sampler_keep_time(sampler, sr_window_keep_time(poll_ms));
+        sr_bell_wait(&recording->background_bell, rung, sleep_ms);
     }
+    sr_sampler_destroy(sampler);
     sr_recording_release(recording);
     return NULL;
 }
@@ -67,7 +70,7 @@ bool sr_background_start(sr_recording *recording)
 }
 
 /** A handler runs with its own signal blocked, though it may have been removed since it began. */
-static bool may_be_in_signal_handler(void)
+bool sr_may_be_in_signal_handler(void)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_SETMASK, NULL, &blocked);
@@ -88,5 +91,5 @@ static bool may_be_in_signal_handler(void)
 bool sr_background_start_if_safe(sr_recording *recording)
 {
     return atomic_load(&recording->has_background) ||
-           (!may_be_in_signal_handler() && sr_background_start(recording));
+           (!sr_may_be_in_signal_handler() && sr_background_start(recording));
 }

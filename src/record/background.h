@@ -10,4 +10,10 @@ bool sr_background_start(sr_recording *recording);
 /** The same, but not from what may be a signal handler: creating a thread calls malloc. */
 bool sr_background_start_if_safe(sr_recording *recording);
 
+/** If so, no thread may be created. */
+bool sr_may_be_in_signal_handler(void);
+
+/** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
+bool sr_is_last_thread(void);
+
 #endif

@@ -3,6 +3,8 @@
 #include "record/filter.h"
 #include "record/fork.h"
 #include "record/open_async.h"
+#include "record/resources/measured_spans.h"
+#include "record/resources/plan.h"
 #include "record/thread.h"
 #include "record/window.h"
 
@@ -49,7 +51,8 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
     uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
-    if (!sr_is_cue(site)) /* whose begin must never take the quick path */
+    if (!sr_is_cue(site) &&
+        !sr_is_measured_site(site)) /* whose begin must never take the quick path */
         __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }
@@ -100,9 +103,11 @@ static uint64_t *put_arg(sr_thread *thread, uint64_t *at, const uint64_t *end, c
 }
 
 /** Reads the clock, and writes the event's head with the ticks since the one before. */
-static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, uint32_t label)
+static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, const sr_event *event,
+                                uint32_t label)
 {
-    uint64_t now = sr_read_ticks(atomic_load(&thread->recording)->uses_counter);
+    uint64_t now =
+        event->ticks ? event->ticks : sr_read_ticks(atomic_load(&thread->recording)->uses_counter);
     /* After a move to another core the counter can be a little behind; a thread's time is not. */
     uint64_t elapsed = now > thread->last_ticks ? now - thread->last_ticks : 0;
     thread->last_ticks += elapsed;
@@ -111,7 +116,7 @@ static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, u
         *at++ = now;
         elapsed = 0;
     }
-    *at++ = sr_head(kind, label, elapsed);
+    *at++ = sr_head(event->kind, label, elapsed);
     return at;
 }
 
@@ -128,15 +133,15 @@ static bool put_event(sr_thread *thread, const sr_event *event)
     if (event->kind == SR_ADD_ARGS || event->kind == SR_SPAN)
         *at++ = sr_head(event->kind, label, 0);
     else
-        at = put_timed_head(thread, at, event->kind, label);
+        at = put_timed_head(thread, at, event, label);
     for (size_t i = 0; i < sr_record_words(event->kind) - 1; i++)
         *at++ = event->words[i];
     if (event->kind == SR_SPAN) {
         *at++ = sr_head(SR_AT, 0, 0);
         *at++ = (uint64_t)event->start_ns;
-        if (event->track)
-            *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     }
+    if (event->kind != SR_PUSH && event->track)
+        *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     if (event->kind == SR_PUSH && event->domain)
         *at++ = sr_head(SR_IN_DOMAIN, label_of(thread, event->domain), 0);
     for (size_t i = 0; i < event->arg_count; i++)
@@ -159,7 +164,8 @@ static unsigned events_lost_with(const sr_event *event)
 static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
 {
     bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
-    if (!too_deep && put_event(thread, event))
+    if (!too_deep &&
+        (sr_planned() ? sr_put_measuring(thread, event, put_event) : put_event(thread, event)))
         return true;
     sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
                     events_lost_with(event));
@@ -219,7 +225,7 @@ static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
 
 static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
 {
-    bool is_kept = sr_filter_keeps(event->site);
+    bool is_kept = sr_filter_keeps(event->site) || event->ignores_filter;
     if (is_kept && is_cue(thread, event))
         return write_cue(thread, event);
     sr_outcome outcome = is_kept ? put_if_in_window(thread, event) : 0;

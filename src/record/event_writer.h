@@ -11,16 +11,20 @@
 typedef struct sr_event {
     sr_kind kind;
     bool ignores_window;
+    bool ignores_filter;
     sr_outcome of_push; /* for SR_POP */
     sreel_site *site;   /* NULL for SR_END, SR_POP and SR_ADD_ARGS */
     uint64_t words[2];  /* as many as the kind has */
     const sreel_arg *args;
     size_t arg_count;
     union {
-        sreel_track *track; /* for SR_SPAN */
+        sreel_track *track; /* for SR_SPAN and SR_INSTANT */
         sreel_site *domain; /* for SR_PUSH */
     };
-    int64_t start_ns; /* for SR_SPAN */
+    union {
+        int64_t start_ns; /* for SR_SPAN */
+        uint64_t ticks;   /* for the rest, if the clock was read before; or 0 */
+    };
 } sr_event;
 
 sr_outcome sr_write_event(const sr_event *event);

@@ -23,7 +23,17 @@ static struct {
 const char *sr_channel_name(unsigned channel)
 {
     channel %= SR_CHANNELS;
-    return atomic_load(&filter.is_named[channel]) ? filter.names[channel] : "";
+    if (atomic_load(&filter.is_named[channel]))
+        return filter.names[channel];
+    return channel == SREEL_CHANNEL_STARTUP ? "startup" : "";
+}
+
+bool sr_filter_keeps_any(void)
+{
+    for (unsigned channel = 0; channel < SR_CHANNELS; channel++)
+        if (sr_filter_keeps(&(sreel_site){.channel = (uint8_t)channel, .level = 1}))
+            return true;
+    return false;
 }
 
 /** The channels that the mask asks for by name. Copies a name that none has to `unknown`. */

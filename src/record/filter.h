@@ -13,9 +13,12 @@ static inline bool sr_filter_keeps(const sreel_site *site)
     return site->level < __atomic_load_n(&sreel_level_limits_[site->channel], __ATOMIC_RELAXED);
 }
 
+/** False if recording is not enabled, or no channel or level is kept. */
+bool sr_filter_keeps_any(void);
+
 void sr_filter_reset(const sr_config *config);
 
-/** "" if it has none. */
+/** "" if it has none. The start-up channel has one until it is given another. */
 const char *sr_channel_name(unsigned channel);
 
 /** Finds a name in the mask that no channel has. */

@@ -3,6 +3,7 @@
 #include "record/cues.h"
 #include "record/filter.h"
 #include "record/open_async.h"
+#include "record/resources/usage.h"
 #include "record/thread.h"
 #include "record/window.h"
 
@@ -18,6 +19,7 @@ void sr_in_forked_child(void)
     sr_definitions_after_fork();
     sr_window_after_fork();
     sr_cues_after_fork();
+    sr_usage_after_fork();
     sr_open_async_clear();
     uint32_t parents_generation = sr_recorder_after_fork();
     thread->was_forked_in_mid_event = in_mid_event;

@@ -5,6 +5,8 @@
 #include "record/cues.h"
 #include "record/filter.h"
 #include "record/open_async.h"
+#include "record/resources/plan.h"
+#include "record/resources/usage.h"
 #include "record/window.h"
 
 #include <stdio.h>
@@ -55,6 +57,7 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_listen(SR_RECORDING_LISTENER, &config->trace);
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
+    sr_plan_resources(config);
     sr_open_async_clear();
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
@@ -70,8 +73,10 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
             /* A handler that forked halfway would leave two processes making the same files. */
             sigset_t before;
             sr_block_signals(&before);
+            sr_own_work work = sr_own_work_begin(true);
             recorder.failure =
                 sr_recording_open(&recorder.config, &recorder.facts, recorder.clock, &recording);
+            sr_own_work_end(work, NULL);
             atomic_store(&recorder.recording, recording);
             sr_restore_signals(&before);
         }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "record/background.h"
+#include "record/resources/sampler.h"
 
 #include <errno.h>
 #include <sys/random.h>
@@ -69,7 +70,7 @@ sr_slot *sr_recording_take_chunk(sr_recording *recording, size_t size, uint64_t 
         if (!wait_start)
             wait_start = sr_read_ns(CLOCK_MONOTONIC);
         unsigned slice = SR_MIN(recording->max_wait_ms, WAIT_SLICE_MS);
-        if (!atomic_load(&recording->has_background))
+        if (!atomic_load(&recording->has_background) || sr_is_sampling_thread())
             sr_drain_sealed(drain);
         waited_ms = sr_bell_wait(&drain->progress, progress, slice) ? 0 : waited_ms + slice;
         if (waited_ms >= recording->max_wait_ms)

@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "record/event_writer.h"
 #include "record/fork.h"
+#include "record/resources/late_start.h"
+#include "record/resources/sampler.h"
+#include "record/resources/usage.h"
 #include "record/thread.h"
 
 #include <stdlib.h>
@@ -33,7 +36,9 @@ static sreel_status exclusively(session_action *action, sreel_session *session, 
     sr_shield shield = sr_shield_raise();
     sr_guard_take(thread);
     pthread_mutex_lock(&sessions.lock);
+    sr_own_work work = sr_own_work_begin(true);
     sreel_status status = action(session, error);
+    sr_own_work_end(work, NULL);
     pthread_mutex_unlock(&sessions.lock);
     uint32_t generation = sr_generation();
     if (thread->generation != generation)
@@ -62,6 +67,7 @@ static sreel_status start(sreel_session *session, sreel_error *error)
     sreel_status status = sr_recorder_open(error);
     if (status == SREEL_OK)
         sessions.owner = session;
+    sr_sample_even_if_silent();
     return status;
 }
 
@@ -79,6 +85,7 @@ static sreel_status stop(sreel_session *session, sreel_error *error)
     if (sessions.owner != session)
         return SREEL_OK;
     sessions.owner = NULL;
+    sr_await_last_sample();
     sr_write_last_pauses();
     return sr_recorder_disarm(error);
 }
@@ -173,6 +180,7 @@ static void arm_from_environment(void)
     if (config->folder[0] && sr_config_resolve(config, &sessions.bad_variable) == SREEL_OK) {
         sr_recorder_arm(config, sessions.bad_variable.message);
         sessions.owner = &sessions.from_environment;
+        sr_sample_even_if_silent();
     }
 }
 

@@ -116,6 +116,9 @@ static sreel_status set_time(sr_config *config, const sr_setting *setting, const
     if (!(seconds >= 0 && seconds <= LONGEST_TIME_S))
         return sr_fail(error, SREEL_ERR_ARGUMENT, "%s must be from 0 to %d seconds, not %g",
                        spelling, LONGEST_TIME_S, seconds);
+    if (seconds < setting->least / 1e3)
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "%s must be at least %" PRIu32 "ms", spelling,
+                       setting->least);
     memcpy((char *)&config->numbers + setting->field, &seconds, sizeof seconds);
     return SREEL_OK;
 }

@@ -53,7 +53,7 @@ typedef struct sr_setting {
     sr_setting_type type;
     size_t field;         /* the offset in sreel_settings */
     size_t text;          /* the offset in sr_config of its text */
-    uint32_t least, most; /* of a number, or of a text's size */
+    uint32_t least, most; /* of a number or a text's size; a time's least is in ms */
     /** For a text that has a grammar. It is not given an empty one. */
     sreel_status (*check)(const char *spelling, const char *text, sreel_error *error);
 } sr_setting;

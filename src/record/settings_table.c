@@ -65,7 +65,7 @@ const sr_setting sr_settings[] = {
     {FIELD(mem_trace), SWITCH, .help = "sample memory, and measure it around start-up spans"},
     {FIELD(full_mem_usage), SWITCH, .help = "the same, and measure around every span"},
     {FIELD(disk_io_stats), SWITCH, .help = "sample I/O, and measure it around start-up spans"},
-    {FIELD(sample_interval), .type = SR_SETTING_TIME, .value_name = "TIME",
+    {FIELD(sample_interval), .type = SR_SETTING_TIME, .least = 1, .value_name = "TIME",
      .default_value = "100ms", .help = "the time between those samples"},
 
     {FIELD(snapshot_when), .type = SR_SETTING_TEXT, TEXT(snapshot_when), .value_name = "NAME>TIME",

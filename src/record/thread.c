@@ -1,6 +1,8 @@
 #include "record/thread.h"
 
 #include "record/fork.h"
+#include "record/resources/measured_spans.h"
+#include "record/resources/usage.h"
 
 #include <spanreel/events.h>
 
@@ -120,7 +122,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     thread->was_forked_in_mid_event = false;
     thread->top = thread->floor = thread->stack;
     thread->open_cue = (sr_open_cue){0};
-    thread->skipped = thread->refusals = 0;
+    thread->skipped = thread->refusals = thread->measured_count = 0;
     thread->id = thread->last_ticks = 0;
 }
 
@@ -171,6 +173,7 @@ bool sr_thread_change_chunk(sr_thread *thread)
         return false;
 
     sr_shield shield = sr_shield_raise();
+    sr_own_work work = sr_own_work_begin(recording->on_full == SREEL_ON_FULL_WAIT);
     size_t size = next_chunk_size(thread);
     seal_chunk(thread);
     int64_t stalled_ns = 0;
@@ -179,6 +182,7 @@ bool sr_thread_change_chunk(sr_thread *thread)
                                        : NULL;
     if (slot)
         begin_chunk(thread, slot, stalled_ns);
+    sr_own_work_end(work, slot ? slot->chunk : NULL);
     thread->refusals = slot ? 0 : 1;
     thread->refused_at = progress;
     sr_shield_lower(shield);
@@ -225,6 +229,7 @@ static void on_thread_exit(void *argument)
         record_name(thread);
     sr_thread_end_cue(thread);
     detach(thread);
+    sr_release_measured_spans(thread);
     sr_pages_unmap(thread->stack, STACK_SIZE);
     thread->top = thread->floor = thread->stack = thread->stack_end = NULL;
     sr_thread_tally_interrupting(thread);

@@ -37,6 +37,8 @@ typedef struct sr_thread {
 
     sr_open_span *stack;
     sr_open_cue open_cue;
+    struct sr_measured_span *measured; /* those that are open; see resources/measured_spans.h */
+    uint32_t measured_count;
     sr_slot *slot;
     sr_recording *_Atomic recording;
     uint32_t generation; /* `state` while the guard is taken */
@@ -95,7 +97,7 @@ static inline bool sr_thread_has_room(const sr_thread *thread, size_t words)
 static inline void sr_thread_allow_quick_path(sr_thread *thread, bool is_allowed)
 {
     bool is_possible =
-        thread->slot && thread->recording->uses_counter &&
+        thread->slot && thread->recording->uses_counter && !thread->measured_count &&
         (!sr_window_has_duration() || atomic_load(&thread->recording->has_background));
     thread->quick_capacity = is_allowed && is_possible ? thread->capacity : 0;
 }

@@ -32,3 +32,13 @@ if(TARGET nvtx_headers AND TARGET cupti_headers AND CUPTI_LIBRARY)
   add_executable(cuda-without-cupti cuda_without_cupti.c)
   target_link_libraries(cuda-without-cupti PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+find_path(NVML_INCLUDE_DIR nvml.h HINTS ${CUDA_INCLUDE_DIR})
+if(NVML_INCLUDE_DIR)
+  add_library(nvml-stand-in SHARED nvml_stand_in.c)
+  target_include_directories(nvml-stand-in SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+  target_compile_definitions(nvml-stand-in PRIVATE NVML_NO_UNVERSIONED_FUNC_DEFS)
+  set_target_properties(nvml-stand-in PROPERTIES
+    OUTPUT_NAME nvidia-ml SOVERSION 1 C_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
+endif()

@@ -1,20 +1,15 @@
 #include "analyze/rules/rules.h"
 
-/* input-starved and trust read the findings of those before them. */
+/* input-starved, disk-wait, outliers and trust read the findings of those before them. */
 const sreel_rule *const sr_rules[] = {
-    &sr_slow_stage_rule,
-    &sr_input_starved_rule,
-    &sr_sync_stall_rule,
-    &sr_host_bound_rule,
-    &sr_exposed_copies_rule,
-    &sr_straggler_rule,
-    &sr_exposed_communication_rule,
-    &sr_cpu_fallback_rule,
-    &sr_dominant_node_rule,
-    &sr_kernel_bound_rule,
-    &sr_outliers_rule,
-    &sr_trust_rule,
-    NULL,
+    &sr_slow_stage_rule,   &sr_input_starved_rule,
+    &sr_disk_wait_rule,    &sr_sync_stall_rule,
+    &sr_host_bound_rule,   &sr_exposed_copies_rule,
+    &sr_straggler_rule,    &sr_exposed_communication_rule,
+    &sr_cpu_fallback_rule, &sr_dominant_node_rule,
+    &sr_kernel_bound_rule, &sr_throttling_rule,
+    &sr_outliers_rule,     &sr_memory_growth_rule,
+    &sr_trust_rule,        NULL,
 };
 
 double sr_gain(double share)

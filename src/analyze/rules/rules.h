@@ -17,7 +17,7 @@ extern const sreel_rule *const sr_rules[];
 extern const sreel_rule sr_slow_stage_rule, sr_input_starved_rule, sr_sync_stall_rule,
     sr_host_bound_rule, sr_exposed_copies_rule, sr_straggler_rule, sr_exposed_communication_rule,
     sr_cpu_fallback_rule, sr_dominant_node_rule, sr_kernel_bound_rule, sr_outliers_rule,
-    sr_trust_rule;
+    sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_rule, sr_trust_rule;
 
 #define SR_RULE(id, apply)                                                                         \
     {                                                                                              \
