@@ -44,12 +44,15 @@ SR_PRINTF(1, 2) static sr_figure figure_of(const char *format, ...)
 static sr_text read_evidence(const sreel_evidence *evidence, sr_figure *value)
 {
     sr_text name = sr_text_of(evidence->name);
+    bool is_amount = evidence->value >= 0 && evidence->value < 9e18;
     *value = figure_of("%.12g", evidence->value);
     if (sr_text_ends_with(name, SR_TEXT("_share"))) {
         *value = sr_percent(evidence->value);
         name.size -= strlen("_share");
-    } else if (sr_text_ends_with(name, SR_TEXT("_ns")) && evidence->value >= 0 &&
-               evidence->value < 9e18) {
+    } else if (sr_text_ends_with(name, SR_TEXT("_bytes")) && is_amount) {
+        *value = sr_size((uint64_t)evidence->value);
+        name.size -= strlen("_bytes");
+    } else if (sr_text_ends_with(name, SR_TEXT("_ns")) && is_amount) {
         *value = sr_duration((int64_t)evidence->value);
         name.size -= strlen("_ns");
     }
@@ -232,6 +235,22 @@ static sr_text rank_row(void *context, size_t index, sr_figure *cells)
                              : row_name(self, "process %" PRId64, rank->pid);
 }
 
+static sr_text peaks_row(void *context, size_t index, sr_figure *cells)
+{
+    page *self = context;
+    const sr_process_peaks *peaks = &self->figures->peaks.items[index];
+    for (size_t kind = 0; kind < SR_PEAK_KINDS; kind++) {
+        bool is_time = sr_text_ends_with(sr_text_of(sr_peak_counters[kind]), SR_TEXT("_ns"));
+        int64_t peak = peaks->of[kind];
+        cells[kind] = peak < 0  ? figure_of("-")
+                      : is_time ? sr_duration(peak)
+                                : sr_size((uint64_t)peak);
+    }
+    const sr_process *process = &self->trace->processes.items[peaks->process];
+    return row_name(self, "%" PRId64 " %s", process->pid,
+                    sr_string_text(self->trace, process->name).data);
+}
+
 static sr_text open_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
@@ -291,6 +310,10 @@ static void print_figures(page *self, const sr_figures *figures)
     if (figures->ranks.matches > 0)
         print_rows(self, HEADINGS("collectives", "matched", "late to", "late by", "rank"),
                    figures->ranks.all.count, MOST_ROWS, rank_row);
+    print_rows(self,
+               HEADINGS("resident", "proportional", "device", "read", "written", "I/O wait",
+                        "run queue", "throttled", "process"),
+               figures->peaks.count, MOST_ROWS, peaks_row);
     print_rows(self, HEADINGS("pid", "for", "still open when the trace ended"),
                figures->open_at_end.count, MOST_STAGES, open_row);
 }

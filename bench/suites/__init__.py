@@ -11,6 +11,7 @@ from bench.suites import (
     nvtx,
     prediction,
     report,
+    resources,
     size,
     span,
     start,
@@ -22,6 +23,7 @@ from bench.workspace import Workspace
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "resources": resources.measure,
     "nvtx": nvtx.measure,
     "interposed": interposed.measure,
     "ffmpeg": ffmpeg.measure,

@@ -29,7 +29,7 @@ SREEL_API const sreel_trace *sreel_report_trace(const sreel_report *report);
 /** One sentence: what limits the run, what can be gained, and what to try. */
 SREEL_API const char *sreel_report_verdict(const sreel_report *report);
 
-/** A name that ends in _ns is a time, and one that ends in _share is from 0 to 1. */
+/** A name that ends in _ns is a time, in _bytes a size, and in _share from 0 to 1. */
 typedef struct sreel_evidence {
     const char *name;
     double value;

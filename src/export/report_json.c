@@ -259,6 +259,22 @@ static void put_ranks(writer *self, const sr_ranks *ranks)
     }
 }
 
+static void put_peaks(writer *self, const sr_peaks *all)
+{
+    EACH_OBJECT (self, "resources", peaks, all) {
+        const sr_process *process = &self->trace->processes.items[peaks->process];
+        put_text(self, "name", sr_string_text(self->trace, process->name));
+        put_int(self, "pid", process->pid);
+        for (size_t kind = 0; kind < SR_PEAK_KINDS; kind++) {
+            const char *key = sr_peak_counters[kind] + strlen("sreel.");
+            if (peaks->of[kind] < 0)
+                put_null(self, key);
+            else
+                put_int(self, key, peaks->of[kind]);
+        }
+    }
+}
+
 void sr_put_report_json(sr_output *out, const sreel_report *report)
 {
     const sreel_trace *trace = report->scene.trace;
@@ -273,6 +289,7 @@ void sr_put_report_json(sr_output *out, const sreel_report *report)
     put_pipeline(&self, &report->figures);
     put_graph(&self, &report->figures.graph);
     put_ranks(&self, &report->figures.ranks);
+    put_peaks(&self, &report->figures.peaks);
     EACH_OBJECT (&self, "open_at_end", open, &report->figures.open_at_end) {
         char title[SR_MAX_TITLE];
         sr_track_title(trace, &trace->tracks.items[open->track], title);

@@ -32,17 +32,26 @@ def leak(i):
     return 100 + 2 * i
 
 
+def test_each_process_has_its_peaks_and_totals():
+    small = samples("resident_bytes", [MB, 3 * MB, 2 * MB]) + samples("run_queue_ns", [0, 5000])
+    path = write_json(trace(small, samples("resident_bytes", [9 * MB], pid=2)))
+    first, second = report(path)["resources"]
+    assert (first["pid"], first["resident_bytes"], first["run_queue_ns"]) == (2, 9 * MB, None)
+    assert (second["pid"], second["resident_bytes"], second["run_queue_ns"]) == (1, 3 * MB, 5000)
+    assert "3.00 MB - - - - - 5.00 us - 1" in " ".join(sreel("report", path).stdout.split())
+
+
 def test_memory_that_grows_is_told_with_its_rate():
     found = finding(report_of(trace(steps(), memory(leak))), "memory-growth")
     assert found["subject"] == "memory"
     assert "grows by 2.00 MB a step, from 100 MB to 200 MB" in found["message"]
-    assert found["evidence"]["bytes_per_step"] == 2 * MB
+    assert found["evidence"]["per_step_bytes"] == 2 * MB
     assert found["max_speedup"] is None
 
 
 def test_peaks_do_not_hide_growth():
     result = report_of(trace(steps(), memory(lambda i: leak(i) + (900 if i % 5 == 3 else 0))))
-    assert finding(result, "memory-growth")["evidence"]["bytes_per_step"] == 2 * MB
+    assert finding(result, "memory-growth")["evidence"]["per_step_bytes"] == 2 * MB
 
 
 HEALTHY_MEMORY = {

@@ -38,6 +38,7 @@ void sr_find_figures(sr_scene *scene, sr_figures *figures)
     figures->items = sr_find_items(scene);
     sr_reduce_ranks(scene, figures->steps.steady_from_ns, &figures->ranks);
     sr_scene_check(scene, sr_match_collectives(&figures->ranks));
+    sr_find_peaks(scene, &figures->peaks);
     sr_find_disk_waits(scene, figures->steps.steady_from_ns, &figures->disk_waits);
     find_open_at_end(scene, figures);
 }
@@ -50,6 +51,7 @@ void sr_figures_release(const sr_scene *scene, sr_figures *figures)
     sr_pipeline_release(&figures->pipeline);
     free(figures->queues.items);
     sr_ranks_release(&figures->ranks);
+    free(figures->peaks.items);
     free(figures->disk_waits.items);
     free(figures->open_at_end.items);
 }

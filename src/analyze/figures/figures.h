@@ -17,6 +17,7 @@ typedef struct sr_figures {
     sr_queues queues;
     sr_items items;
     sr_ranks ranks;
+    sr_peaks peaks;
     sr_disk_waits disk_waits;
     sr_span_refs open_at_end; /* the innermost unfinished span of each thread that has one */
 } sr_figures;

@@ -78,7 +78,7 @@ static void tell(sreel_report *report, const growth *worst, size_t processes, bo
                       ? "Look for buffers or tensors that are kept from each step."
                       : "Look for what is kept each time, such as a list or a cache with no "
                         "bound; --full-mem-usage shows in which spans.",
-        SR_EVIDENCE({"bytes_per_step", (double)step_bytes}, {"growth_bytes", (double)worst->bytes},
+        SR_EVIDENCE({"per_step_bytes", (double)step_bytes}, {"growth_bytes", (double)worst->bytes},
                     {"steps", (double)trend->steps}, {"processes", (double)processes}));
 }
 
