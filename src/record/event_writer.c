@@ -164,12 +164,17 @@ static unsigned events_lost_with(const sr_event *event)
 static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
 {
     bool too_deep = opens_span(event) && thread->stack && thread->top == thread->stack_end;
-    if (!too_deep &&
-        (sr_planned() ? sr_put_measuring(thread, event, put_event) : put_event(thread, event)))
+    if (!too_deep && put_event(thread, event))
         return true;
     sr_thread_tally(thread, too_deep ? SR_TALLY_LOST_TOO_DEEP : SR_TALLY_LOST_NO_ROOM,
                     events_lost_with(event));
     return false;
+}
+
+static bool put_and_measure(sr_thread *thread, const sr_event *event)
+{
+    return SR_UNLIKELY(sr_planned()) ? sr_put_measuring(thread, event, put_or_count_as_lost)
+                                     : put_or_count_as_lost(thread, event);
 }
 
 static void put_pauses(sr_thread *thread, bool is_the_end)
@@ -202,7 +207,7 @@ static bool is_in_window(sr_thread *thread, const sr_event *event)
 static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
     bool is_wanted = event->ignores_window || is_in_window(thread, event);
-    return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
+    return is_wanted && put_and_measure(thread, event) ? SR_RECORDED : 0;
 }
 
 static bool is_cue(const sr_thread *thread, const sr_event *event)
@@ -236,7 +241,7 @@ static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
 static void end_as_begun(sr_thread *thread, const sr_event *event, sr_outcome of_begin)
 {
     if (of_begin & SR_RECORDED)
-        put_or_count_as_lost(thread, event);
+        put_and_measure(thread, event);
     if (of_begin & SR_HOLDS_WINDOW)
         sr_cue_end();
 }
@@ -271,7 +276,7 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
     } else {
-        put_or_count_as_lost(thread, event);
+        put_and_measure(thread, event);
         if (is_end)
             thread->skipped = (--thread->top)->skipped;
     }

@@ -91,8 +91,8 @@ static SR_NOINLINE bool put_end(sr_thread *thread, const sr_event *event, sr_mea
     if (end.kind == SR_POP) {
         end.args = figures;
         end.arg_count = addition.arg_count;
-    } else if (!put(thread, &addition)) {
-        sr_thread_tally(thread, SR_TALLY_LOST_NO_ROOM, 1);
+    } else {
+        put(thread, &addition);
     }
     /* Once the window has moved, it is for the next begin to allow the quick path. */
     sr_thread_allow_quick_path(thread, sr_control_edges(sr_window_control()) == 0);

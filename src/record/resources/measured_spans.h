@@ -8,7 +8,7 @@
 #include "record/event_writer.h"
 #include "record/thread.h"
 
-/** Appends an event to the thread's chunk. False if there was no room. */
+/** Appends an event to the thread's chunk. False if it had to count it as lost. */
 typedef bool sr_event_putter(sr_thread *thread, const sr_event *event);
 
 /** Puts any event, and with the end of a measured span its figures. Needs the guard. */
