@@ -51,8 +51,7 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
     uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
-    if (!sr_is_cue(site) &&
-        !sr_is_measured_site(site)) /* whose begin must never take the quick path */
+    if (!sr_is_cue(site) && !sr_is_measured_site(site)) /* whose begins must take the slow path */
         __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }

@@ -97,21 +97,21 @@ SCENARIO(crossing_ranges)
     }
 }
 
-static void on_signal(int signal)
+/** It sets the next alarm itself, so that however slow it is, the program gets a turn. */
+static void on_alarm(int signal)
 {
     (void)signal;
     SREEL_BEGIN("handler");
     SREEL_END();
+    ualarm(200, 0);
 }
 
 SCENARIO(measured_in_handlers)
 {
-    CHECK(signal(SIGALRM, on_signal) != SIG_ERR && raise(SIGALRM) == 0);
-    struct sigaction action = {.sa_handler = on_signal};
-    CHECK(sigaction(SIGALRM, &action, NULL) == 0);
-    ualarm(200, 200);
+    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL) == 0);
+    raise(SIGALRM);
     record_spans(3000);
-    ualarm(0, 0);
+    signal(SIGALRM, SIG_IGN);
 }
 
 SCENARIO(deep_spans)

@@ -5,7 +5,7 @@ import resource
 from pathlib import Path
 
 import pytest
-from support import BUILD, SCENARIO, SREEL, counts, problems, record, run, sreel, summary
+from support import BUILD, SANITIZE, SCENARIO, SREEL, counts, problems, record, run, sreel, summary
 from unmodified import args_of, needs_plain_build, rows
 
 MIB = 1 << 20
@@ -118,6 +118,7 @@ def test_spans_in_signal_handlers_are_measured():
     assert result["handler"] == len(figures("handler")) > 0
 
 
+@pytest.mark.skipif(SANITIZE == "thread", reason="it would take long to read so many events")
 def test_disk_traffic_is_the_programs_and_not_the_recorders(disk):
     record("start_up_on_disk", flags=["--disk-io-stats", *OFTEN])
     assert sum(file.stat().st_size for file in Path("run.sreel").iterdir()) > 3 * MIB
@@ -178,12 +179,14 @@ def test_short_lived_silent_processes_leave_nothing():
     assert not list(Path("run.sreel").iterdir())
 
 
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers' locks do not survive a fork")
 def test_a_silent_forked_worker_is_sampled():
     sql = "select count(distinct process_id) from counters"
     both = f'SREEL_FILE_PATH= {SREEL} query run.sreel "{sql}" 2>/dev/null | grep -qx 2'
     record_alone("script", "fork", f"!for try in $(seq 1000); do {both} && exit; done; false")
 
 
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers keep a process alive themselves")
 @pytest.mark.parametrize("interval", ["1ms", "1h"])
 def test_sampling_does_not_keep_a_process_alive(interval):
     record_alone("silent_main_thread_exits", SREEL_SAMPLE_INTERVAL=interval)
