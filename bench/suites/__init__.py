@@ -8,11 +8,13 @@ from bench.suites import (
     idle,
     interposed,
     json_reader,
+    latency,
     nvtx,
     prediction,
     report,
     resources,
     size,
+    soak,
     span,
     start,
     summary,
@@ -23,6 +25,7 @@ from bench.workspace import Workspace
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "latency": latency.measure,
     "resources": resources.measure,
     "nvtx": nvtx.measure,
     "interposed": interposed.measure,
@@ -34,4 +37,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "report": report.measure,
     "prediction": prediction.measure,
     "diff": diff_noise.measure,
+    "soak": soak.measure,
 }

@@ -84,6 +84,12 @@ SCENARIO(flood_and_sample)
     run_threads(4, flood, NULL);
 }
 
+SCENARIO(registered_start_up)
+{
+    CHECK(sreel_register_thread(NULL) == SREEL_OK);
+    start_up(arguments);
+}
+
 SCENARIO(crossing_ranges)
 {
     static sreel_site first = {"first", .level = 1}, second = {"second", .level = 1};

@@ -94,8 +94,16 @@ def test_a_span_carries_the_memory_from_before_and_after_it(flag):
     assert counters()["anonymous_bytes"][-1] >= 31 * MIB  # the last sample is taken at the exit
 
 
-def test_ranges_that_cross_get_their_own_figures():
-    record("crossing_ranges", flags=["--full-mem-usage"])
+def test_a_real_time_thread_is_only_sampled():
+    record("registered_start_up", flags=["--full-mem-usage", "--on-full", "drop"])
+    assert counts(summary())["allocate"] == 2
+    assert figures("allocate") == []
+    assert counters()["anonymous_bytes"][-1] >= 31 * MIB
+
+
+@pytest.mark.parametrize("on_full", ["wait", "overwrite"])
+def test_ranges_that_cross_get_their_own_figures(on_full):
+    record("crossing_ranges", flags=["--full-mem-usage", "--on-full", on_full])
     first, second = figures("first"), figures("second")
     assert len(first) == len(second) == 2
     assert all(kept(a) > 1.5 * kept(b) > 10 * MIB for a, b in zip(first, second, strict=True))

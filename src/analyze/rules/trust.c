@@ -52,7 +52,11 @@ static const char *caution_for(sreel_report *report, const sr_problem *problem,
         "lost-packets", "lost-state", "ambiguous-link", "repeated-run",  NULL};
     static const char *const counting_events[] = {
         "bad-time", "bad-duration", "bad-row", "no-duration", "unmatched-end", "unfinished", NULL};
+    /* These take only a run's start, which the figures then leave out. */
+    static const char *const by_design[] = {"overwritten", "rotated", NULL};
     const sreel_trace *trace = report->scene.trace;
+    if (is_one_of(doubt->kind, by_design))
+        return NULL;
     if (problem->lost_events > 0) {
         double share = (double)problem->lost_events /
                        ((double)problem->lost_events + 2 * (double)counted.spans);
@@ -121,11 +125,14 @@ static int64_t queued_ns(const sr_device_times *times)
 static void doubt_devices(sreel_report *report)
 {
     const sr_devices *devices = &report->figures.devices;
-    if (devices->kernels.count == 0 && devices->launch_calls > 0)
-        sr_doubt_of(
-            report, "no-device-events", 1,
-            "the host launches work on a device, but the trace has none of that work",
-            "The trace has launches but no device work, so nothing can be said of the device.");
+    /* A decoder never reports its work, and a host that waits for a device shows it to be busy. */
+    if (devices->kernels.count == 0 && devices->launch_calls > report->figures.decoding.submissions)
+        sr_doubt_of(report, "no-device-events", 1,
+                    "the host launches work on a device, but the trace has none of that work",
+                    sr_finding_of(report, &sr_device_bound_rule)
+                        ? NULL
+                        : "The trace has launches but no device work, so nothing can be said of "
+                          "the device.");
     sr_device_cost cost = sr_cost_to_devices(report, queued_ns);
     if (cost.share >= 2 * harmless_share)
         sr_doubt_of(report, "idle-with-work-queued", 1,

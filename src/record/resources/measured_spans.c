@@ -103,7 +103,7 @@ bool sr_put_measuring(sr_thread *thread, const sr_event *event, sr_event_putter 
 {
     sr_kind kind = event->kind;
     if ((kind == SR_BEGIN || kind == SR_BEGIN_WORK || kind == SR_PUSH) &&
-        sr_is_measured_site(event->site) && has_room_to_measure(thread))
+        sr_is_measured_site(event->site) && !thread->is_real_time && has_room_to_measure(thread))
         return put_begin(thread, event, put);
     if (kind == SR_END || kind == SR_POP)
         for (uint32_t i = thread->measured_count; i-- > 0;)
