@@ -8,6 +8,7 @@
 #include "leftovers.h"
 #include "problems.h"
 #include "read/native/notes.h"
+#include "record/resources/plan.h"
 #include "record/settings.h"
 #include "sink/ftrace.h"
 #include "sink/nvtx.h"
@@ -318,7 +319,7 @@ static int run(cli_arguments program)
         setenv("SREEL_LIVE_DIR", config.live_dir, true);
     if (config.ftrace_path[0])
         setenv("SREEL_FTRACE_PATH", config.ftrace_path, true);
-    cli_inject(&config.trace);
+    cli_inject(&config.trace, sr_asks_for_resources(&config));
     if (!config.numbers.file_backend)
         check_mirrors(&config);
 

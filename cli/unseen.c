@@ -1,5 +1,6 @@
 #include "unseen.h"
 
+#include "record/resources/plan.h"
 #include "terminal.h"
 
 #include <elf.h>
@@ -98,6 +99,8 @@ void cli_say_why_unseen(const char *path, const cli_window *window, const char *
             "not write there",
             path, has_all ? "traced call" : "call that --trace chose",
             was_closed ? " in the capture window" : "");
+    if (sr_asks_for_resources(window->config))
+        cli_say("a process that makes no event is sampled only if it outlives --sample-interval");
     if (!was_closed &&
         (choice->operations[SREEL_DOMAIN_FFMPEG] || choice->operations[SREEL_DOMAIN_ROCDECODE] ||
          choice->operations[SREEL_DOMAIN_ROCTX]))

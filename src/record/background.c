@@ -1,5 +1,6 @@
 #include "record/background.h"
 
+#include "record/resources/sampler.h"
 #include "record/scheduling.h"
 #include "record/window.h"
 
@@ -11,8 +12,7 @@
 enum { BUSY_POLL_MS = 1, ALERT_POLL_MS = 8, IDLE_POLL_MS = 128 };
 enum { MS_BETWEEN_LIFE_CHECKS = 512, MS_TO_GET_READY = 1000 };
 
-/** After main calls pthread_exit(), the process lives until its last thread ends: not for us. */
-static bool is_last_thread(void)
+bool sr_is_last_thread(void)
 {
     enum { STATE_FIELD = 3, THREAD_COUNT_FIELD = 20 }; /* see proc(5) */
     char status[512];
@@ -64,6 +64,7 @@ static void *run(void *argument)
     sr_recording *recording = argument;
     take_up_post(recording);
     int64_t flushed_ns = sr_read_ns(CLOCK_MONOTONIC);
+    sr_sampler *sampler = sr_sampler_create();
     unsigned poll_ms = BUSY_POLL_MS;
     for (unsigned idle_ms = 0;;) {
         uint32_t rung = atomic_load(&recording->background_bell);
@@ -82,11 +83,13 @@ static void *run(void *argument)
         poll_ms = was_busy || is_link_busy ? BUSY_POLL_MS
                                            : SR_MIN(2 * poll_ms, longest_poll_ms(recording));
         idle_ms = was_busy ? 0 : idle_ms + poll_ms;
-        if (idle_ms >= MS_BETWEEN_LIFE_CHECKS && is_last_thread())
+        if (idle_ms >= MS_BETWEEN_LIFE_CHECKS && sr_is_last_thread())
             break;
         idle_ms %= MS_BETWEEN_LIFE_CHECKS;
-        sr_bell_wait(&recording->background_bell, rung, sr_window_keep_time(poll_ms));
+        unsigned sleep_ms = sr_sampler_keep_time(sampler, sr_window_keep_time(poll_ms));
+        sr_bell_wait(&recording->background_bell, rung, sleep_ms);
     }
+    sr_sampler_destroy(sampler);
     sr_recording_release(recording);
     return NULL;
 }
@@ -115,7 +118,7 @@ bool sr_background_start(sr_recording *recording)
 }
 
 /** A handler runs with its own signal blocked, though it may have been removed since it began. */
-static bool may_be_in_signal_handler(void)
+bool sr_may_be_in_signal_handler(void)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_SETMASK, NULL, &blocked);
@@ -136,5 +139,5 @@ static bool may_be_in_signal_handler(void)
 bool sr_background_start_if_safe(sr_recording *recording)
 {
     return atomic_load(&recording->has_background) ||
-           (!may_be_in_signal_handler() && sr_background_start(recording));
+           (!sr_may_be_in_signal_handler() && sr_background_start(recording));
 }

@@ -3,6 +3,8 @@
 #include "record/filter.h"
 #include "record/fork.h"
 #include "record/open_async.h"
+#include "record/resources/measured_spans.h"
+#include "record/resources/plan.h"
 #include "record/thread.h"
 #include "record/watch.h"
 #include "record/window.h"
@@ -50,7 +52,8 @@ static uint32_t label_of(sr_thread *thread, sreel_site *site)
         return id;
     const char *category = site->category ? site->category : sr_channel_name(site->channel);
     uint32_t tagged = define_label(thread, site->name, category, sr_role_of(site));
-    if (!sr_is_cue(site) && !sr_is_watched(thread, site)) /* whose begins take the slow path */
+    /* The begins of these take the slow path. */
+    if (!sr_is_cue(site) && !sr_is_watched(thread, site) && !sr_is_measured_site(site))
         __atomic_store_n(&site->cache, tagged, __ATOMIC_RELEASE);
     return tagged % SR_MAX_DEFINITIONS;
 }
@@ -101,9 +104,11 @@ static uint64_t *put_arg(sr_thread *thread, uint64_t *at, const uint64_t *end, c
 }
 
 /** Reads the clock, and writes the event's head with the ticks since the one before. */
-static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, uint32_t label)
+static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, const sr_event *event,
+                                uint32_t label)
 {
-    uint64_t now = sr_read_ticks(atomic_load(&thread->recording)->uses_counter);
+    uint64_t now =
+        event->ticks ? event->ticks : sr_read_ticks(atomic_load(&thread->recording)->uses_counter);
     /* After a move to another core the counter can be a little behind; a thread's time is not. */
     uint64_t elapsed = now > thread->last_ticks ? now - thread->last_ticks : 0;
     thread->last_ticks += elapsed;
@@ -112,7 +117,7 @@ static uint64_t *put_timed_head(sr_thread *thread, uint64_t *at, sr_kind kind, u
         *at++ = now;
         elapsed = 0;
     }
-    *at++ = sr_head(kind, label, elapsed);
+    *at++ = sr_head(event->kind, label, elapsed);
     return at;
 }
 
@@ -129,15 +134,15 @@ static bool put_event(sr_thread *thread, const sr_event *event)
     if (event->kind == SR_ADD_ARGS || event->kind == SR_SPAN)
         *at++ = sr_head(event->kind, label, 0);
     else
-        at = put_timed_head(thread, at, event->kind, label);
+        at = put_timed_head(thread, at, event, label);
     for (size_t i = 0; i < sr_record_words(event->kind) - 1; i++)
         *at++ = event->words[i];
     if (event->kind == SR_SPAN) {
         *at++ = sr_head(SR_AT, 0, 0);
         *at++ = (uint64_t)event->start_ns;
-        if (event->track)
-            *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     }
+    if (event->kind != SR_PUSH && event->track)
+        *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     uint32_t domain = event->kind == SR_PUSH && event->domain ? label_of(thread, event->domain) : 0;
     if (domain)
         *at++ = sr_head(SR_IN_DOMAIN, domain, 0);
@@ -174,6 +179,12 @@ static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
     return false;
 }
 
+static bool put_and_measure(sr_thread *thread, const sr_event *event)
+{
+    return SR_UNLIKELY(sr_planned()) ? sr_put_measuring(thread, event, put_or_count_as_lost)
+                                     : put_or_count_as_lost(thread, event);
+}
+
 static void put_pauses(sr_thread *thread, bool is_the_end)
 {
     static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
@@ -205,7 +216,7 @@ static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
     bool is_wanted = event->ignores_window || is_in_window(thread, event);
     thread->mirroring.is_wanted = is_wanted;
-    return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
+    return is_wanted && put_and_measure(thread, event) ? SR_RECORDED : 0;
 }
 
 static bool is_cue(const sr_thread *thread, const sr_event *event)
@@ -239,7 +250,7 @@ static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
 static void end_as_begun(sr_thread *thread, const sr_event *event, sr_outcome of_begin)
 {
     if (of_begin & SR_RECORDED)
-        put_or_count_as_lost(thread, event);
+        put_and_measure(thread, event);
     if (of_begin & SR_HOLDS_WINDOW)
         sr_cue_end();
 }
@@ -274,7 +285,7 @@ static void write_to_innermost(sr_thread *thread, const sr_event *event)
     } else if (thread->top == thread->stack) {
         sr_thread_tally(thread, is_end ? SR_TALLY_UNMATCHED_END : SR_TALLY_BAD_ARGUMENT, 1);
     } else {
-        put_or_count_as_lost(thread, event);
+        put_and_measure(thread, event);
         if (is_end) {
             sr_watch_innermost_end(thread);
             thread->skipped = (--thread->top)->skipped;

@@ -17,10 +17,13 @@ typedef struct sr_event {
     const sreel_arg *args;
     size_t arg_count;
     union {
-        sreel_track *track; /* for SR_SPAN */
+        sreel_track *track; /* for SR_SPAN and SR_INSTANT */
         sreel_site *domain; /* for SR_PUSH */
     };
-    int64_t start_ns; /* for SR_SPAN */
+    union {
+        int64_t start_ns; /* for SR_SPAN */
+        uint64_t ticks;   /* for the rest, if the clock was read before; or 0 */
+    };
 } sr_event;
 
 sr_outcome sr_write_event(const sr_event *event);

@@ -7,6 +7,8 @@
 #include "record/filter.h"
 #include "record/mirrors.h"
 #include "record/open_async.h"
+#include "record/resources/plan.h"
+#include "record/resources/usage.h"
 #include "record/window.h"
 
 #include <stdio.h>
@@ -78,6 +80,7 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_listen(SR_RECORDING_LISTENER, &config->trace);
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
+    sr_plan_resources(config);
     sr_open_async_clear();
     recorder.facts.notes = notes;
     recorder.left_out = left_out;
@@ -95,8 +98,10 @@ sr_recording *sr_recorder_acquire(uint32_t generation)
             /* A handler that forked halfway would leave two processes making the same files. */
             sigset_t before;
             sr_block_signals(&before);
+            sr_own_work work = sr_own_work_begin(true);
             recorder.failure =
                 sr_recording_open(&recorder.config, &recorder.facts, recorder.clock, &recording);
+            sr_own_work_end(work, NULL);
             atomic_store(&recorder.recording, recording);
             sr_restore_signals(&before);
         }

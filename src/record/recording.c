@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "record/background.h"
+#include "record/resources/sampler.h"
 #include "record/ring.h"
 
 #include <errno.h>
@@ -72,7 +73,7 @@ static sr_slot *take_or_wait(sr_recording *recording, size_t size, int64_t *stal
         if (!wait_start)
             wait_start = sr_read_ns(CLOCK_MONOTONIC);
         unsigned slice = SR_MIN(settings->max_wait_ms, WAIT_SLICE_MS);
-        if (!atomic_load(&recording->has_background))
+        if (!atomic_load(&recording->has_background) || sr_is_sampling_thread())
             sr_drain_sealed(drain);
         waited_ms = sr_bell_wait(&drain->progress, progress, slice) ? 0 : waited_ms + slice;
         if (waited_ms >= settings->max_wait_ms)

@@ -1,6 +1,8 @@
 #include "record/thread.h"
 
 #include "record/fork.h"
+#include "record/resources/measured_spans.h"
+#include "record/resources/usage.h"
 
 #include <spanreel/events.h>
 
@@ -125,7 +127,7 @@ void sr_thread_join(sr_thread *thread, uint32_t generation)
     thread->was_forked_in_mid_event = false;
     thread->top = thread->floor = thread->stack;
     thread->open_cue = (sr_open_cue){0};
-    thread->skipped = thread->refusals = 0;
+    thread->skipped = thread->refusals = thread->measured_count = 0;
     thread->id = thread->last_ticks = 0;
 }
 
@@ -176,6 +178,7 @@ bool sr_thread_change_chunk(sr_thread *thread)
         return false;
 
     sr_shield shield = sr_shield_raise();
+    sr_own_work work = sr_own_work_begin(!thread->is_real_time);
     sr_chunk_request request = {thread->id, thread->tid, thread->is_real_time || is_busy(thread),
                                 thread->is_real_time};
     seal_chunk(thread);
@@ -184,6 +187,7 @@ bool sr_thread_change_chunk(sr_thread *thread)
         make_stack(thread) ? sr_recording_take_chunk(recording, request, &stalled_ns) : NULL;
     if (slot)
         begin_chunk(thread, slot, stalled_ns);
+    sr_own_work_end(work, slot ? slot->chunk : NULL);
     thread->refusals = slot ? 0 : 1;
     thread->refused_at = progress;
     sr_shield_lower(shield);
@@ -251,6 +255,7 @@ static void on_thread_exit(void *argument)
     sr_thread_end_cue(thread);
     sr_mirror_leave(thread);
     detach(thread);
+    sr_release_measured_spans(thread);
     sr_pages_unmap(thread->stack, STACK_SIZE);
     thread->top = thread->floor = thread->stack = thread->stack_end = NULL;
     sr_thread_tally_interrupting(thread);

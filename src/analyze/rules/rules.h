@@ -19,6 +19,7 @@ extern const sreel_rule sr_slow_stage_rule, sr_input_starved_rule, sr_sync_stall
     sr_cpu_fallback_rule, sr_dominant_node_rule, sr_kernel_bound_rule, sr_outliers_rule,
     sr_trust_rule;
 extern const sreel_rule sr_device_bound_rule;
+extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_rule;
 
 #define SR_RULE(id, apply)                                                                         \
     {                                                                                              \

@@ -129,8 +129,8 @@ void sr_decoder_end_span(sr_decoder *decoder);
 /** For spans that need not nest. The first is as sr_decoder_begin_span(). */
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
 
-/** `pushed` is what the pop says of its push, or NULL. */
-void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed);
+/** `pushed` is what the pop says of its push, or NULL. Gives the span, if its push was seen. */
+sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);
