@@ -48,6 +48,7 @@ $(CLIP): | demo-programs
 test:
 	scripts/need-packages build demo test
 	scripts/fetch-nvidia
+	scripts/venv build/python-venv tests/python/requirements.txt
 	scripts/build $(PRESET)
 	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
 

@@ -1,7 +1,7 @@
-# Finds NVIDIA's headers: those of scripts/fetch-nvidia, or else a toolkit's. Nothing is linked.
+# Finds NVIDIA's headers: those of scripts/fetch-nvidia or pip, or a toolkit's. Nothing is linked.
 get_filename_component(NVIDIA_WHEELS ${CMAKE_CURRENT_LIST_DIR}/../build/nvidia ABSOLUTE)
 set(places HINTS ${NVIDIA_WHEELS}/cuda ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
-           PATH_SUFFIXES include extras/CUPTI/include)
+           PATH_SUFFIXES include extras/CUPTI/include nvidia/cu13/include)
 find_path(CUDA_INCLUDE_DIR crt/host_defines.h ${places})
 find_path(CUPTI_INCLUDE_DIR cupti_activity.h ${places})
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExtPayload.h ${places})

@@ -29,3 +29,7 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};SANITIZE=${SREEL_SANITIZE}"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " TIMEOUT 900)
 endforeach()
+
+if(SREEL_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -2,23 +2,9 @@
 #include <spanreel/analysis.h>
 
 #include "base/error.h"
+#include "base/plain_locale.h"
 #include "export/export.h"
 #include "read/load.h"
-
-#include <locale.h>
-
-/** The program's locale may have a decimal comma. Give the result to leave_plain_locale(). */
-static locale_t enter_plain_locale(void)
-{
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_plain_locale(locale_t before)
-{
-    locale_t plain = uselocale(before);
-    if (plain != before)
-        freelocale(plain);
-}
 
 sreel_status sreel_trace_load(const char *const *paths, size_t path_count,
                               const sreel_load_options *options, sreel_trace **trace,
@@ -41,9 +27,9 @@ sreel_status sreel_trace_load(const char *const *paths, size_t path_count,
 
     sr_load_options own = {.skips_args = given.skip_args,
                            .max_bytes = SR_MIB(SR_MIN(given.max_memory_mb, UINT32_MAX))};
-    locale_t before = enter_plain_locale();
+    locale_t before = sr_enter_plain_locale();
     sreel_status status = sr_load(paths, path_count, own, trace, error);
-    leave_plain_locale(before);
+    sr_leave_plain_locale(before);
     return status;
 }
 
@@ -51,9 +37,9 @@ sreel_status sreel_trace_save(const sreel_trace *trace, const char *path, sreel_
 {
     if (!trace || !path)
         return sr_fail(error, SREEL_ERR_ARGUMENT, "saving needs a trace and a path");
-    locale_t before = enter_plain_locale();
+    locale_t before = sr_enter_plain_locale();
     sreel_status status = sr_export(trace, path, error);
-    leave_plain_locale(before);
+    sr_leave_plain_locale(before);
     return status;
 }
 

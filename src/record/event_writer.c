@@ -134,9 +134,9 @@ static bool put_event(sr_thread *thread, const sr_event *event)
     if (event->kind == SR_SPAN) {
         *at++ = sr_head(SR_AT, 0, 0);
         *at++ = (uint64_t)event->start_ns;
-        if (event->track)
-            *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     }
+    if (event->kind != SR_PUSH && event->track)
+        *at++ = sr_head(SR_ON_TRACK, track_id_of(thread, event->track), 0);
     if (event->kind == SR_PUSH && event->domain)
         *at++ = sr_head(SR_IN_DOMAIN, label_of(thread, event->domain), 0);
     for (size_t i = 0; i < event->arg_count; i++)

@@ -55,13 +55,21 @@ sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const sreel_arg *arg
     return push_slowly(serial, site, domain, args, arg_count);
 }
 
-static SR_NOINLINE void pop_slowly(sr_pushed pushed)
+SR_NOINLINE void sreel_pop_with_(sr_pushed pushed, int32_t tid, const sreel_arg *args,
+                                 size_t arg_count)
 {
+    if (pushed == SR_PUSHED_NOTHING)
+        return;
     uint64_t serial = serial_of(pushed);
     sr_outcome outcome = pushed % (1 << OUTCOME_BITS);
     /* A push of another generation is that of an earlier recording, or of a parent process. */
     if (pushed == 0 || pushed == pack(serial, sr_generation_after_any_fork(), outcome))
-        sr_write_event(&(sr_event){.kind = SR_POP, .words = {serial}, .of_push = outcome});
+        sr_write_event(&(sr_event){.kind = SR_POP,
+                                   .words = {serial},
+                                   .args = args,
+                                   .arg_count = arg_count,
+                                   .track = tid ? &(sreel_track){.tid = tid} : NULL,
+                                   .of_push = outcome});
 }
 
 void sreel_pop_(sr_pushed pushed)
@@ -76,8 +84,7 @@ void sreel_pop_(sr_pushed pushed)
         if (SR_LIKELY(is_done))
             return;
     }
-    if (pushed != SR_PUSHED_NOTHING)
-        pop_slowly(pushed);
+    sreel_pop_with_(pushed, 0, NULL, 0);
 }
 
 uint32_t sreel_follow_window_(uint32_t edges_followed, unsigned timeout_ms)

@@ -7,7 +7,7 @@
 
 #include <spanreel/events.h>
 
-/** What sreel_push_() gives: never 0, and of use only on its thread. */
+/** What sreel_push_() gives: never 0, and known only to its thread. */
 typedef uint64_t sr_pushed;
 
 /** Stands for a push that is not to be recorded. */
@@ -22,6 +22,11 @@ SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const 
 
 /** Ends it. 0 counts as an end that has no begin. */
 SREEL_HOT_API void sreel_pop_(sr_pushed pushed);
+
+/** The same, and adds args. On another thread than that of the push, `tid` is that one's; else 0.
+ */
+SREEL_API void sreel_pop_with_(sr_pushed pushed, int32_t tid, const sreel_arg *args,
+                               size_t arg_count);
 
 /**
  * For one thread of the process, which calls it again and again. It says how many of the window's

@@ -107,9 +107,9 @@ sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 sr_span *sr_decoder_innermost_span(sr_decoder *decoder);
 void sr_decoder_end_span(sr_decoder *decoder);
 
-/** For spans that need not nest. The first is as sr_decoder_begin_span(). */
+/** For spans that need not nest. Both give a span as sr_decoder_begin_span() does. */
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
-void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial);
+sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth);

@@ -200,10 +200,9 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
         }
         break;
     case SR_POP:
-        sr_decoder_pop_span(decoder, record[1]);
-        break;
     case SR_ADD_ARGS:
-        span = sr_decoder_innermost_span(decoder);
+        span = sr_head_kind(*record) == SR_POP ? sr_decoder_pop_span(decoder, record[1])
+                                               : sr_decoder_innermost_span(decoder);
         read.args = span ? span->args : 0;
         next = read_details(decoder, next, end, &read);
         if (span)

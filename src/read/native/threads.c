@@ -99,7 +99,7 @@ static inline bool was_pushed_before(const void *left, const void *right)
     return ((const sr_pushed_span *)left)->serial < ((const sr_pushed_span *)right)->serial;
 }
 
-void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
 {
     sr_native_thread *thread = decoder->thread;
     sr_pushed_span *open = thread->pushed.items;
@@ -108,13 +108,14 @@ void sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
                         : 0;
     if (place-- == 0 || open[place].serial != serial || open[place].span == SR_NONE) {
         note_unmatched_end(decoder);
-        return;
+        return NULL;
     }
-    sr_span_finish(span_at(decoder, open[place].span),
-                   sr_timeline_at(&decoder->timeline, thread->ticks));
+    sr_span *span = span_at(decoder, open[place].span);
+    sr_span_finish(span, sr_timeline_at(&decoder->timeline, thread->ticks));
     open[place].span = SR_NONE;
     while (thread->pushed.count > 0 && SR_LAST(&thread->pushed).span == SR_NONE)
         thread->pushed.count--;
+    return span;
 }
 
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)

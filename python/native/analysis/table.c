@@ -1,0 +1,126 @@
+#include "parts.h"
+
+#include "arrow.h"
+
+static void destroy_table(void *table)
+{
+    py_let_go_of_table(table);
+}
+
+static void destroy_stream(void *object)
+{
+    ArrowArrayStream *stream = object;
+    if (stream->release) /* unless a consumer has taken it */
+        stream->release(stream);
+    free(stream);
+}
+
+static const py_kind table_kind = {"spanreel.Table", destroy_table};
+static const py_kind stream_kind = {"arrow_array_stream", destroy_stream};
+
+static PyObject *make_table(PyObject *positional, __typeof__(py_columns_of_table) *fill)
+{
+    PyObject *handle;
+    const char *text;
+    const sreel_trace *trace;
+    if (!PyArg_ParseTuple(positional, "Os", &handle, &text) ||
+        !(trace = py_unwrap(&py_trace_kind, handle)))
+        return NULL;
+    py_shared_table *table = calloc(1, sizeof *table);
+    if (!table)
+        return PyErr_NoMemory();
+    table->users = 1;
+    sreel_error error;
+    sreel_status status;
+    PY_ANALYSE(status = fill(&table->columns, trace, text, &error));
+    if (status == SREEL_OK)
+        return py_wrap(&table_kind, table, NULL);
+    py_let_go_of_table(table);
+    return py_raise(&error);
+}
+
+static PyObject *table(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    return make_table(positional, py_columns_of_table);
+}
+
+static PyObject *query(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    return make_table(positional, py_columns_of_query);
+}
+
+static PyObject *object_of(sr_cell cell)
+{
+    switch (cell.type) {
+    case SR_INTEGER_CELL:
+        return PyLong_FromLongLong(cell.integer);
+    case SR_REAL_CELL:
+        return PyFloat_FromDouble(cell.real);
+    case SR_TEXT_CELL:
+        return PyUnicode_FromStringAndSize(cell.text.data, (Py_ssize_t)cell.text.size);
+    default:
+        Py_RETURN_NONE;
+    }
+}
+
+/** Row -1 is the columns' names. */
+static PyObject *tuple_of(const py_columns *source, Py_ssize_t row)
+{
+    PyObject *tuple = PyTuple_New((Py_ssize_t)source->columns.count);
+    for (size_t i = 0; tuple && i < source->columns.count; i++) {
+        const py_column *column = &source->columns.items[i];
+        PyObject *item = object_of(
+            row < 0 ? (sr_cell){SR_TEXT_CELL, .text = sr_interned(&source->texts, column->name)}
+                    : py_cell_at(source, column, (size_t)row));
+        if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item) != 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *table_shape(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    const py_shared_table *shared = py_unwrap(&table_kind, handle);
+    return shared ? Py_BuildValue("Nn", tuple_of(&shared->columns, -1),
+                                  (Py_ssize_t)shared->columns.row_count)
+                  : NULL;
+}
+
+static PyObject *table_row(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    Py_ssize_t row;
+    const py_shared_table *shared;
+    if (!PyArg_ParseTuple(positional, "On", &handle, &row) ||
+        !(shared = py_unwrap(&table_kind, handle)))
+        return NULL;
+    return (size_t)row < shared->columns.row_count
+               ? tuple_of(&shared->columns, row)
+               : PyErr_Format(PyExc_IndexError, "there is no row %zd", row);
+}
+
+static PyObject *table_stream(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    py_shared_table *shared = py_unwrap(&table_kind, handle);
+    if (!shared)
+        return NULL;
+    ArrowArrayStream *stream = malloc(sizeof *stream);
+    if (stream && py_open_stream(shared, stream))
+        return py_wrap(&stream_kind, stream, NULL);
+    free(stream);
+    return PyErr_NoMemory();
+}
+
+PyMethodDef py_table_functions[] = {
+    PY_METHOD("table", table, METH_VARARGS, NULL),
+    PY_METHOD("query", query, METH_VARARGS, NULL),
+    PY_METHOD("table_shape", table_shape, METH_O, NULL),
+    PY_METHOD("table_row", table_row, METH_VARARGS, NULL),
+    PY_METHOD("table_stream", table_stream, METH_O, NULL),
+    {0},
+};

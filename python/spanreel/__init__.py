@@ -1,0 +1,83 @@
+"""Record what a pipeline does, and find what holds it back. docs/python.md is the guide."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from ._gc import trace_gc
+from ._record import (
+    Span,
+    counter,
+    flow_begin,
+    flow_end,
+    flow_step,
+    instant,
+    is_recording,
+    queue_depth,
+    record_span,
+    set_channel_mask,
+    set_enabled,
+    set_thread_name,
+    set_tracing_level,
+    span,
+    step,
+    wait_input,
+    wait_output,
+    work,
+)
+from ._settings import Settings, set_channel_name
+from ._tracing import tracing
+from ._types import Role, Track
+
+if TYPE_CHECKING:
+    from ._report import Finding, Report
+    from ._table import Table
+    from ._trace import Trace, load
+else:
+    # A process that only records never loads the analysis, nor the libraries that it needs.
+    _LOADED_ON_USE = {
+        "_report": ("Finding", "Report"),
+        "_table": ("Table",),
+        "_trace": ("Trace", "load"),
+    }
+
+    def __getattr__(name):
+        for module, names in _LOADED_ON_USE.items():
+            if name in names:
+                return getattr(_import_module(f".{module}", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "Finding",
+    "Report",
+    "Role",
+    "Settings",
+    "Span",
+    "Table",
+    "Trace",
+    "Track",
+    "counter",
+    "flow_begin",
+    "flow_end",
+    "flow_step",
+    "instant",
+    "is_recording",
+    "load",
+    "queue_depth",
+    "record_span",
+    "set_channel_mask",
+    "set_channel_name",
+    "set_enabled",
+    "set_thread_name",
+    "set_tracing_level",
+    "span",
+    "step",
+    "trace_gc",
+    "tracing",
+    "wait_input",
+    "wait_output",
+    "work",
+]
