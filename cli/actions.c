@@ -1,9 +1,10 @@
 #include "analyze/ranges.h"
 #include "base/error.h"
+#include "export/text/table.h"
 #include "filters.h"
 #include "input.h"
 #include "model/args.h"
-#include "table.h"
+#include "terminal.h"
 #include "wire/json_out.h"
 
 #include <inttypes.h>
@@ -71,12 +72,13 @@ static void print_tables(view *self)
         choose(self, range);
         printf("%srange %td, ", range == self->ranges.ranges.items ? "" : "\n",
                range - self->ranges.ranges.items);
-        cli_put_text(stdout, sr_text_of(range->title));
+        sr_print_text(stdout, sr_text_of(range->title));
         printf(": %s of %s action%s\n", sr_count(self->chosen.count).text,
                sr_count(range->actions.count).text, sr_plural(range->actions.count, "s"));
         if (self->chosen.count > 0)
-            cli_print_table((const char *[]){"index", "start", "duration", "op > name", NULL},
-                            self->chosen.count, make_row, self);
+            sr_print_table(stdout,
+                           (const char *[]){"index", "start", "duration", "op > name", NULL},
+                           self->chosen.count, make_row, self);
     }
 }
 

@@ -24,11 +24,11 @@ static void put_without_bars(sr_text text)
 {
     for (const char *bar; (bar = memchr(text.data, '|', text.size));) {
         size_t size = (size_t)(bar - text.data);
-        cli_put_text(stdout, (sr_text){text.data, size});
+        sr_print_text(stdout, (sr_text){text.data, size});
         fputs("\\x7c", stdout);
         text = (sr_text){bar + 1, text.size - size - 1};
     }
-    cli_put_text(stdout, text);
+    sr_print_text(stdout, text);
 }
 
 static void put_name(sr_text name)
@@ -43,27 +43,27 @@ static void put_name(sr_text name)
     put_backticks(inner + 1);
 }
 
-static void print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,
-                        void *context)
+static void print_table(FILE *stream, const char *const *headings, size_t row_count,
+                        sr_row_function *make_row, void *context)
 {
     size_t figures = 0;
     while (headings[figures + 1])
         figures++;
-    printf("| %s |", headings[figures]);
+    fprintf(stream, "| %s |", headings[figures]);
     for (size_t i = 0; i < figures; i++)
-        printf(" %s |", headings[i]);
-    fputs("\n|---|", stdout);
+        fprintf(stream, " %s |", headings[i]);
+    fputs("\n|---|", stream);
     for (size_t i = 0; i < figures; i++)
-        fputs("--:|", stdout);
+        fputs("--:|", stream);
     for (size_t row = 0; row < row_count; row++) {
-        sr_figure cells[CLI_MAX_COLUMNS];
-        fputs("\n| ", stdout);
+        sr_figure cells[SR_MAX_FIGURES];
+        fputs("\n| ", stream);
         put_name(make_row(context, row, cells));
         for (size_t i = 0; i < figures; i++)
-            printf(" | %s", cells[i].text);
-        fputs(" |", stdout);
+            fprintf(stream, " | %s", cells[i].text);
+        fputs(" |", stream);
     }
-    putchar('\n');
+    fputc('\n', stream);
 }
 
 /** The comment's reader does not see stderr. A message may quote a file, so it is code too. */

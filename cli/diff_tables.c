@@ -21,7 +21,7 @@ typedef struct section {
     double (*weigh)(const sr_diff *diff, const sr_change *change);
     size_t most_rows;
     const char *const *headings;
-    cli_row_function *make_row;
+    sr_row_function *make_row;
 } section;
 
 static sr_figure words(const char *text)
@@ -170,7 +170,7 @@ void cli_print_diff_tables(const cli_diff_view *view, const cli_diff_style *styl
         if (kind->title)
             printf("\n%s\n", kind->title);
         putchar('\n');
-        style->print_table(kind->headings, filled.count, kind->make_row, &filled);
+        style->print_table(stdout, kind->headings, filled.count, kind->make_row, &filled);
         if (filled.left_out > 0)
             printf("\n... and %s more; --json lists all\n", sr_count(filled.left_out).text);
     }

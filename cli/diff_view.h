@@ -3,7 +3,8 @@
 #define CLI_DIFF_VIEW_H
 
 #include "analyze/diff/gate.h"
-#include "table.h"
+#include "export/text/table.h"
+#include "terminal.h"
 
 typedef struct cli_diff_view {
     const sr_diff *diff;
@@ -18,8 +19,8 @@ int cli_print_diff_json(const cli_diff_view *view);
 /** What differs between the forms for people. */
 typedef struct cli_diff_style {
     void (*put_name)(sr_text name);
-    void (*print_table)(const char *const *headings, size_t row_count, cli_row_function *make_row,
-                        void *context);
+    void (*print_table)(FILE *stream, const char *const *headings, size_t row_count,
+                        sr_row_function *make_row, void *context);
     const char *emphasis; /* stands on both sides of what matters most */
 } cli_diff_style;
 

@@ -27,14 +27,3 @@ void cli_put_json_problem(sr_output *out, sr_text kind, uint64_t count, sr_text 
     sr_json_put_string(out, message);
     sr_output_string(out, "}");
 }
-
-void cli_put_json_problems(sr_output *out, const sreel_trace *trace)
-{
-    sr_output_string(out, "[");
-    SR_EACH (problem, &trace->problems) {
-        sr_output_string(out, problem == trace->problems.items ? "" : ",");
-        cli_put_json_problem(out, sr_string_text(trace, problem->kind), problem->count,
-                             sr_string_text(trace, problem->message));
-    }
-    sr_output_string(out, "]");
-}

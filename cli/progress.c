@@ -25,7 +25,7 @@ static void show(const char *path, uint64_t done, uint64_t size)
     next_ms = now_ms() + REFRESH_MS;
     is_shown = true;
     fprintf(stderr, "%sreading ", wipe_line);
-    cli_put_text(stderr, sr_text_within(basename(path), LONGEST_NAME));
+    sr_print_text(stderr, sr_text_within(basename(path), LONGEST_NAME));
     fprintf(stderr, ": %s", sr_size(done).text);
     if (size >= done && size > 0)
         fprintf(stderr, " of %s (%.0f%%)", sr_size(size).text, 100.0 * (double)done / (double)size);

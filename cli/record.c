@@ -177,9 +177,9 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
         char quoted[4 * SR_MAX_FOLDER + 16];
         sr_quote_for_shell(quoted, sizeof quoted, path);
         fputs("  sreel report ", stderr);
-        cli_put_text(stderr, sr_text_of(quoted));
+        sr_print_text(stderr, sr_text_of(quoted));
         fputs("\n  sreel convert ", stderr);
-        cli_put_text(stderr, sr_text_of(quoted));
+        sr_print_text(stderr, sr_text_of(quoted));
         fputs(" -o trace.pftrace    # to open at ui.perfetto.dev\n", stderr);
     }
     release(&files);

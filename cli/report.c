@@ -1,7 +1,7 @@
+#include "export/text/report.h"
 #include "export/report_json.h"
 #include "filters.h"
 #include "input.h"
-#include "report_text.h"
 #include "terminal.h"
 
 #include <dlfcn.h>
@@ -52,9 +52,9 @@ static int print(const sreel_report *report)
         if (json || !report->doubts.items[i].caution)
             cli_say("warning: %s", report->doubts.items[i].message);
     if (!json) {
-        cli_print_verdict(report);
+        sr_print_verdict(stdout, report);
         if (!brief)
-            cli_print_evidence(report);
+            sr_print_evidence(stdout, report);
         return cli_finish_stdout();
     }
     sr_output out;

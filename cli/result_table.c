@@ -22,7 +22,7 @@ typedef struct page {
 
 static void add_cell(page *self, sr_text text)
 {
-    cli_put_text(self->stream, text);
+    sr_print_text(self->stream, text);
     fputc('\0', self->stream);
 }
 

@@ -29,13 +29,15 @@ from ._tracing import tracing
 from ._types import Role, Track
 
 if TYPE_CHECKING:
-    from ._report import Finding, Report
+    from ._ranges import Action, Metric, Range
+    from ._results import Finding, Report, Summary
     from ._table import Table
     from ._trace import Trace, load
 else:
     # A process that only records never loads the analysis, nor the libraries that it needs.
     _LOADED_ON_USE = {
-        "_report": ("Finding", "Report"),
+        "_ranges": ("Action", "Metric", "Range"),
+        "_results": ("Finding", "Report", "Summary"),
         "_table": ("Table",),
         "_trace": ("Trace", "load"),
     }
@@ -51,11 +53,15 @@ else:
 
 
 __all__ = [
+    "Action",
     "Finding",
+    "Metric",
+    "Range",
     "Report",
     "Role",
     "Settings",
     "Span",
+    "Summary",
     "Table",
     "Trace",
     "Track",

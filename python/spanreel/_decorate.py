@@ -28,9 +28,10 @@ def decorate(span: Span, function: Function) -> Function:
 
 
 def _around_call(span: Span, name: str, function: Function) -> Function:
+    named = span._like(name, False)
+
     def wrapper(*args: Any, **keywords: Any) -> Any:
-        with span._like(name, False):
-            return function(*args, **keywords)
+        return named._call(function, args, keywords)
 
     return wrapper
 

@@ -1,4 +1,4 @@
-"""Keywords become the text of `sreel record`'s flags, which the recorder's own table then checks."""
+"""Keywords become the text of `sreel record`'s flags, which the recorder's table checks."""
 
 import os
 from collections.abc import Mapping
@@ -53,25 +53,25 @@ class Settings(TypedDict, total=False):
     background_priority: str
 
 
-_channels: dict[str, int] = {}
+channels: dict[str, int] = {}
 
 
 def set_channel_name(channel: int, name: str, /) -> None:
     """Names a channel, for `channel_mask`, and as the category of its events that have none."""
     _record.set_channel_name(channel, name)
-    _channels[name] = channel
+    channels[name] = channel
 
 
 def _mask_of(text: str) -> int | str:
     if text == "all" or text[:1].isdigit():
         return text
     names = set(text.split(","))
-    if unknown := names - _channels.keys():
+    if unknown := names - channels.keys():
         raise ValueError(
             f"channel_mask names {min(unknown)!r}, but no channel is called that: "
             "call set_channel_name() first"
         )
-    return sum({1 << _channels[name] for name in names})
+    return sum({1 << channels[name] for name in names})
 
 
 def _text_of(name: str, value: object) -> bytes:

@@ -1,40 +1,125 @@
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from . import _analysis
-from ._report import Report
+from ._ranges import Range, find_ranges
+from ._results import Finding, Report, Summary, add_findings
 from ._table import Table
-from ._types import StrPath
+from ._types import StrPath, encode_each
 
-Paths = StrPath | Iterable[StrPath]
+Rule = Callable[["Trace", Report], Iterable[Finding] | None]
 
 
-def _table(name: str) -> property:
-    return property(lambda trace: Table(_analysis.table(trace._handle, name)))
+class _ModelTable:
+    """A table of docs/query.md, made anew each time so that the trace does not hold a copy."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, trace: "Trace | None", owner: type) -> Table:
+        if trace is None:
+            raise AttributeError(self._name)
+        return Table(_analysis.table(trace._handle, self._name))
 
 
 class Trace:
     """A trace in memory, from `load`. It never changes, so threads may share it."""
 
+    spans = _ModelTable()
+    args = _ModelTable()
+    tracks = _ModelTable()
+    processes = _ModelTable()
+    counters = _ModelTable()
+    instants = _ModelTable()
+    instant_args = _ModelTable()
+    flows = _ModelTable()
+    problems = _ModelTable()
+
     def __init__(self, handle: "_analysis._Trace") -> None:
         self._handle = handle
         self.origin_ns, self.duration_ns, self.lost_events = _analysis.trace_info(handle)
 
-    spans = _table("spans")
+    def summary(
+        self, by: Literal["name", "category", "thread"] = "name", *, exact: bool = True
+    ) -> Summary:
+        """Unless `exact`, names are folded, as in the table that `sreel summary` prints."""
+        return Summary(_analysis.summary(self._handle, by, exact))
+
+    def report(self, rules: Iterable[Rule] = ()) -> Report:
+        """Each of `rules` is given the trace and the built-in rules' report, and gives findings."""
+        handle = _analysis.report(self._handle)
+        report = Report(handle)
+        found = [(_id_of(rule), list(rule(self, report) or ())) for rule in rules]
+        for rule, findings in found:
+            add_findings(handle, rule, findings)
+        return Report(handle) if found else report
 
     def query(self, sql: str) -> Table:
+        """One SELECT over the tables, in SQLite's dialect."""
         return Table(_analysis.query(self._handle, sql))
 
-    def report(self) -> Report:
-        return Report(self._handle)
-
     def save(self, path: StrPath) -> None:
+        """Writes the format that the suffix names, as `sreel convert` does."""
         _analysis.save(self._handle, os.fsencode(path))
 
+    def to_parquet(self, folder: StrPath) -> None:
+        """Writes each table as FOLDER/TABLE.parquet."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, member in vars(Trace).items():
+            if isinstance(member, _ModelTable):
+                getattr(self, name).to_parquet(Path(folder, f"{name}.parquet"))
 
-def load(paths: Paths) -> Trace:
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    for path in paths:
-        Path(path).stat()
-    return Trace(_analysis.load(tuple(map(os.fsencode, paths)), (), (), True, 0, 0, -1))
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        return find_ranges(self._handle)
+
+    def num_ranges(self) -> int:
+        return len(self._ranges)
+
+    def range_by_idx(self, index: int) -> Range | None:
+        return self._ranges[index] if 0 <= index < len(self._ranges) else None
+
+    def __repr__(self) -> str:
+        return f"<spanreel.Trace of {self.duration_ns / 1e9:.3g} s>"
+
+
+def _id_of(rule: Rule) -> str:
+    name: str = getattr(rule, "__name__", type(rule).__name__)
+    return name.strip("_").replace("_", "-")
+
+
+def load(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    args: bool = True,
+    from_ns: int = 0,
+    to_ns: int | None = None,
+    nvtx_include: str | Iterable[str] = (),
+    nvtx_exclude: str | Iterable[str] = (),
+    max_memory_mb: int | None = None,
+) -> Trace:
+    """Reads files and folders, in any known format, into one trace on one clock.
+
+    With `args` false it leaves out args and flows, which is faster. The other keywords are the
+    flags of `sreel summary`. Damaged input loads as far as it can, with a warning.
+    """
+    encoded = encode_each(paths)
+    if not encoded:
+        raise ValueError("name a trace to load: a recording's folder, or a file")
+    if from_ns < 0 or (to_ns is not None and to_ns <= from_ns):
+        raise ValueError("from_ns must not be negative, and to_ns must be later")
+    if max_memory_mb is not None and max_memory_mb < 1:
+        raise ValueError(f"max_memory_mb must be above 0, not {max_memory_mb}")
+    for path in encoded:
+        Path(os.fsdecode(path)).stat()  # for a FileNotFoundError, which the library cannot give
+    filters = encode_each(nvtx_include), encode_each(nvtx_exclude)
+    window = from_ns, to_ns or -1
+    trace = Trace(_analysis.load(encoded, *filters, args, max_memory_mb or 0, *window))
+    if kinds := _analysis.problem_kinds(trace._handle):
+        lost = f", and lost {trace.lost_events} events" if trace.lost_events else ""
+        warnings.warn(f"the trace has problems {kinds}{lost}: see its .problems", stacklevel=2)
+    return trace

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 StrPath = str | os.PathLike[str]
@@ -24,3 +25,8 @@ class Track(NamedTuple):
     tid: int = 0  # 0: the name alone tells tracks apart
     device: int | None = None
     pid: int = 0  # 0: this process
+
+
+def encode_each(texts: StrPath | Iterable[StrPath]) -> tuple[bytes, ...]:
+    """One path or text stands for a list of one."""
+    return tuple(map(os.fsencode, [texts] if isinstance(texts, str | os.PathLike) else texts))

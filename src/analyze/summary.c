@@ -178,3 +178,14 @@ void sr_summary_release(sr_summary *summary)
     free(summary->rows.items);
     sr_interner_release(&summary->titles);
 }
+
+const char *const sr_grouping_names[] = {
+    [SR_BY_NAME] = "name", [SR_BY_CATEGORY] = "category", [SR_BY_THREAD] = "thread"};
+
+bool sr_parse_grouping(const char *name, sr_grouping *grouping)
+{
+    for (*grouping = SR_BY_NAME; *grouping < SR_COUNTOF(sr_grouping_names); ++*grouping)
+        if (strcmp(name, sr_grouping_names[*grouping]) == 0)
+            return true;
+    return false;
+}

@@ -6,6 +6,10 @@
 
 typedef enum sr_grouping { SR_BY_NAME, SR_BY_CATEGORY, SR_BY_THREAD } sr_grouping;
 
+extern const char *const sr_grouping_names[];
+
+bool sr_parse_grouping(const char *name, sr_grouping *grouping);
+
 typedef struct sr_summary_row {
     uint32_t title; /* its number in `titles` */
     uint64_t count;

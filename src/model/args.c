@@ -40,6 +40,15 @@ sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg)
     return args;
 }
 
+sr_args sr_builder_merge_args(sr_builder *builder, sr_args args, sr_args more)
+{
+    if (!args)
+        return more;
+    for (sr_args at = more; at; at = builder->trace->args.items[at].is_last ? 0 : at + 1)
+        args = sr_builder_arg(builder, args, builder->trace->args.items[at]);
+    return args;
+}
+
 sr_args sr_builder_distinct_args(sr_builder *builder, const sr_arg *args, size_t count)
 {
     __typeof__(builder->trace->args) *all = &builder->trace->args;

@@ -7,6 +7,9 @@
 /** Adds an arg to `args`, or replaces the one with its key. */
 sr_args sr_builder_arg(sr_builder *builder, sr_args args, sr_arg arg);
 
+/** The same for each of the list `more`. */
+sr_args sr_builder_merge_args(sr_builder *builder, sr_args args, sr_args more);
+
 /** Makes a list of args whose keys are known to differ, without looking for each in the rest. */
 sr_args sr_builder_distinct_args(sr_builder *builder, const sr_arg *args, size_t count);
 

@@ -58,12 +58,7 @@ static bool end(pairing *self, const sr_edge *edge)
     sr_span *span = &trace->tracks.items[open->edge->track].spans.items[open->span];
     sr_span_finish(span, edge->time_ns);
     span->is_unfinished = open->edge->is_unfinished;
-    if (!span->args) {
-        span->args = edge->args;
-    } else {
-        for (sr_args at = edge->args; at; at = trace->args.items[at].is_last ? 0 : at + 1)
-            span->args = sr_builder_arg(self->builder, span->args, trace->args.items[at]);
-    }
+    span->args = sr_builder_merge_args(self->builder, span->args, edge->args);
     take_off_stack(self, open);
     return true;
 }

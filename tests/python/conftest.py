@@ -13,7 +13,7 @@ os.environ["PYTHONPATH"] = str(PACKAGE)
 for name in [name for name in os.environ if name.startswith("SREEL_")]:
     del os.environ[name]
 sys.path[1:1] = [str(PACKAGE), str(TESTS / "system")]
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("recorded", "support")
 
 
 @pytest.fixture(autouse=True)

@@ -17,13 +17,15 @@ PyObject *py_wrap(const py_kind *kind, void *object, PyObject *parent)
     return handle;
 }
 
-bool py_borrow_strings(PyObject *tuple, py_strings *strings)
+int py_borrow_strings(PyObject *tuple, py_strings *strings)
 {
     Py_ssize_t count = PyTuple_Size(tuple);
     if (count < 0)
         return false;
-    if (!SR_RESERVE(strings, (size_t)count + 1))
-        return PyErr_NoMemory();
+    if (!SR_RESERVE(strings, (size_t)count + 1)) {
+        PyErr_NoMemory();
+        return false;
+    }
     for (Py_ssize_t i = 0; i < count; i++)
         if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &strings->items[strings->count++]))
             return false;
@@ -31,16 +33,46 @@ bool py_borrow_strings(PyObject *tuple, py_strings *strings)
     return true;
 }
 
+static PyObject *take_text(sr_bytes *bytes, bool is_out_of_memory)
+{
+    PyObject *text = is_out_of_memory ? PyErr_NoMemory()
+                                      : PyUnicode_DecodeUTF8(bytes->items, (Py_ssize_t)bytes->count,
+                                                             "backslashreplace");
+    free(bytes->items);
+    return text;
+}
+
 PyObject *py_capture(void (*write)(sr_output *out, const void *subject), const void *subject)
 {
     sr_bytes bytes = {0};
     sr_output out = {.memory = &bytes};
     PY_ANALYSE(write(&out, subject); sr_output_spill(&out, "", 0));
-    PyObject *text = out.failure ? PyErr_NoMemory()
-                                 : PyUnicode_DecodeUTF8(bytes.items, (Py_ssize_t)bytes.count,
-                                                        "backslashreplace");
-    free(bytes.items);
-    return text;
+    return take_text(&bytes, out.failure);
+}
+
+static PyObject *capture_text(void (*print)(FILE *stream, const void *subject), const void *subject)
+{
+    sr_bytes bytes = {0};
+    FILE *stream = open_memstream(&bytes.items, &bytes.count);
+    if (!stream)
+        return PyErr_NoMemory();
+    PY_ANALYSE(print(stream, subject));
+    bool has_failed = ferror(stream);
+    return take_text(&bytes, fclose(stream) != 0 || has_failed);
+}
+
+PyObject *py_capture_forms(void (*write)(sr_output *out, const void *subject),
+                           void (*print)(FILE *stream, const void *subject), const void *subject)
+{
+    PyObject *json = py_capture(write, subject);
+    return json ? Py_BuildValue("NN", json, capture_text(print, subject)) : NULL;
+}
+
+void py_append(PyObject **list, PyObject *item)
+{
+    if (!item || PyList_Append(*list, item) != 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "spanreel._analysis",
@@ -50,7 +82,8 @@ PyMODINIT_FUNC PyInit__analysis(void);
 
 PyMODINIT_FUNC PyInit__analysis(void)
 {
-    PyMethodDef *const parts[] = {py_trace_functions, py_table_functions, py_report_functions};
+    PyMethodDef *const parts[] = {py_trace_functions, py_table_functions, py_report_functions,
+                                  py_range_functions};
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < SR_COUNTOF(parts); i++)
         if (PyModule_AddFunctions(module, parts[i]) != 0)

@@ -10,6 +10,8 @@
 #include "base/plain_locale.h"
 #include "wire/output.h"
 
+#include <stdio.h>
+
 /** Runs a statement without the GIL, and without the decimal comma of the program's locale. */
 #define PY_ANALYSE(...)                                                                            \
     PY_WITHOUT_GIL(locale_t locale = sr_enter_plain_locale(); __VA_ARGS__;                         \
@@ -34,11 +36,21 @@ static inline void *py_unwrap(const py_kind *kind, PyObject *handle)
 
 /** The items of a tuple of bytes, and a NULL. Free `items`. */
 typedef SR_VEC(const char *) py_strings;
-bool py_borrow_strings(PyObject *tuple, py_strings *strings);
+
+/** A converter, for "O&". */
+int py_borrow_strings(PyObject *tuple, py_strings *strings);
 
 /** What `write` puts, as a str. It runs without the GIL. */
 PyObject *py_capture(void (*write)(sr_output *out, const void *subject), const void *subject);
 
-extern PyMethodDef py_trace_functions[], py_table_functions[], py_report_functions[];
+/** That, and what `print` prints, as a pair: JSON, and text for people. */
+PyObject *py_capture_forms(void (*write)(sr_output *out, const void *subject),
+                           void (*print)(FILE *stream, const void *subject), const void *subject);
+
+/** Takes `item`. If that is NULL, or the list cannot take it, the list is released and cleared. */
+void py_append(PyObject **list, PyObject *item);
+
+extern PyMethodDef py_trace_functions[], py_table_functions[], py_report_functions[],
+    py_range_functions[];
 
 #endif

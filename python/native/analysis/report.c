@@ -1,6 +1,7 @@
 #include "parts.h"
 
 #include "export/report_json.h"
+#include "export/text/report.h"
 
 static void destroy(void *report)
 {
@@ -27,15 +28,73 @@ static void put_json(sr_output *out, const void *subject)
     sr_put_report_json(out, subject);
 }
 
-static PyObject *report_json(PyObject *module, PyObject *handle)
+static void print_text(FILE *stream, const void *subject)
+{
+    sr_print_verdict(stream, subject);
+    sr_print_evidence(stream, subject);
+}
+
+static PyObject *report_forms(PyObject *module, PyObject *handle)
 {
     (void)module;
     const sreel_report *made = py_unwrap(&report_kind, handle);
-    return made ? py_capture(put_json, made) : NULL;
+    return made ? py_capture_forms(put_json, print_text, made) : NULL;
+}
+
+static bool add_finding(sreel_report *to, PyObject *fields)
+{
+    sreel_finding finding = {.size = sizeof finding};
+    long long start_ns;
+    long long duration_ns;
+    PyObject *pairs;
+    if (!PyArg_ParseTuple(fields, "sszdLLO!:Finding", &finding.subject, &finding.message,
+                          &finding.advice, &finding.max_speedup, &start_ns, &duration_ns,
+                          &PyTuple_Type, &pairs))
+        return false;
+    finding.start_ns = start_ns;
+    finding.duration_ns = duration_ns;
+    finding.evidence_count = (size_t)PyTuple_Size(pairs);
+    sreel_evidence *evidence = calloc(finding.evidence_count + 1, sizeof *evidence);
+    finding.evidence = evidence;
+    bool ok = evidence || PyErr_NoMemory();
+    for (size_t i = 0; ok && i < finding.evidence_count; i++)
+        ok = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "sd:evidence",
+                              &evidence[i].name, &evidence[i].value);
+    if (ok)
+        sreel_report_add_finding(to, &finding);
+    free(evidence);
+    return ok;
+}
+
+static void add_findings(sreel_report *to, void *findings)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_Size(findings); i++)
+        if (!add_finding(to, PyTuple_GetItem(findings, i)))
+            return;
+}
+
+/** The rule has run already, in Python. No other thread may have the report yet. */
+static PyObject *apply_rule(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    PyObject *findings;
+    sreel_rule rule = {.size = sizeof rule, .apply = add_findings};
+    sreel_report *made;
+    if (!PyArg_ParseTuple(positional, "OsO!", &handle, &rule.id, &PyTuple_Type, &findings) ||
+        !(made = py_unwrap(&report_kind, handle)))
+        return NULL;
+    rule.context = findings;
+    sreel_error error;
+    locale_t locale = sr_enter_plain_locale();
+    sreel_status status = sreel_report_apply(made, &rule, &error);
+    sr_leave_plain_locale(locale);
+    return PyErr_Occurred() ? NULL : py_none_or_raise(status, &error);
 }
 
 PyMethodDef py_report_functions[] = {
     PY_METHOD("report", report, METH_O, NULL),
-    PY_METHOD("report_json", report_json, METH_O, NULL),
+    PY_METHOD("report_forms", report_forms, METH_O, NULL),
+    PY_METHOD("apply_rule", apply_rule, METH_VARARGS, NULL),
     {0},
 };

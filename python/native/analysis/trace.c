@@ -2,6 +2,7 @@
 
 #include "analyze/selection.h"
 #include "export/export.h"
+#include "export/summary_view.h"
 #include "read/load.h"
 
 #include <spanreel/analysis.h>
@@ -50,14 +51,11 @@ static PyObject *load(PyObject *module, PyObject *positional)
 {
     (void)module;
     reading wanted = {0};
-    PyObject *paths;
-    PyObject *includes;
-    PyObject *excludes;
     PyObject *handle = NULL;
-    if (PyArg_ParseTuple(positional, "OOOpLLL", &paths, &includes, &excludes, &wanted.keeps_args,
-                         &wanted.max_memory_mb, &wanted.from_ns, &wanted.to_ns) &&
-        py_borrow_strings(paths, &wanted.paths) && py_borrow_strings(includes, &wanted.includes) &&
-        py_borrow_strings(excludes, &wanted.excludes)) {
+    if (PyArg_ParseTuple(positional, "O&O&O&pLLL", py_borrow_strings, &wanted.paths,
+                         py_borrow_strings, &wanted.includes, py_borrow_strings, &wanted.excludes,
+                         &wanted.keeps_args, &wanted.max_memory_mb, &wanted.from_ns,
+                         &wanted.to_ns)) {
         sreel_trace *trace = NULL;
         sreel_error error;
         sreel_status status;
@@ -106,10 +104,54 @@ static PyObject *trace_info(PyObject *module, PyObject *handle)
                          (unsigned long long)info.lost_events);
 }
 
+static PyObject *problem_kinds(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    const sreel_trace *trace = py_unwrap(&py_trace_kind, handle);
+    PyObject *kinds = trace ? PyList_New(0) : NULL;
+    sreel_problem_info problem = {.size = sizeof problem};
+    for (size_t i = 0; kinds && sreel_trace_get_problem(trace, i, &problem); i++)
+        py_append(&kinds, PyUnicode_FromString(problem.kind));
+    return kinds;
+}
+
+static void put_summary(sr_output *out, const void *view)
+{
+    sr_put_summary_json(out, view, SIZE_MAX);
+}
+
+static void print_summary(FILE *stream, const void *view)
+{
+    sr_print_summary(stream, view, SR_DEFAULT_SUMMARY_ROWS);
+}
+
+static PyObject *summary(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    const char *by;
+    int is_exact;
+    sr_summary_view view = {0};
+    if (!PyArg_ParseTuple(positional, "Osp", &handle, &by, &is_exact) ||
+        !(view.trace = py_unwrap(&py_trace_kind, handle)))
+        return NULL;
+    if (!sr_parse_grouping(by, &view.grouping))
+        return PyErr_Format(PyExc_ValueError, "by takes name, category or thread, not '%s'", by);
+    sreel_error error;
+    sreel_status status;
+    PY_ANALYSE(status = sr_summarize(view.trace, view.grouping, is_exact, &view.summary, &error));
+    PyObject *forms =
+        status == SREEL_OK ? py_capture_forms(put_summary, print_summary, &view) : py_raise(&error);
+    sr_summary_release(&view.summary);
+    return forms;
+}
+
 PyMethodDef py_trace_functions[] = {
     PY_METHOD("load", load, METH_VARARGS, NULL),
     PY_METHOD("save", save, METH_VARARGS, NULL),
     PY_METHOD("can_save", can_save, METH_O, NULL),
     PY_METHOD("trace_info", trace_info, METH_O, NULL),
+    PY_METHOD("problem_kinds", problem_kinds, METH_O, NULL),
+    PY_METHOD("summary", summary, METH_VARARGS, NULL),
     {0},
 };

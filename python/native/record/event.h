@@ -75,6 +75,12 @@ typedef struct py_args {
 bool py_convert_args(PyObject *dict, py_args *args);
 void py_release_args(py_args *args);
 
+/** A number that is new for each recording, and in a forked child. 0: none is running. */
+static inline uint32_t py_current_recording(void)
+{
+    return __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED);
+}
+
 /** The calling thread's id. At its first event of a recording, it gets its name from Python. */
 int32_t py_introduce_thread(void);
 

@@ -1,6 +1,8 @@
 #include "event.h"
 #include "parts.h"
 
+#include "record/control.h"
+#include "record/control_file.h"
 #include "record/settings.h"
 
 #include <string.h>
@@ -86,18 +88,35 @@ static PyObject *path(session *self, PyObject *unused)
     return PyUnicode_DecodeFSDefault(sreel_session_path(self->session));
 }
 
+/** Closes the window of the processes that still record into the folder. */
+static PyObject *pause_others(session *self, PyObject *unused)
+{
+    (void)unused;
+    char file[PATH_MAX];
+    sr_control *control;
+    sr_control_path(sreel_session_path(self->session), file);
+    if (sr_control_join(file, NULL, &control) == 0) {
+        sr_control_pause(control);
+        sr_control_leave(file, control);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {
+    PY_METHOD("start", start, METH_NOARGS, NULL),
+    PY_METHOD("stop", stop, METH_NOARGS, NULL),
+    PY_METHOD("path", path, METH_NOARGS, NULL),
+    PY_METHOD("pause_others", pause_others, METH_NOARGS, NULL),
+    {0},
+};
+
 static PyType_Spec spec = {
     .name = "spanreel._record.Session",
     .basicsize = sizeof(session),
     .flags = Py_TPFLAGS_IMMUTABLETYPE,
-    .slots = (PyType_Slot[]){{Py_tp_new, create},
-                             {Py_tp_dealloc, dealloc},
-                             {Py_tp_methods,
-                              (PyMethodDef[]){PY_METHOD("start", start, METH_NOARGS, NULL),
-                                              PY_METHOD("stop", stop, METH_NOARGS, NULL),
-                                              PY_METHOD("path", path, METH_NOARGS, NULL),
-                                              {0}}},
-                             {0}},
+    .slots =
+        (PyType_Slot[]){
+            {Py_tp_new, create}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {0}},
 };
 
 static PyObject *is_recording(PyObject *module, PyObject *unused)

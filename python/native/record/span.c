@@ -130,7 +130,7 @@ static PyObject *begin(span *self, PyObject *unused)
     (void)unused;
     if (!self->label.name)
         return PyErr_Format(PyExc_TypeError, "a span needs a name, unless it decorates a function");
-    entry open = {.recording = __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED)};
+    entry open = {.recording = py_current_recording()};
     if (open.recording && !record_begin(self, &open))
         return NULL;
     if (self->is_open && !SR_PUSH(&self->earlier, self->latest))
@@ -210,6 +210,19 @@ static bool is_plain_exit(PyObject *type)
            type == PyExc_GeneratorExit;
 }
 
+/** `exception` is the type of the one that leaves the span, or None. Releases the entry. */
+static bool close_entry(span *self, entry *open, PyObject *exception)
+{
+    bool ok = true;
+    if (open->recording && open->recording == py_current_recording()) {
+        if (exception != Py_None && !is_plain_exit(exception))
+            ok = set_arg(&open->end_args, "exception", PyType_GetName((PyTypeObject *)exception));
+        ok = ok && record_end(self, open);
+    }
+    Py_XDECREF(open->end_args);
+    return ok;
+}
+
 static PyObject *end(span *self, PyObject *const *exception, Py_ssize_t count)
 {
     if (!callers_entry(self))
@@ -218,15 +231,31 @@ static PyObject *end(span *self, PyObject *const *exception, Py_ssize_t count)
     self->is_open = self->earlier.count > 0;
     if (self->is_open)
         self->latest = self->earlier.items[--self->earlier.count];
+    return close_entry(self, &open, count > 0 ? *exception : Py_None) ? Py_NewRef(Py_None) : NULL;
+}
 
-    bool ok = true;
-    if (open.recording && open.recording == __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED)) {
-        if (count > 0 && *exception != Py_None && !is_plain_exit(*exception))
-            ok = set_arg(&open.end_args, "exception", PyType_GetName((PyTypeObject *)*exception));
-        ok = ok && record_end(self, &open);
+/** Calls a function with a tuple and a dict, inside the span: in half the time of a `with`. */
+static PyObject *call(span *self, PyObject *const *values, Py_ssize_t count)
+{
+    if (count != 3 || !self->label.name || !PyTuple_CheckExact(values[1]) ||
+        !PyDict_CheckExact(values[2]))
+        return PyErr_Format(PyExc_TypeError, "_call() takes a function and its arguments");
+    entry open = {.recording = py_current_recording()};
+    if (open.recording && !record_begin(self, &open))
+        return NULL;
+    PyObject *result = PyObject_Call(values[0], values[1], values[2]);
+    if (SR_LIKELY(result)) {
+        if (!close_entry(self, &open, Py_None))
+            Py_CLEAR(result);
+        return result;
     }
-    Py_XDECREF(open.end_args);
-    return ok ? Py_NewRef(Py_None) : NULL;
+    PyObject *type;
+    PyObject *value;
+    PyObject *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    close_entry(self, &open, type);
+    PyErr_Restore(type, value, traceback);
+    return NULL;
 }
 
 static PyObject *end_plainly(span *self, PyObject *unused)
@@ -374,6 +403,7 @@ static PyMethodDef methods[] = {
     PY_METHOD("begin", begin, METH_NOARGS, "Begins the span, where `with` does not fit."),
     PY_METHOD("end", end_plainly, METH_NOARGS, "Ends the span, on any thread."),
     PY_METHOD("add_args", add_args, METH_VARARGS | METH_KEYWORDS, "Adds args to the open span."),
+    PY_METHOD("_call", call, METH_FASTCALL, NULL),
     PY_METHOD("_like", like, METH_FASTCALL, NULL),
     {0},
 };

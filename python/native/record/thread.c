@@ -39,7 +39,7 @@ static void take_pythons_name(void)
 
 int32_t py_introduce_thread(void)
 {
-    uint32_t recording = __atomic_load_n(&sreel_recording_, __ATOMIC_RELAXED);
+    uint32_t recording = py_current_recording();
     if (SR_UNLIKELY(self.recording != recording || !self.tid)) {
         self.recording = recording;
         self.tid = gettid();

@@ -25,6 +25,14 @@ typedef struct sr_pushed_span {
     uint32_t span; /* SR_NONE once it is popped */
 } sr_pushed_span;
 
+/** The end of a span that another thread pushed, whose frames may be yet to come. */
+typedef struct sr_foreign_pop {
+    uint64_t serial;
+    int64_t time_ns;
+    uint32_t track;
+    sr_args args;
+} sr_foreign_pop;
+
 typedef struct sr_native_thread {
     sr_piece_body piece; /* the last one read */
     uint64_t ticks;
@@ -57,6 +65,7 @@ typedef struct sr_decoder {
     sr_interner thread_ids, tids;
     SR_VEC(sr_native_thread) threads;
     sr_native_thread *thread;
+    SR_VEC(sr_foreign_pop) foreign_pops;
     sr_stacked_span restated[SR_RESTATED_SPANS];
     size_t restated_count;
 } sr_decoder;

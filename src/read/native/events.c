@@ -166,6 +166,11 @@ static bool enter_piece(sr_decoder *decoder, const uint64_t *record)
     return true;
 }
 
+static bool is_foreign_pop(const uint64_t *record, const uint64_t *next, const uint64_t *end)
+{
+    return sr_head_kind(*record) == SR_POP && next < end && sr_head_kind(*next) == SR_ON_TRACK;
+}
+
 /** Returns the record after those that it used. */
 static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
                                    const uint64_t *next, const uint64_t *end)
@@ -175,6 +180,13 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
     if (!sr_head_is_sized(*record))
         thread->ticks += sr_head_value(*record);
     event read = {.record = record, .track = SR_NONE};
+    if (is_foreign_pop(record, next, end)) {
+        next = read_details(decoder, next, end, &read);
+        sr_foreign_pop pop = {record[1], sr_timeline_at(&decoder->timeline, thread->ticks),
+                              read.track, read.args};
+        sr_builder_check(decoder->builder, SR_PUSH(&decoder->foreign_pops, pop));
+        return next;
+    }
     sr_span *span;
     switch (sr_head_kind(*record)) {
     case SR_BEGIN:

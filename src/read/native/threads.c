@@ -1,4 +1,5 @@
 #include "base/sort.h"
+#include "model/args.h"
 #include "read/native/decoder.h"
 
 void sr_decoder_enter_thread(sr_decoder *decoder, uint64_t thread)
@@ -99,23 +100,49 @@ static inline bool was_pushed_before(const void *left, const void *right)
     return ((const sr_pushed_span *)left)->serial < ((const sr_pushed_span *)right)->serial;
 }
 
-sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+/** The span of the current thread that has this number, or NULL if none is open. */
+static sr_span *take_pushed(sr_decoder *decoder, uint64_t serial)
 {
     sr_native_thread *thread = decoder->thread;
     sr_pushed_span *open = thread->pushed.items;
     size_t place = open ? sr_count_not_after(open, thread->pushed.count, sizeof *open,
                                              &(sr_pushed_span){.serial = serial}, was_pushed_before)
                         : 0;
-    if (place-- == 0 || open[place].serial != serial || open[place].span == SR_NONE) {
-        note_unmatched_end(decoder);
+    if (place-- == 0 || open[place].serial != serial || open[place].span == SR_NONE)
         return NULL;
-    }
     sr_span *span = span_at(decoder, open[place].span);
-    sr_span_finish(span, sr_timeline_at(&decoder->timeline, thread->ticks));
     open[place].span = SR_NONE;
     while (thread->pushed.count > 0 && SR_LAST(&thread->pushed).span == SR_NONE)
         thread->pushed.count--;
     return span;
+}
+
+sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+{
+    sr_span *span = take_pushed(decoder, serial);
+    if (span)
+        sr_span_finish(span, sr_timeline_at(&decoder->timeline, decoder->thread->ticks));
+    else
+        note_unmatched_end(decoder);
+    return span;
+}
+
+static void apply_foreign_pop(sr_decoder *decoder, const sr_foreign_pop *pop)
+{
+    sr_builder *builder = decoder->builder;
+    sr_span *span = NULL;
+    for (size_t i = 0; !span && pop->track != SR_NONE && i < decoder->threads.count; i++) {
+        decoder->thread = &decoder->threads.items[i];
+        if (decoder->thread->piece.tid == builder->trace->tracks.items[pop->track].tid)
+            span = take_pushed(decoder, pop->serial);
+    }
+    if (span) {
+        sr_span_finish(span, pop->time_ns);
+        span->args = sr_builder_merge_args(builder, span->args, pop->args);
+        span->yields = true; /* the thread's own spans keep their place */
+    } else {
+        note_unmatched_end(decoder);
+    }
 }
 
 void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
@@ -145,6 +172,10 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
 
 void sr_decoder_end_threads(sr_decoder *decoder)
 {
+    SR_EACH (pop, &decoder->foreign_pops)
+        apply_foreign_pop(decoder, pop);
+    free(decoder->foreign_pops.items);
+    memset(&decoder->foreign_pops, 0, sizeof decoder->foreign_pops);
     SR_EACH (thread, &decoder->threads) {
         sr_builder_name_track(decoder->builder, thread->track, thread->name);
         free(thread->stack.items);

@@ -1,6 +1,6 @@
-#include "report_text.h"
+#include "export/text/report.h"
 
-#include "table.h"
+#include "export/text/table.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -8,17 +8,18 @@
 enum { MOST_ROWS = 8, MOST_STAGES = 32 };
 
 typedef struct page {
+    FILE *stream;
     const sreel_report *report;
     const sreel_trace *trace;
     const sr_figures *figures;
     char name[2 * SR_MAX_TITLE + 256]; /* of the row at hand */
 } page;
 
-static void print_line(const char *lead, const char *text)
+static void print_line(FILE *stream, const char *lead, const char *text)
 {
-    fputs(lead, stdout);
-    cli_put_text(stdout, sr_text_of(text));
-    putchar('\n');
+    fputs(lead, stream);
+    sr_print_text(stream, sr_text_of(text));
+    fputc('\n', stream);
 }
 
 SR_PRINTF(2, 3) static sr_text row_name(page *self, const char *format, ...)
@@ -56,53 +57,54 @@ static sr_text read_evidence(const sreel_evidence *evidence, sr_figure *value)
     return name;
 }
 
-static void print_measures(const sreel_finding *finding)
+static void print_measures(FILE *stream, const sreel_finding *finding)
 {
-    printf("  From %s, for %s", sr_duration(finding->start_ns).text,
-           sr_duration(finding->duration_ns).text);
+    fprintf(stream, "  From %s, for %s", sr_duration(finding->start_ns).text,
+            sr_duration(finding->duration_ns).text);
     sr_text before = SR_TEXT("");
     for (size_t i = 0; i < finding->evidence_count; i++) {
         sr_figure value;
         sr_text name = read_evidence(&finding->evidence[i], &value);
         if (i > 0 && sr_text_equal(name, before)) {
-            printf(" (%s)", value.text);
+            fprintf(stream, " (%s)", value.text);
             continue;
         }
-        fputs(i ? ", " : ": ", stdout);
+        fputs(i ? ", " : ": ", stream);
         for (size_t at = 0, size; at < name.size; at += size + 1) {
             size = SR_MIN(strcspn(name.data + at, "_"), name.size - at);
-            cli_put_text(stdout, (sr_text){name.data + at, size});
-            putchar(' ');
+            sr_print_text(stream, (sr_text){name.data + at, size});
+            fputc(' ', stream);
         }
-        fputs(value.text, stdout);
+        fputs(value.text, stream);
         before = name;
     }
-    putchar('\n');
+    fputc('\n', stream);
 }
 
-static void print_finding(const sreel_finding *finding, bool is_verdict)
+static void print_finding(FILE *stream, const sreel_finding *finding, bool is_verdict)
 {
-    putchar('\n');
-    cli_put_text(stdout, sr_text_of(finding->rule));
+    fputc('\n', stream);
+    sr_print_text(stream, sr_text_of(finding->rule));
     if (finding->max_speedup > 0)
-        printf(", up to %s", sr_ratio(finding->max_speedup).text);
-    print_line(": ", finding->subject);
+        fprintf(stream, ", up to %s", sr_ratio(finding->max_speedup).text);
+    print_line(stream, ": ", finding->subject);
     if (!is_verdict)
-        print_line("  ", finding->message);
+        print_line(stream, "  ", finding->message);
     if (!is_verdict && *finding->advice)
-        print_line("  ", finding->advice);
-    print_measures(finding);
+        print_line(stream, "  ", finding->advice);
+    print_measures(stream, finding);
 }
 
 static void print_rows(page *self, const char *const *headings, size_t count, size_t most,
-                       cli_row_function *make_row)
+                       sr_row_function *make_row)
 {
+    FILE *stream = self->stream;
     if (count == 0)
         return;
-    putchar('\n');
-    cli_print_table(headings, SR_MIN(count, most), make_row, self);
+    fputc('\n', stream);
+    sr_print_table(stream, headings, SR_MIN(count, most), make_row, self);
     if (count > most)
-        printf("... and %s more; --json has all\n", sr_count(count - most).text);
+        fprintf(stream, "... and %s more; --json has all\n", sr_count(count - most).text);
 }
 
 #define HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -243,22 +245,24 @@ static sr_text open_row(void *context, size_t index, sr_figure *cells)
     return row_name(self, "%s: %s", title, sr_span_name(self->trace, open).data);
 }
 
-static void print_steps(const sr_steps *steps)
+static void print_steps(FILE *stream, const sr_steps *steps)
 {
     if (steps->count == 0)
         return;
-    printf("\n%s step%s in %s, with %s of it waiting for input.", sr_count(steps->count).text,
-           sr_plural(steps->count, "s"), sr_duration(steps->total_ns).text,
-           sr_percent(sr_part(steps->input_wait_ns, steps->total_ns)).text);
+    fprintf(stream, "\n%s step%s in %s, with %s of it waiting for input.",
+            sr_count(steps->count).text, sr_plural(steps->count, "s"),
+            sr_duration(steps->total_ns).text,
+            sr_percent(sr_part(steps->input_wait_ns, steps->total_ns)).text);
     if (steps->warm_up_count > 0)
-        printf(" Warm-up: %s step%s, %s.", sr_count(steps->warm_up_count).text,
-               sr_plural(steps->warm_up_count, "s"), sr_duration(steps->warm_up_ns).text);
-    printf(" Steady: p50 %s, p99 %s.\n", sr_duration(steps->steady.p50).text,
-           sr_duration(steps->steady.p99).text);
+        fprintf(stream, " Warm-up: %s step%s, %s.", sr_count(steps->warm_up_count).text,
+                sr_plural(steps->warm_up_count, "s"), sr_duration(steps->warm_up_ns).text);
+    fprintf(stream, " Steady: p50 %s, p99 %s.\n", sr_duration(steps->steady.p50).text,
+            sr_duration(steps->steady.p99).text);
 }
 
 static void print_figures(page *self, const sr_figures *figures)
 {
+    FILE *stream = self->stream;
     const sr_devices *devices = &figures->devices;
     print_rows(self,
                HEADINGS("workers", "items", "per s", "p50", "p99", "busy", "starved", "blocked",
@@ -267,11 +271,12 @@ static void print_figures(page *self, const sr_figures *figures)
     print_rows(self, HEADINGS("capacity", "mean", "not empty", "full", "queue"),
                figures->queues.count, MOST_STAGES, queue_row);
     if (figures->items.count > 0)
-        printf("\n%s items from end to end: p50 %s, p99 %s, max %s.\n",
-               sr_count(figures->items.count).text, sr_duration(figures->items.latency_ns.p50).text,
-               sr_duration(figures->items.latency_ns.p99).text,
-               sr_duration(figures->items.latency_ns.max).text);
-    print_steps(&figures->steps);
+        fprintf(stream, "\n%s items from end to end: p50 %s, p99 %s, max %s.\n",
+                sr_count(figures->items.count).text,
+                sr_duration(figures->items.latency_ns.p50).text,
+                sr_duration(figures->items.latency_ns.p99).text,
+                sr_duration(figures->items.latency_ns.max).text);
+    print_steps(stream, &figures->steps);
     print_rows(
         self,
         HEADINGS("events", "window", "compute", "exposed comm", "exposed copies", "idle", "device"),
@@ -295,18 +300,18 @@ static void print_figures(page *self, const sr_figures *figures)
                figures->open_at_end.count, MOST_STAGES, open_row);
 }
 
-void cli_print_verdict(const sreel_report *report)
+void sr_print_verdict(FILE *stream, const sreel_report *report)
 {
     SR_EACH (doubt, &report->doubts)
         if (doubt->caution)
-            print_line("Caution: ", doubt->caution);
-    print_line("", report->verdict);
+            print_line(stream, "Caution: ", doubt->caution);
+    print_line(stream, "", report->verdict);
 }
 
-void cli_print_evidence(const sreel_report *report)
+void sr_print_evidence(FILE *stream, const sreel_report *report)
 {
-    page self = {report, report->scene.trace, .figures = &report->figures};
+    page self = {stream, report, report->scene.trace, .figures = &report->figures};
     SR_EACH (finding, &report->findings)
-        print_finding(finding, finding == sr_deciding_finding(report));
+        print_finding(stream, finding, finding == sr_deciding_finding(report));
     print_figures(&self, &report->figures);
 }

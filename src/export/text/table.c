@@ -1,10 +1,10 @@
-#include "table.h"
+#include "export/text/table.h"
 
-void cli_print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,
-                     void *context)
+void sr_print_table(FILE *stream, const char *const *headings, size_t row_count,
+                    sr_row_function *make_row, void *context)
 {
-    sr_figure cells[CLI_MAX_COLUMNS];
-    int widths[CLI_MAX_COLUMNS];
+    sr_figure cells[SR_MAX_FIGURES];
+    int widths[SR_MAX_FIGURES];
     size_t figures = 0;
     for (; headings[figures + 1]; figures++)
         widths[figures] = (int)strlen(headings[figures]);
@@ -15,13 +15,13 @@ void cli_print_table(const char *const *headings, size_t row_count, cli_row_func
     }
 
     for (size_t i = 0; i < figures; i++)
-        printf("%*s  ", widths[i], headings[i]);
-    puts(headings[figures]);
+        fprintf(stream, "%*s  ", widths[i], headings[i]);
+    fprintf(stream, "%s\n", headings[figures]);
     for (size_t row = 0; row < row_count; row++) {
         sr_text name = make_row(context, row, cells);
         for (size_t i = 0; i < figures; i++)
-            printf("%*s  ", widths[i], cells[i].text);
-        cli_put_text(stdout, name);
-        putchar('\n');
+            fprintf(stream, "%*s  ", widths[i], cells[i].text);
+        sr_print_text(stream, name);
+        fputc('\n', stream);
     }
 }

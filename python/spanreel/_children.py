@@ -1,0 +1,45 @@
+"""Carries a session into the children of `multiprocessing`.
+
+A forked child has the recorder already. Any other is sent a pickle of its Process, with a copy of
+its parent's `_config`; what we keep there starts a session as it is unpickled. Variables would not
+do: a fork server keeps those that it started with, for every later child.
+"""
+
+import multiprocessing
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ._record import Session
+from ._settings import channels, set_channel_name
+
+_running: tuple[Session, dict[str, bytes]] | None = None
+
+
+class _Heirloom:
+    def __reduce__(self) -> tuple[object, ...]:
+        return _inherit, (_running and _running[1], channels)
+
+
+def _inherit(settings: dict[str, bytes] | None, parents_channels: dict[str, int]) -> _Heirloom:
+    global _running
+    if settings and not _running:
+        try:
+            for name, channel in parents_channels.items():
+                set_channel_name(channel, name)
+            _running = Session(settings), settings
+            _running[0].start()
+        except (OSError, RuntimeError) as error:
+            warnings.warn(f"this process is not traced: {error}", stacklevel=1)
+    return _Heirloom()
+
+
+@contextmanager
+def passing_on(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
+    global _running
+    multiprocessing.current_process()._config["spanreel"] = _Heirloom()  # type: ignore[attr-defined]
+    before, _running = _running, (session, settings)
+    try:
+        yield
+    finally:
+        _running = before

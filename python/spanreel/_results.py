@@ -1,0 +1,64 @@
+"""A result is the JSON of a `sreel` command, as a dict, and prints as that command's text."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import _analysis
+
+
+class Result(dict[str, Any]):
+    def __init__(self, forms: tuple[str, str]) -> None:
+        super().__init__(json.loads(forms[0]))
+        self._text = forms[1].rstrip("\n")
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+class Summary(Result):
+    """Where the time goes."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a rule found. Evidence named *_ns is a time, and *_share is from 0 to 1."""
+
+    subject: str
+    message: str
+    advice: str | None = None
+    max_speedup: float | None = None  # at least 1; None: unknown
+    start_ns: int = 0
+    duration_ns: int = 0
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    rule: str = ""  # set by the report
+
+
+class Report(Result):
+    """What limits the run, and what fixing it can gain."""
+
+    def __init__(self, handle: "_analysis._Report") -> None:
+        super().__init__(_analysis.report_forms(handle))
+
+    @property
+    def verdict(self) -> str:
+        return str(self["verdict"])
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The largest gain comes first."""
+        return [Finding(**fields) for fields in self["findings"]]
+
+
+def add_findings(report: "_analysis._Report", rule: str, findings: Iterable[Finding]) -> None:
+    def fields_of(found: Finding) -> tuple[object, ...]:
+        if not isinstance(found, Finding):
+            raise TypeError(f"the rule {rule} gave {found!r}, which is not a Finding")
+        if found.max_speedup is not None and not found.max_speedup >= 1:
+            raise ValueError(f"the rule {rule} gave a max_speedup of {found.max_speedup}, below 1")
+        place = found.start_ns, found.duration_ns
+        words = found.subject, found.message, found.advice
+        return *words, found.max_speedup or 0, *place, tuple(found.evidence.items())
+
+    _analysis.apply_rule(report, rule, tuple(map(fields_of, findings)))

@@ -1,0 +1,42 @@
+#include "export/summary_view.h"
+#include "export/text/table.h"
+
+static sr_text make_row(void *context, size_t index, sr_figure *cells)
+{
+    const sr_summary_view *self = context;
+    const sr_summary_row *row = &self->summary.rows.items[index];
+
+    cells[0] = sr_count(row->count);
+    cells[1] = sr_duration(row->total_ns);
+    cells[2] = sr_duration(row->self_ns);
+    snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * sr_share(&self->summary, row));
+    cells[4] = sr_duration(row->p50_ns);
+    cells[5] = sr_duration(row->p99_ns);
+    cells[6] = sr_duration(row->max_ns);
+    sr_text title = sr_interned(&self->summary.titles, row->title);
+    return title.size > 0 ? title : SR_TEXT("(none)");
+}
+
+void sr_print_summary(FILE *stream, const sr_summary_view *self, size_t limit)
+{
+    const sreel_trace *trace = self->trace;
+    size_t rows = SR_MIN(self->summary.rows.count, limit);
+    size_t tracks = 0;
+    SR_EACH (track, &trace->tracks)
+        tracks += track->lane == 0 && track->spans.count > 0;
+    fprintf(stream, "%s span%s in %s, on %s track%s of %s process%s\n",
+            sr_count(self->summary.spans).text, sr_plural(self->summary.spans, "s"),
+            sr_duration(trace->end_ns - trace->start_ns).text, sr_count(tracks).text,
+            sr_plural(tracks, "s"), sr_count(trace->processes.count).text,
+            sr_plural(trace->processes.count, "es"));
+    if (rows > 0) {
+        fputc('\n', stream);
+        sr_print_table(stream,
+                       (const char *[]){"count", "total", "self", "share", "p50", "p99", "max",
+                                        sr_grouping_names[self->grouping], NULL},
+                       rows, make_row, (void *)self);
+    }
+    if (rows < self->summary.rows.count)
+        fprintf(stream, "... and %s more; --top 0 shows all\n",
+                sr_count(self->summary.rows.count - rows).text);
+}

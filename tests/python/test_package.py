@@ -1,0 +1,22 @@
+import re
+import sys
+
+import spanreel
+from support import ROOT, run
+
+
+def test_the_stubs_are_those_of_the_extensions():
+    modules = "spanreel._record", "spanreel._analysis"
+    run(sys.executable, "-m", "mypy.stubtest", *modules, env={"MYPYPATH": str(ROOT / "python")})
+
+
+def test_every_public_name_is_there_and_in_the_manual():
+    manual = (ROOT / "docs/python.md").read_text()
+    names = [name for name in dir(spanreel) if getattr(spanreel, name)]
+    assert [name for name in names if not re.search(rf"`(spanreel\.)?{name}\b", manual)] == []
+
+
+def test_the_example():
+    said = run(sys.executable, ROOT / "examples/python/loader.py", 1).stdout
+    assert "slow-downloads: download" in said
+    assert len(spanreel.load("loader.pftrace").flows) == 2 * 60

@@ -1,0 +1,209 @@
+import inspect
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+import spanreel
+from spanreel import span, tracing
+from support import sreel
+
+from recorded import columns, load, run_script, spans, write_script
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def test_the_keywords_are_the_settings_of_the_table():
+    flags = re.findall(r"^ +(?:-\w, )?--([a-z-]+)", sreel("record", "--help").stdout, re.MULTILINE)
+    own_flags = {"output", "force", "append", "list", "help"}
+    named = {"process_name"} & set(inspect.signature(tracing).parameters)
+    assert {flag.replace("-", "_") for flag in flags} - own_flags == {
+        *spanreel.Settings.__annotations__,
+        *named,
+    }
+
+
+def test_settings_take_effect():
+    with tracing(Path("run.sreel"), 4096, "trainer", steps="1:2", step_name="it*", delay=0.0):
+        assert spanreel.is_recording()
+        for number in range(5):
+            span(f"iteration {number}").begin().end()
+    assert not spanreel.is_recording()
+    steps = [row for row in spans() if row["role"] == "step"]
+    assert columns(steps, "name", "process") == [(f"iteration {n}", "trainer") for n in (1, 2)]
+
+
+def test_a_variable_has_the_last_word(monkeypatch):
+    monkeypatch.setenv("SREEL_TRACING_LEVEL", "10")
+    with tracing("run.sreel", tracing_level=100), span("essential", level=10), span("detail"):
+        pass
+    assert columns(spans(), "name") == ["essential"]
+
+
+def test_enable_false_does_nothing():
+    with tracing("run.pftrace", enable=False):
+        assert not spanreel.is_recording()
+    assert files() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"bufer_mb": 1}, TypeError, "no setting is called 'bufer_mb'"),
+        ({"buffer_mb": 0}, ValueError, "buffer_mb must be a whole number from 1 to 4096"),
+        ({"buffer_mb": 1.5}, ValueError, "buffer_mb must be a whole number"),
+        ({"buffer_size": 1, "buffer_mb": 1}, TypeError, "one of buffer_size and buffer_mb"),
+        ({"on_full": "panic"}, ValueError, r"on_full must be one of wait\|drop"),
+        ({"duration": "soon"}, ValueError, "duration must be a time"),
+        ({"trace": ["nvtx"]}, TypeError, "trace must be a number, a str or a path, not list"),
+        ({"channel_mask": "nobody"}, ValueError, "no channel is called that"),
+        ({"step_name": "a\0b"}, ValueError, "step_name holds a NUL"),
+        ({"output": 3}, TypeError, "output must be a path, not int"),
+        ({"output": "/dev/null/run.sreel"}, OSError, "/dev/null/run.sreel: Not a directory"),
+        ({"output": "/dev/null/run.json"}, OSError, "/dev/null"),
+    ],
+)
+def test_a_bad_setting_is_named_before_the_block_runs(settings, error, message):
+    with pytest.raises(error, match=message), tracing(**{"output": "run.json", **settings}):
+        pytest.fail("the block ran")
+    assert files() == [] and not spanreel.is_recording()
+
+
+def test_a_second_session_is_refused_and_the_first_goes_on():
+    with tracing("run.sreel"):
+        with pytest.raises(RuntimeError, match="another session"), tracing("other.json"):
+            pass
+        span("after").begin().end()
+    assert (files(), columns(spans(), "name")) == (["run.sreel"], ["after"])
+
+
+@pytest.mark.parametrize("name", ["run.pftrace", "run.json", "run.json.gz"])
+def test_a_suffix_gives_that_format_even_after_an_exception(name, monkeypatch):
+    here = Path.cwd()
+    with pytest.raises(KeyError), tracing(name), span("work"):
+        monkeypatch.chdir("/")
+        raise KeyError
+    monkeypatch.chdir(here)
+    assert (files(), columns(spans(name), "name")) == ([name], ["work"])
+    if name == "run.json":
+        assert "traceEvents" in json.loads(Path(name).read_text())
+
+
+def test_the_recording_stays_if_the_file_cannot_be_written():
+    with pytest.raises(OSError, match=r"cannot write .*run\.json") as raised, tracing("run.json"):
+        span("work").begin().end()
+        Path("run.json").mkdir()
+    (kept,) = Path.cwd().glob("*.sreel")
+    assert str(kept) in raised.value.__notes__[0]
+    assert columns(spans(kept), "name") == ["work"]
+
+
+def test_a_kill_loses_nothing():
+    script = """
+        import os, spanreel
+        with spanreel.tracing("run.pftrace"), spanreel.span("open"):
+            spanreel.span("done").begin().end()
+            os.kill(os.getpid(), 9)
+    """
+    run_script(script, status=-signal.SIGKILL)
+    with pytest.warns(UserWarning, match="unfinished"):
+        trace = spanreel.load(Path().glob("run.pftrace.*.sreel"))
+    assert columns(trace.spans.rows(), "name", "unfinished") == [("open", 1), ("done", 0)]
+
+
+def test_under_sreel_record_a_block_joins_the_recording():
+    script = """
+        import spanreel
+        spanreel.span("before").begin().end()
+        with spanreel.tracing("own.json"):
+            spanreel.span("inside").begin().end()
+        spanreel.span("after").begin().end()
+    """
+    sreel("record", "-o", "run.sreel", "--", *write_script(script))
+    assert columns(spans(), "name") == ["before", "inside", "after"]
+    assert columns(spans("own.json"), "name") == ["before", "inside"]
+
+
+CHILDREN = """
+    import multiprocessing, sys, spanreel
+
+    context = multiprocessing.get_context(sys.argv[1])
+
+    def child(name, depth):
+        with spanreel.span(name), spanreel.span("detail", level=90):
+            if depth:
+                run(f"{name}'s child", depth - 1)
+
+    def run(*arguments):
+        process = context.Process(target=child, args=arguments)
+        process.start()
+        process.join()
+        assert process.exitcode == 0
+
+    if __name__ == "__main__":
+        with spanreel.tracing("run.sreel", tracing_level=50), spanreel.span("main"):
+            run("first", 1)
+        run("between", 0)
+        with spanreel.tracing("second.pftrace", tracing_level=50):
+            run("second", 0)
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_children_record_into_the_block_that_started_them(method):
+    run_script(CHILDREN, method)
+    assert columns(spans(), "name") == ["main", "first", "first's child"]
+    assert len(set(columns(spans(), "pid"))) == 3
+    assert set(columns(spans(), "process")) == {"script.py"}
+    assert columns(spans("second.pftrace"), "name") == ["second"]
+    assert files() == ["run.sreel", "script.py", "second.pftrace"]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method):
+    script = """
+        import multiprocessing, os, sys, spanreel
+
+        @spanreel.span
+        def task():
+            pass
+
+        if __name__ == "__main__":
+            with spanreel.tracing("run.json"):
+                context = multiprocessing.get_context(sys.argv[1])
+                busy, idle = context.Pool(1), context.Pool(1)
+                busy.apply(task), idle.apply(os.getpid)
+            busy.apply(task), idle.apply(task)
+    """
+    run_script(script, method)
+    assert (files(), columns(spans("run.json"), "name")) == (["run.json", "script.py"], ["task"])
+
+
+def test_a_forked_child_that_leaves_the_block_does_not_write_the_file():
+    script = """
+        import os, sys, spanreel
+        with spanreel.tracing("run.json"):
+            if os.fork() == 0:
+                with spanreel.span("child"):
+                    sys.exit()
+            os.wait()
+            assert not os.path.exists("run.json")
+            spanreel.span("parent").begin().end()
+    """
+    run_script(script)
+    assert columns(spans("run.json"), "name") == ["child", "parent"]
+
+
+def test_recording_loads_no_analysis():
+    script = """
+        import spanreel, sys
+        with spanreel.tracing("run.sreel"), spanreel.span("work"):
+            pass
+        assert "spanreel._analysis" not in sys.modules
+        assert "libsqlite3" not in open("/proc/self/maps").read()
+    """
+    run_script(script)
+    assert len(load().spans) == 1
