@@ -1,8 +1,7 @@
 #include "export/export.h"
 #include "input.h"
+#include "output.h"
 #include "terminal.h"
-
-#include <sys/stat.h>
 
 static const char *output, *raw;
 static cli_reading reading;
@@ -19,14 +18,6 @@ static const cli_option *options(void)
     return table;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static int run(cli_arguments paths)
 {
     sreel_error error;
@@ -36,11 +27,8 @@ static int run(cli_arguments paths)
     }
     if (sr_export_check_suffix(output, &error) != SREEL_OK)
         return cli_fail(&error);
-    SR_EACH (path, &paths)
-        if (is_same_file(*path, output)) {
-            cli_say("%s is an input; write to another name", output);
-            return CLI_BAD_INPUT;
-        }
+    if (!cli_spares_inputs(output, (const char *const *)paths.items, paths.count))
+        return CLI_BAD_INPUT;
     sreel_trace *trace = cli_load(paths, reading);
     if (!trace)
         return CLI_BAD_INPUT;
@@ -48,9 +36,7 @@ static int run(cli_arguments paths)
     sr_trace_free(trace);
     if (status != SREEL_OK)
         return cli_fail(&error);
-    struct stat written;
-    if (stat(output, &written) == 0)
-        cli_say("wrote %s (%s)", output, sr_size((uint64_t)written.st_size).text);
+    cli_say_written(output);
     return CLI_DONE;
 }
 

@@ -1,6 +1,8 @@
 #include "diff_view.h"
+#include "export/diff_json.h"
 #include "filters.h"
 #include "input.h"
+#include "page.h"
 
 static const struct {
     const char *name;
@@ -8,7 +10,7 @@ static const struct {
 } statistics[] = {{"p50", SR_MEDIAN}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"mean", SR_MEAN}};
 
 static cli_values paths[SR_SIDES], only;
-static const char *stat_name = "p50", *fail_above, *markdown, *json;
+static const char *stat_name = "p50", *fail_above, *markdown, *json, *html;
 static cli_filters filters;
 static cli_reading reading;
 
@@ -28,6 +30,7 @@ static const cli_option *options(void)
         CLI_READING_OPTIONS(reading),
         {"markdown", 0, NULL, "print a comment for a pull request", .value = &markdown},
         {"json", 0, NULL, "print JSON, with every name", .value = &json},
+        CLI_HTML_OPTION(html),
         {0},
     };
     return table;
@@ -75,7 +78,9 @@ static bool check_usage(cli_arguments operands)
             cli_say("--only takes a name, not an empty text");
             return false;
         }
-    return true;
+    return cli_check_page(html, (const char *const *)operands.items, operands.count) &&
+           cli_check_page(html, paths[SR_BEFORE].items, paths[SR_BEFORE].count) &&
+           cli_check_page(html, paths[SR_AFTER].items, paths[SR_AFTER].count);
 }
 
 /** Only one trace is in memory at a time. */
@@ -117,6 +122,16 @@ static bool add_runs(sr_diff *diff, cli_arguments operands)
     return ok;
 }
 
+static int print_json(const sr_diff_view *view)
+{
+    sr_output out;
+    sreel_error error;
+    if (sr_output_open_stdout(&out, &error) != SREEL_OK)
+        return cli_fail(&error);
+    sr_put_diff_json(&out, view, SR_UNCUT);
+    return sr_output_close(&out, &error) == SREEL_OK ? CLI_DONE : cli_fail(&error);
+}
+
 static int compare(sr_diff *diff, sr_statistic statistic, double limit)
 {
     sr_gate gate = {0};
@@ -130,10 +145,12 @@ static int compare(sr_diff *diff, sr_statistic statistic, double limit)
     SR_EACH (problem, &diff->problems)
         if (problem->is_doubt && (json || markdown))
             cli_say("warning: %s", sr_interned(&diff->texts, problem->message).data);
-    cli_diff_view view = {diff, stat_name, fail_above ? &gate : NULL};
-    int status = json       ? cli_print_diff_json(&view)
+    sr_diff_view view = {diff, stat_name, fail_above ? &gate : NULL};
+    int status = json       ? print_json(&view)
                  : markdown ? cli_print_diff_markdown(&view)
                             : cli_print_diff_text(&view);
+    if (html && status == CLI_DONE)
+        status = cli_write_diff_page(html, &view);
     return status == CLI_DONE && gate.result == SR_GATE_FAILED ? CLI_CHECK_FAILED : status;
 }
 

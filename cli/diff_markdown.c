@@ -13,34 +13,34 @@ static size_t longest_run_of_backticks(sr_text text)
     return longest;
 }
 
-static void put_backticks(size_t count)
+static void put_backticks(FILE *stream, size_t count)
 {
     while (count-- > 0)
-        putchar('`');
+        fputc('`', stream);
 }
 
 /** A bar ends a table's cell even inside a code span, so it is spelt as control characters are. */
-static void put_without_bars(sr_text text)
+static void put_without_bars(FILE *stream, sr_text text)
 {
     for (const char *bar; (bar = memchr(text.data, '|', text.size));) {
         size_t size = (size_t)(bar - text.data);
-        cli_put_text(stdout, (sr_text){text.data, size});
-        fputs("\\x7c", stdout);
+        cli_put_text(stream, (sr_text){text.data, size});
+        fputs("\\x7c", stream);
         text = (sr_text){bar + 1, text.size - size - 1};
     }
-    cli_put_text(stdout, text);
+    cli_put_text(stream, text);
 }
 
-static void put_name(sr_text name)
+static void put_name(FILE *stream, sr_text name)
 {
     sr_text shown = name.size > LONGEST_NAME ? sr_text_within(name.data, LONGEST_NAME) : name;
     size_t inner = longest_run_of_backticks(shown);
     const char *padding = inner > 0 || shown.size == 0 ? " " : "";
-    put_backticks(inner + 1);
-    fputs(padding, stdout);
-    put_without_bars(shown);
-    printf("%s%s", shown.size < name.size ? "..." : "", padding);
-    put_backticks(inner + 1);
+    put_backticks(stream, inner + 1);
+    fputs(padding, stream);
+    put_without_bars(stream, shown);
+    fprintf(stream, "%s%s", shown.size < name.size ? "..." : "", padding);
+    put_backticks(stream, inner + 1);
 }
 
 static void print_table(const char *const *headings, size_t row_count, cli_row_function *make_row,
@@ -58,7 +58,7 @@ static void print_table(const char *const *headings, size_t row_count, cli_row_f
     for (size_t row = 0; row < row_count; row++) {
         sr_figure cells[CLI_MAX_COLUMNS];
         fputs("\n| ", stdout);
-        put_name(make_row(context, row, cells));
+        put_name(stdout, make_row(context, row, cells));
         for (size_t i = 0; i < figures; i++)
             printf(" | %s", cells[i].text);
         fputs(" |", stdout);
@@ -74,12 +74,12 @@ static void print_trace_problems(const sr_diff *diff)
         if (problem->is_doubt || shown == MOST_PROBLEMS)
             continue;
         fputs(shown++ ? "- " : "\nProblems in the traces:\n\n- ", stdout);
-        put_name(sr_interned(&diff->texts, problem->message));
+        put_name(stdout, sr_interned(&diff->texts, problem->message));
         putchar('\n');
     }
 }
 
-int cli_print_diff_markdown(const cli_diff_view *view)
+int cli_print_diff_markdown(const sr_diff_view *view)
 {
     static const cli_diff_style markdown = {put_name, print_table, "**"};
     cli_print_diff_verdict(view, &markdown);

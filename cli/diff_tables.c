@@ -45,7 +45,7 @@ static sr_figure verdict(const sr_change *change)
 {
     static const char *const counts[] = {
         [SR_MORE_OFTEN] = "more calls", [SR_LESS_OFTEN] = "fewer calls"};
-    const char *time = cli_verdict_name(change->verdict);
+    const char *time = sr_verdict_name(change->verdict);
     if (change->count_verdict == SR_AS_OFTEN)
         return words(change->verdict == SR_SAME && isnan(change->shift.noise) ? "too few" : time);
     if (change->verdict == SR_SAME)
@@ -161,7 +161,7 @@ static table fill_table(const sr_diff *diff, const section *kind)
     return filled;
 }
 
-void cli_print_diff_tables(const cli_diff_view *view, const cli_diff_style *style)
+void cli_print_diff_tables(const sr_diff_view *view, const cli_diff_style *style)
 {
     for (const section *kind = sections; kind < sections + SR_COUNTOF(sections); kind++) {
         table filled = fill_table(view->diff, kind);

@@ -19,7 +19,7 @@ void cli_say_problems(const sreel_trace *trace)
         cli_say("warning: %s event%s lost", sr_count(lost).text, lost == 1 ? " was" : "s were");
 }
 
-void cli_put_json_problem(sr_output *out, sr_text kind, uint64_t count, sr_text message)
+static void put_problem(sr_output *out, sr_text kind, uint64_t count, sr_text message)
 {
     sr_output_string(out, "\n{\"kind\":");
     sr_json_put_string(out, kind);
@@ -33,8 +33,8 @@ void cli_put_json_problems(sr_output *out, const sreel_trace *trace)
     sr_output_string(out, "[");
     SR_EACH (problem, &trace->problems) {
         sr_output_string(out, problem == trace->problems.items ? "" : ",");
-        cli_put_json_problem(out, sr_string_text(trace, problem->kind), problem->count,
-                             sr_string_text(trace, problem->message));
+        put_problem(out, sr_string_text(trace, problem->kind), problem->count,
+                    sr_string_text(trace, problem->message));
     }
     sr_output_string(out, "]");
 }

@@ -7,8 +7,6 @@
 
 void cli_say_problems(const sreel_trace *trace);
 
-void cli_put_json_problem(sr_output *out, sr_text kind, uint64_t count, sr_text message);
-
 /** As a list. */
 void cli_put_json_problems(sr_output *out, const sreel_trace *trace);
 

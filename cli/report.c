@@ -1,13 +1,14 @@
 #include "export/report_json.h"
 #include "filters.h"
 #include "input.h"
+#include "page.h"
 #include "report_text.h"
 #include "terminal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
-static const char *brief, *json;
+static const char *brief, *json, *html;
 static cli_values rule_files;
 static cli_filters filters;
 static cli_reading reading;
@@ -21,6 +22,7 @@ static const cli_option *options(void)
          .values = &rule_files},
         {"brief", 0, NULL, "print only the verdict, after any cautions", .value = &brief},
         {"json", 0, NULL, "print JSON, with every figure", .value = &json},
+        CLI_HTML_OPTION(html),
         {0},
     };
     return table;
@@ -65,7 +67,7 @@ static int print(const sreel_report *report)
     return sr_output_close(&out, &error) == SREEL_OK ? CLI_DONE : cli_fail(&error);
 }
 
-static int report_on(const sreel_trace *trace, const rule_list *rules)
+static int report_on(const sreel_trace *trace, const rule_list *rules, cli_arguments paths)
 {
     sreel_report *report;
     sreel_error error;
@@ -73,6 +75,8 @@ static int report_on(const sreel_trace *trace, const rule_list *rules)
     for (size_t i = 0; i < rules->count && status == SREEL_OK; i++)
         status = sreel_report_apply(report, rules->items[i], &error);
     int exit_status = status == SREEL_OK ? print(report) : cli_fail(&error);
+    if (html && exit_status == CLI_DONE)
+        exit_status = cli_write_report_page(html, report, paths, reading.from);
     sreel_report_free(report);
     return exit_status;
 }
@@ -81,15 +85,16 @@ static int run(cli_arguments paths)
 {
     rule_list rules = {0};
     sr_selection selection = {0};
-    bool ok = cli_parse_filters(&filters, &selection);
+    bool ok = cli_parse_filters(&filters, &selection) &&
+              cli_check_page(html, (const char *const *)paths.items, paths.count);
     SR_EACH (file, &rule_files)
         ok = ok && load_rules(*file, &rules);
     cli_reading own = reading;
-    own.skips_args = rules.count == 0;
+    own.skips_args = rules.count == 0 && !html;
     own.narrowed_to = &selection;
     sreel_trace *trace = ok ? cli_load(paths, own) : NULL;
     sr_selection_release(&selection);
-    int status = trace ? report_on(trace, &rules) : CLI_BAD_INPUT;
+    int status = trace ? report_on(trace, &rules, paths) : CLI_BAD_INPUT;
     sr_trace_free(trace);
     free(rules.items);
     return status;

@@ -60,6 +60,7 @@ if(SREEL_ANALYSIS)
   add_folder(analyze sr_model PkgConfig::pcre2 m)
   add_folder(sql sr_model sr_wire)
   add_folder(export sr_analyze sr_format sr_sql)
+  add_subdirectory(page)
 
   add_folder(api sr_read sr_export)
   add_shared_library(spanreel-analysis sr_api)

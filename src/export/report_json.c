@@ -1,85 +1,10 @@
 #include "export/report_json.h"
 
-#include "wire/json_out.h"
+#include "export/json_writer.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { LONGEST_GAPS = 10 };
-
-/** Puts the commas between members. A NULL key is for a member of a list. */
-typedef struct writer {
-    sr_output *out;
-    const sreel_report *report;
-    const sreel_trace *trace;
-    bool is_first;
-} writer;
-
-static void put_key(writer *self, const char *key)
-{
-    sr_output_string(self->out, self->is_first ? "" : ",");
-    self->is_first = false;
-    if (key) {
-        sr_json_put_string(self->out, sr_text_of(key));
-        sr_output_string(self->out, ":");
-    }
-}
-
-static void begin(writer *self, const char *key, const char *bracket)
-{
-    put_key(self, key);
-    sr_output_string(self->out, key ? "" : "\n");
-    sr_output_string(self->out, bracket);
-    self->is_first = true;
-}
-
-static void end(writer *self, const char *bracket)
-{
-    sr_output_string(self->out, bracket);
-    self->is_first = false;
-}
-
-static void put_null(writer *self, const char *key)
-{
-    put_key(self, key);
-    sr_output_string(self->out, "null");
-}
-
-static void put_int(writer *self, const char *key, int64_t value)
-{
-    put_key(self, key);
-    sr_output_int(self->out, value);
-}
-
-static void put_count(writer *self, const char *key, uint64_t value)
-{
-    put_key(self, key);
-    sr_output_uint(self->out, value);
-}
-
-static void put_real(writer *self, const char *key, double value)
-{
-    put_key(self, key);
-    if (!isfinite(value))
-        sr_output_string(self->out, "null");
-    else
-        sr_output_format(self->out, value == trunc(value) && fabs(value) < 1e18 ? "%.0f" : "%.6g",
-                         value);
-}
-
-static void put_text(writer *self, const char *key, sr_text text)
-{
-    put_key(self, key);
-    sr_json_put_string(self->out, text);
-}
-
-static void put_string(writer *self, const char *key, const char *string)
-{
-    if (string)
-        put_text(self, key, sr_text_of(string));
-    else
-        put_null(self, key);
-}
 
 static void put_name(writer *self, const char *key, uint32_t name)
 {
@@ -107,13 +32,6 @@ static void put_spread(writer *self, sr_spread spread)
     put_int(self, "max_ns", spread.max);
 }
 
-/** Runs its body for each item of a vector, inside an object of its own. */
-#define EACH_OBJECT(self, key, item, vec)                                                          \
-    for (__typeof__(*(vec)->items) *item = (begin(self, key, "["), (vec)->items);                  \
-         (item && item < (vec)->items + (vec)->count) ? (begin(self, NULL, "{"), true)             \
-                                                      : (end(self, "]\n"), false);                 \
-         end(self, "}"), item++)
-
 static void put_findings(writer *self)
 {
     EACH_OBJECT (self, "findings", finding, &self->report->findings) {
@@ -125,7 +43,7 @@ static void put_findings(writer *self)
         put_int(self, "start_ns", finding->start_ns);
         put_int(self, "duration_ns", finding->duration_ns);
         begin(self, "evidence", "{");
-        for (size_t i = 0; i < finding->evidence_count; i++)
+        for (size_t i = 0; i < rows_of(self, finding->evidence_count); i++)
             put_real(self, finding->evidence[i].name, finding->evidence[i].value);
         end(self, "}");
     }
@@ -259,10 +177,10 @@ static void put_ranks(writer *self, const sr_ranks *ranks)
     }
 }
 
-void sr_put_report_json(sr_output *out, const sreel_report *report)
+void sr_put_cut_report_json(sr_output *out, const sreel_report *report, sr_json_cuts cuts)
 {
     const sreel_trace *trace = report->scene.trace;
-    writer self = {out, report, trace, .is_first = false};
+    writer self = {out, cuts, report, trace, .is_first = false};
     sr_output_format(out, "{\"origin_ns\":\"%" PRId64 "\"", trace->start_ns);
     put_int(&self, "duration_ns", trace->end_ns - trace->start_ns);
     put_count(&self, "lost_events", sr_trace_lost_events(trace));
@@ -282,4 +200,9 @@ void sr_put_report_json(sr_output *out, const sreel_report *report)
         put_interval(&self, sr_span_interval(sr_span_at(trace, *open)));
     }
     sr_output_string(out, "}\n");
+}
+
+void sr_put_report_json(sr_output *out, const sreel_report *report)
+{
+    sr_put_cut_report_json(out, report, SR_UNCUT);
 }

@@ -2,9 +2,10 @@
 #define SR_EXPORT_REPORT_JSON_H
 
 #include "analyze/report.h"
-#include "wire/output.h"
+#include "wire/json_out.h"
 
 /** One object; docs/report.md has its fields. */
 void sr_put_report_json(sr_output *out, const sreel_report *report);
+void sr_put_cut_report_json(sr_output *out, const sreel_report *report, sr_json_cuts cuts);
 
 #endif

@@ -1,0 +1,29 @@
+/** A comparison in sentences, which its forms for people share. None ends its line. */
+#ifndef SR_EXPORT_DIFF_WORDS_H
+#define SR_EXPORT_DIFF_WORDS_H
+
+#include "analyze/diff/gate.h"
+
+#include <stdio.h>
+
+typedef struct sr_diff_view {
+    const sr_diff *diff;
+    const char *statistic;
+    const sr_gate *gate; /* NULL: none was asked for */
+} sr_diff_view;
+
+/** Each form has its own way to keep a name text. */
+typedef void sr_name_printer(FILE *stream, sr_text name);
+
+/** What changed most, and what it did to the steps. */
+void sr_print_diff_sentence(FILE *stream, const sr_diff_view *view, sr_name_printer *put_name);
+
+void sr_print_gate(FILE *stream, const sr_gate *gate);
+
+/** What was compared. */
+void sr_print_diff_scope(FILE *stream, const sr_diff_view *view);
+
+/** "slower", "faster", "same", "new" or "gone". */
+const char *sr_verdict_name(sr_verdict verdict);
+
+#endif

@@ -1,0 +1,24 @@
+/**
+ * A report or a comparison as one page, of at most 10 MB. docs/html.md describes it. Failures stick
+ * to the output. One with `memory` needs no closing: the page is all there when these return.
+ */
+#ifndef SR_EXPORT_HTML_H
+#define SR_EXPORT_HTML_H
+
+#include "analyze/report.h"
+#include "export/diff_words.h"
+#include "wire/output.h"
+
+/** Where a trace came from, for the page's title and its `sreel convert` command. May be zeroed. */
+typedef struct sr_page_source {
+    const char *const *paths;
+    size_t count;
+    int64_t from_ns; /* how much of its start was cut off */
+} sr_page_source;
+
+/** Spans show the args that the trace was loaded with. */
+void sr_put_report_html(sr_output *out, const sreel_report *report, sr_page_source source);
+
+void sr_put_diff_html(sr_output *out, const sr_diff_view *view);
+
+#endif

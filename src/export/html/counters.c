@@ -1,0 +1,88 @@
+/* Counters over time. Where samples are many, a point is the last, least and most of several. */
+#include "export/html/parts.h"
+
+enum { MOST_COUNTERS = 200, MOST_POINTS = 100000, MOST_POINTS_OF_ONE = 20000 };
+
+/** How long a point may be; 0 keeps every sample. */
+typedef struct grains {
+    int64_t inside_ns, outside_ns; /* the detail */
+} grains;
+
+static double value_of(const sr_sample *sample)
+{
+    return sample->is_float ? sample->value.real : (double)sample->value.integer;
+}
+
+static void put_value(writer *json, double value)
+{
+    put_key(json, NULL);
+    if (isfinite(value))
+        sr_output_format(json->out, "%.15g", value);
+    else
+        sr_output_string(json->out, "null");
+}
+
+static bool is_sample_in_detail(const sr_cover *detail, const sr_sample *sample)
+{
+    return sr_is_in_detail(detail, (sr_interval){sample->time_ns, sample->time_ns});
+}
+
+static grains choose_grains(const sreel_trace *trace, const sr_counter *counter,
+                            const sr_cover *detail, size_t most)
+{
+    size_t inside = 0;
+    SR_EACH (sample, &counter->samples)
+        inside += is_sample_in_detail(detail, sample);
+    size_t outside = counter->samples.count - inside;
+    int64_t half = (int64_t)most / 2 + 1;
+    size_t room_inside = outside ? (size_t)half : most;
+    return (grains){inside <= room_inside ? 0 : sr_cover_length(detail) / (int64_t)room_inside + 1,
+                    outside <= (size_t)half ? 0 : (trace->end_ns - trace->start_ns) / half + 1};
+}
+
+/** Four numbers a point: the time since the one before, and the last, least and most value. */
+static void put_points(writer *json, const sr_counter *counter, const sr_cover *detail,
+                       grains grain)
+{
+    const sr_sample *samples = counter->samples.items;
+    int64_t before_ns = json->trace->start_ns;
+    begin(json, "points", "[");
+    for (size_t first = 0, next; first < counter->samples.count; first = next) {
+        bool is_inside = is_sample_in_detail(detail, &samples[first]);
+        int64_t grain_ns = is_inside ? grain.inside_ns : grain.outside_ns;
+        double least = value_of(&samples[first]);
+        double most = least;
+        for (next = first + 1; next < counter->samples.count &&
+                               samples[next].time_ns - samples[first].time_ns < grain_ns &&
+                               is_sample_in_detail(detail, &samples[next]) == is_inside;
+             next++) {
+            least = fmin(least, value_of(&samples[next]));
+            most = fmax(most, value_of(&samples[next]));
+        }
+        put_int(json, NULL, samples[first].time_ns - before_ns);
+        put_value(json, value_of(&samples[next - 1]));
+        put_value(json, least);
+        put_value(json, most);
+        before_ns = samples[first].time_ns;
+    }
+    end(json, "]");
+}
+
+void sr_put_counters(sr_page *page, const sr_cover *detail)
+{
+    writer *json = &page->json;
+    const sreel_trace *trace = json->trace;
+    sr_json_cuts usual = json->cuts;
+    json->cuts.most_rows = sr_page_limit(page, MOST_COUNTERS);
+    EACH_OBJECT (json, "counters", counter, &trace->counters) {
+        size_t share = MOST_POINTS / rows_of(json, trace->counters.count);
+        size_t most = sr_page_limit(page, SR_MIN(share, MOST_POINTS_OF_ONE));
+        put_text(json, "name", sr_label_name(trace, counter->label));
+        sr_put_process_title(json, "process", counter->process);
+        put_count(json, "is_queue", counter->is_queue);
+        put_int(json, "capacity", counter->capacity);
+        put_count(json, "samples", counter->samples.count);
+        put_points(json, counter, detail, choose_grains(trace, counter, detail, most));
+    }
+    json->cuts = usual;
+}

@@ -1,0 +1,74 @@
+/* Which times of a large trace keep every span. */
+#include "base/sort.h"
+#include "export/html/parts.h"
+
+enum { MOST_WINDOWS = 8 };
+
+/** For spans and instants, which both begin with their time. */
+static inline bool begins_earlier(const void *left, const void *right)
+{
+    return *(const int64_t *)left < *(const int64_t *)right;
+}
+
+#define BEGUN_BY(vec, time_ns)                                                                     \
+    sr_count_not_after((vec)->items, (vec)->count, sizeof *(vec)->items, &(time_ns), begins_earlier)
+
+static size_t count_begun(const sreel_trace *trace, int64_t time_ns)
+{
+    size_t count = 0;
+    SR_EACH (track, &trace->tracks)
+        count += BEGUN_BY(&track->spans, time_ns) + BEGUN_BY(&track->instants, time_ns);
+    return count;
+}
+
+static sr_interval around(const sreel_trace *trace, int64_t middle_ns, int64_t reach_ns)
+{
+    return (sr_interval){middle_ns - SR_MIN(reach_ns, middle_ns - trace->start_ns),
+                         middle_ns + SR_MIN(reach_ns, trace->end_ns + 1 - middle_ns)};
+}
+
+static sr_interval widest_around(const sreel_trace *trace, sr_int128 wanted_ns, size_t most_events)
+{
+    int64_t middle_ns = (int64_t)SR_MIN(SR_MAX(wanted_ns, trace->start_ns), trace->end_ns);
+    int64_t fits = 0;
+    for (int64_t most = trace->end_ns - trace->start_ns; fits < most;) {
+        int64_t reach_ns = most - (most - fits) / 2;
+        sr_interval window = around(trace, middle_ns, reach_ns);
+        if (count_begun(trace, window.end_ns - 1) - count_begun(trace, window.start_ns - 1) <=
+            most_events)
+            fits = reach_ns;
+        else
+            most = reach_ns - 1;
+    }
+    return around(trace, middle_ns, fits);
+}
+
+static void add_window(sr_page *page, sr_cover *detail, sr_interval window)
+{
+    if (sr_length(window) > 0)
+        sr_page_check(page, sr_cover_add(detail, window));
+}
+
+void sr_choose_detail(sr_page *page, size_t most_events, sr_cover *detail)
+{
+    const sreel_report *report = page->json.report;
+    const sreel_trace *trace = page->json.trace;
+    size_t windows = SR_MIN(report->findings.count, MOST_WINDOWS);
+    if (count_begun(trace, trace->end_ns) <= most_events) {
+        add_window(page, detail, (sr_interval){trace->start_ns, trace->end_ns + 1});
+    } else if (windows == 0) {
+        sr_interval steady = report->figures.steps.steady_window;
+        add_window(page, detail,
+                   widest_around(trace, steady.start_ns + sr_length(steady) / 2, most_events / 2));
+    } else {
+        /* The other half is for the rest of the run. */
+        for (const sreel_finding *finding = report->findings.items;
+             finding < report->findings.items + windows; finding++) {
+            sr_int128 middle_ns =
+                (sr_int128)trace->start_ns + finding->start_ns + finding->duration_ns / 2;
+            add_window(page, detail, widest_around(trace, middle_ns, most_events / 2 / windows));
+        }
+    }
+    if (!sr_page_check(page, sr_cover_seal(detail)))
+        sr_cover_release(detail);
+}

@@ -1,0 +1,76 @@
+/* The rows of `sreel summary`, each with the distribution of its calls. */
+#include "analyze/summary.h"
+#include "export/html/histogram.h"
+#include "export/html/parts.h"
+
+typedef struct distributions {
+    sr_histogram *by_row;
+    sr_histogram **by_name; /* NULL where the name has no row */
+} distributions;
+
+typedef void call_visitor(sr_histogram *histogram, int64_t duration_ns);
+
+static void each_call(const sr_scene *scene, const distributions *all, call_visitor *visit)
+{
+    SR_EACH (track, &scene->trace->tracks)
+        SR_EACH (span, &track->spans) {
+            sr_histogram *own = all->by_name[sr_name_of(scene, span)];
+            if (own && sr_is_measured(span))
+                visit(own, span->duration_ns);
+        }
+}
+
+static void note_shortest(sr_histogram *histogram, int64_t duration_ns)
+{
+    histogram->low_ns = SR_MIN(histogram->low_ns, duration_ns);
+}
+
+static void count_calls(const sr_scene *scene, const sr_summary *summary, size_t rows,
+                        const distributions *all)
+{
+    for (size_t i = 0; i < rows; i++) {
+        sr_text title = sr_interned(&summary->titles, summary->rows.items[i].title);
+        all->by_name[sr_interner_find(&scene->names, title.data, title.size)] = &all->by_row[i];
+        all->by_row[i].low_ns = INT64_MAX;
+    }
+    each_call(scene, all, note_shortest);
+    for (size_t i = 0; i < rows; i++)
+        all->by_row[i] = sr_histogram_between(all->by_row[i].low_ns, summary->rows.items[i].max_ns);
+    each_call(scene, all, sr_histogram_add);
+}
+
+static void put_rows(writer *json, const sr_summary *summary, const sr_histogram *by_row)
+{
+    put_count(json, "spans", summary->spans + summary->unfinished);
+    EACH_OBJECT (json, "names", row, &summary->rows) {
+        put_text(json, "name", sr_interned(&summary->titles, row->title));
+        put_count(json, "count", row->count);
+        put_int(json, "total_ns", row->total_ns);
+        put_int(json, "self_ns", row->self_ns);
+        put_real(json, "share", sr_share(summary, row));
+        put_int(json, "p50_ns", row->p50_ns);
+        put_int(json, "p99_ns", row->p99_ns);
+        put_int(json, "max_ns", row->max_ns);
+        sr_put_histogram(json, "histogram", &by_row[row - summary->rows.items]);
+    }
+}
+
+void sr_put_names(sr_page *page)
+{
+    writer *json = &page->json;
+    const sr_scene *scene = &json->report->scene;
+    sr_summary summary;
+    bool ok = sr_summarize(scene->trace, SR_BY_NAME, false, &summary, NULL) == SREEL_OK;
+    size_t rows = rows_of(json, summary.rows.count);
+    distributions all = {calloc(rows + 1, sizeof *all.by_row),
+                         calloc(sr_interner_count(&scene->names) + 1, sizeof *all.by_name)};
+    if (ok && all.by_row && all.by_name) {
+        count_calls(scene, &summary, rows, &all);
+        put_rows(json, &summary, all.by_row);
+    } else {
+        sr_page_check(page, false);
+    }
+    free(all.by_row);
+    free(all.by_name);
+    sr_summary_release(&summary);
+}

@@ -1,0 +1,83 @@
+#include "export/html.h"
+
+#include "base/quote.h"
+#include "export/html/parts.h"
+#include "export/report_json.h"
+
+#include <inttypes.h>
+
+enum { MOST_PATHS = 64, LONGEST_PROCESS_NAME = 100 };
+
+typedef struct subject {
+    const sreel_report *report;
+    sr_page_source source;
+} subject;
+
+void sr_put_process_title(writer *json, const char *key, uint32_t process)
+{
+    const sreel_trace *trace = json->trace;
+    const sr_process *own = &trace->processes.items[process];
+    sr_text name = sr_text_within(sr_string_text(trace, own->name).data, LONGEST_PROCESS_NAME);
+    sr_text host = sr_text_within(sr_string_text(trace, own->host).data, LONGEST_PROCESS_NAME);
+    char title[SR_MAX_TITLE];
+    char *at = title;
+    if (own->rank >= 0)
+        at += sprintf(at, "rank %" PRId64 ", ", own->rank);
+    at += sprintf(at, "%.*s%spid %" PRId64, (int)name.size, name.data, name.size ? ", " : "",
+                  own->pid);
+    if (host.size > 0 && own->host != trace->processes.items[0].host)
+        sprintf(at, ", on %.*s", (int)host.size, host.data);
+    put_string(json, key, title);
+}
+
+static void put_source(writer *json, sr_page_source source)
+{
+    begin(json, "source", "{");
+    put_int(json, "from_ns", source.from_ns);
+    put_count(json, "count", source.count);
+    begin(json, "words", "[");
+    for (size_t i = 0; i < SR_MIN(source.count, MOST_PATHS); i++) {
+        char quoted[2 * SR_MAX_TITLE];
+        sr_quote_for_shell(quoted, sizeof quoted, source.paths[i]);
+        put_string(json, NULL, quoted);
+    }
+    end(json, "]");
+    end(json, "}");
+}
+
+/** What the text of the report says, and its JSON does not. */
+static void put_wording(writer *json)
+{
+    const sr_figures *figures = &json->report->figures;
+    put_count(json, "is_decided", sr_deciding_finding(json->report) != NULL);
+    put_count(json, "stages_are_inferred", figures->pipeline.is_inferred);
+    EACH_OBJECT (json, "devices", device, &figures->devices.all) {
+        char title[SR_MAX_TITLE];
+        sr_name_device(json->trace, &figures->devices, device, title);
+        put_string(json, "title", title);
+    }
+}
+
+static void fill(sr_page *page, const void *context)
+{
+    const subject *own = context;
+    writer *json = &page->json;
+    json->report = own->report;
+    json->trace = own->report->scene.trace;
+    put_key(json, "report");
+    sr_put_cut_report_json(json->out, own->report, json->cuts);
+    put_source(json, own->source);
+    put_wording(json);
+    sr_put_step_series(page);
+    sr_put_names(page);
+    sr_put_flame(page);
+    sr_cover detail = {0};
+    sr_put_timeline(page, &detail);
+    sr_put_counters(page, &detail);
+    sr_cover_release(&detail);
+}
+
+void sr_put_report_html(sr_output *out, const sreel_report *report, sr_page_source source)
+{
+    sr_put_page(out, fill, &(subject){report, source});
+}

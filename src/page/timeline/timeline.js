@@ -1,0 +1,202 @@
+// Puts the timeline together, and lets the rest of the page point it at things.
+import { swatch } from "../bars.js";
+import { addTooltip, makeCanvas } from "../canvas.js";
+import { describeCounter } from "../counters.js";
+import { button, el, fill, leftOut, section, set, styled } from "../dom.js";
+import { followGestures } from "./gestures.js";
+import { describePiece, inspect } from "./inspector.js";
+import { makeCommand, makeOverview } from "./overview.js";
+import { Painter } from "./paint.js";
+import { decodeTimeline, linksOf, pieceNear, readPiece } from "./rows.js";
+import { makeSearch } from "./search.js";
+import { AXIS_HEIGHT, ROW_HEIGHT, Viewport } from "./viewport.js";
+
+const TALLEST_TIMELINE = 560;
+const POINTER_SLACK = 3;
+const MOST_LINKS_DRAWN = 500;
+const TURNS_IN_A_CLOSE_UP = 12;
+const TIMELINE_HELP =
+  "Drag to pan. Ctrl+wheel or pinch to zoom; once clicked, the wheel or W, A, S, D. " +
+  "Click a span for its args, and a title to unfold it.";
+const TIMELINE_LEGEND = {
+  "tint-work-0": "work",
+  "tint-starved": "waits for input",
+  "tint-blocked": "waits for output or a device",
+  "tint-comm": "communication",
+  "tint-copy": "copy",
+  "tint-other": "step or annotation",
+  "tint-late": "unfinished",
+};
+
+/** Evidence may be the whole run, which is a blur. A few turns of its loop show the pattern. */
+function closeUpOf({ start_ns, duration_ns }, { steps, stages }, model) {
+  const turnNs = steps.p50_ns || Math.max(0, ...stages.map((stage) => stage.p50_ns));
+  const middle = start_ns + duration_ns / 2;
+  const detail = model.detail.find(({ from, to }) => from <= middle && middle < to);
+  const room = detail && model.hasBlocks
+    ? Math.min(middle - detail.from, detail.to - middle)
+    : Infinity;
+  const reach = Math.min(TURNS_IN_A_CLOSE_UP * turnNs / 2 || Infinity, room);
+  return reach < duration_ns / 4 ? { from: middle - reach, to: middle + reach } : null;
+}
+
+export class Timeline {
+  constructor(data, counters) {
+    const model = this.model = decodeTimeline(data.timeline);
+    const view = this.view = new Viewport(model, counters, data.report.duration_ns);
+    const { canvas, repaint } = makeCanvas(
+      "",
+      "Timeline",
+      (context, width, height) =>
+        new Painter(context, model, view, width).all(this.scroller.scrollTop, height),
+    );
+    const sheet = el("", canvas);
+    const overview = makeOverview(model, view);
+    const command = makeCommand(data.source, view);
+    this.report = data.report;
+    this.canvas = canvas;
+    this.scroller = Object.assign(el(".tracks", sheet), { onscroll: repaint });
+    this.search = makeSearch(model, view, (piece) => this.goTo(piece));
+    this.caption = el(".caption");
+    this.inspector = el(".inspector");
+    this.section = this.assemble(data.timeline, overview.element, command.element);
+
+    view.onChange = () => {
+      styled(sheet, { height: `${view.height}px` });
+      styled(canvas, { height: `${Math.min(view.height, TALLEST_TIMELINE)}px` });
+      overview.update();
+      command.update();
+      repaint();
+    };
+    addTooltip(canvas, (x, y) => this.describe(x, y));
+    followGestures(canvas, this.scroller, view, (x, y) => this.click(x, y), {
+      "f": () => view.selected && view.frame(readPiece(model, view.selected)),
+      "/": () => this.search.box.focus(),
+      "escape": () => (this.select(null), canvas.blur()),
+    });
+    view.onChange();
+    if (data.is_decided) this.aimAt(data.report.findings[0], true);
+  }
+
+  assemble(timeline, overview, command) {
+    const { view, model } = this;
+    const tones = new Set(model.looks.map(({ tone }) => tone.replace(/\d$/, "0")));
+    const keys = Object.entries(TIMELINE_LEGEND).filter(([tone]) => tones.has(tone));
+    const zooms = [
+      set(button("−", () => view.zoom(1 / 2)), { "aria-label": "Zoom out" }),
+      set(button("+", () => view.zoom(2)), { "aria-label": "Zoom in" }),
+      button("Whole run", () => view.look(0, view.durationNs)),
+    ];
+    return section(
+      "timeline",
+      "Timeline",
+      TIMELINE_HELP,
+      el(".toolbar", this.search.element, el(".zooms", zooms)),
+      this.caption,
+      overview,
+      this.scroller,
+      el(".legend", keys.map(([tone, label]) => swatch(tone, label))),
+      this.inspector,
+      leftOut(timeline, "tracks", "less busy tracks"),
+      leftOut(timeline, "events", "events, on such tracks or too deep in one,"),
+      command,
+    );
+  }
+
+  /** What is under a point of the canvas. */
+  hit(x, y) {
+    const nsPerPixel = this.view.length / this.canvas.clientWidth;
+    const ns = this.view.from + x * nsPerPixel;
+    const { band, row, isTitle } = this.view.at(y < AXIS_HEIGHT ? -1 : y + this.scroller.scrollTop);
+    return { ns, band, isTitle, piece: row && pieceNear(row, ns, POINTER_SLACK * nsPerPixel) };
+  }
+
+  describe(x, y) {
+    const { ns, band, piece } = this.hit(x, y);
+    return piece
+      ? describePiece(this.model, piece)
+      : band?.counter && describeCounter(band.counter, ns);
+  }
+
+  click(x, y) {
+    const { band, isTitle, piece } = this.hit(x, y);
+    if (isTitle && band?.canFold) this.view.fold(band, !band.isFolded);
+    else this.select(piece);
+  }
+
+  select(piece) {
+    const links = piece ? linksOf(this.model, piece) : [];
+    Object.assign(this.view, { selected: piece, links: links.slice(0, MOST_LINKS_DRAWN) });
+    const follow = (other, link) => this.goTo(other, [link.launch, link.work]);
+    fill(this.inspector, piece && inspect(this.model, piece, links, follow));
+    this.view.onChange();
+  }
+
+  scrollToRow(row) {
+    const band = this.view.bandOf(row);
+    if (row.depth >= band.shown) this.view.fold(band, false);
+    const y = this.view.topOf(row) - this.scroller.scrollTop;
+    const height = this.scroller.clientHeight;
+    if (y < AXIS_HEIGHT || y + ROW_HEIGHT > height) this.scroller.scrollTop += y - height / 2;
+  }
+
+  /** Selects a piece, and zooms until the `framed` ones are a third of the view. */
+  goTo(piece, framed = [piece]) {
+    const times = framed.map((each) => readPiece(this.model, each));
+    const from = Math.min(...times.map((time) => time.start_ns));
+    const to = Math.max(...times.map((time) => time.start_ns + time.duration_ns));
+    const margin = to - from || this.view.length / 2;
+    this.view.look(from - margin, to + margin);
+    this.scrollToRow(piece.row);
+    this.select(piece);
+  }
+
+  aimAt(finding, prefersCloseUp) {
+    const { view } = this;
+    const closeUp = closeUpOf(finding, this.report, this.model);
+    const lookClosely = () => view.look(closeUp.from, closeUp.to);
+    view.evidence = finding;
+    fill(
+      this.caption,
+      el("span", "Evidence of ", el("code", finding.rule), ` ${finding.subject}`),
+      button("All of it", () => view.frame(finding), ".quiet"),
+      closeUp && button("Close-up", lookClosely, ".quiet"),
+    );
+    if (closeUp && prefersCloseUp) lookClosely();
+    else view.frame(finding);
+  }
+
+  reveal() {
+    this.section.scrollIntoView();
+  }
+
+  /** `time` has a `start_ns` and a `duration_ns`. */
+  show(time) {
+    this.view.evidence = time;
+    fill(this.caption);
+    this.view.frame(time);
+    this.reveal();
+  }
+
+  /** Its subject may be a rank or a name, whose first row is then brought into view. */
+  showFinding(finding) {
+    const { subject } = finding;
+    const { rows, looks } = this.model;
+    const rank = /\brank \d+$/.exec(subject)?.[0];
+    const row = rows.find((each) =>
+      rank
+        ? each.track.process.startsWith(`${rank},`)
+        : each.looks.some((look) => looks[look].folded === subject)
+    );
+    this.aimAt(finding, false);
+    this.scroller.scrollTop = 0;
+    if (row) this.scrollToRow(row);
+    this.reveal();
+  }
+
+  find(name) {
+    this.search.find(name);
+    this.search.step(1);
+    this.reveal();
+  }
+}

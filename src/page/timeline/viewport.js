@@ -1,0 +1,92 @@
+// What the timeline looks at: a stretch of time, and the height of each track.
+
+export const AXIS_HEIGHT = 24;
+export const ROW_HEIGHT = 18;
+export const TITLE_HEIGHT = 22;
+const COUNTER_HEIGHT = 30;
+const FOLDED_ROWS = 5;
+const MOST_UNFOLDED_ROWS = 24;
+const SHORTEST_VIEW_NS = 10;
+
+export class Viewport {
+  constructor(model, counters, durationNs) {
+    this.durationNs = Math.max(durationNs, SHORTEST_VIEW_NS);
+    this.from = 0;
+    this.to = this.durationNs;
+    this.evidence = null;
+    this.selected = null;
+    this.links = [];
+    this.onChange = () => {};
+    const isFolded = model.rows.length > MOST_UNFOLDED_ROWS;
+    this.bands = [
+      ...model.tracks.map((track) => ({ ...track, track, isFolded })),
+      ...counters.map((counter) => ({ ...counter, counter, rows: [] })),
+    ];
+    this.stack();
+  }
+
+  /** Gives each band its `top`, its `height` and how many of its rows are `shown`. */
+  stack() {
+    this.height = AXIS_HEIGHT;
+    for (const band of this.bands) {
+      band.canFold = band.rows.length > FOLDED_ROWS;
+      band.shown = band.canFold && band.isFolded ? FOLDED_ROWS : band.rows.length;
+      band.top = this.height;
+      band.height = TITLE_HEIGHT + (band.counter ? COUNTER_HEIGHT : band.shown * ROW_HEIGHT) + 3;
+      this.height += band.height;
+    }
+  }
+
+  fold(band, isFolded) {
+    band.isFolded = isFolded;
+    this.stack();
+    this.onChange();
+  }
+
+  bandOf(row) {
+    return this.bands.find((band) => band.track === row.track);
+  }
+
+  /** A row that is folded away is at its track's lower edge. */
+  topOf(row) {
+    const band = this.bandOf(row);
+    return band.top + TITLE_HEIGHT + Math.min(row.depth, band.shown - 0.5) * ROW_HEIGHT;
+  }
+
+  /** The band at a height, and its row there; on its title, none. */
+  at(y) {
+    const band = this.bands.find(({ top, height }) => y >= top && y < top + height);
+    const depth = band ? Math.floor((y - band.top - TITLE_HEIGHT) / ROW_HEIGHT) : -1;
+    return { band, isTitle: depth < 0, row: depth < band?.shown ? band.rows[depth] : null };
+  }
+
+  get length() {
+    return this.to - this.from;
+  }
+
+  /** As near to that as the trace allows. */
+  look(from, to) {
+    const length = Math.min(Math.max(to - from, SHORTEST_VIEW_NS), this.durationNs);
+    this.from = Math.min(Math.max((from + to - length) / 2, 0), this.durationNs - length);
+    this.to = this.from + length;
+    this.onChange();
+  }
+
+  /** With some room on both sides. */
+  frame({ start_ns, duration_ns }) {
+    const margin = duration_ns > 0 ? duration_ns / 10 : Math.min(this.length / 2, 1000);
+    this.look(start_ns - margin, start_ns + duration_ns + margin);
+  }
+
+  /** The time that is at `place`, from 0 to 1, stays there. */
+  zoom(factor, place = 0.5) {
+    const length = Math.max(this.length / factor, SHORTEST_VIEW_NS);
+    const from = this.from + place * (this.length - length);
+    this.look(from, from + length);
+  }
+
+  /** By a share of the view. */
+  pan(share) {
+    this.look(this.from + share * this.length, this.to + share * this.length);
+  }
+}
