@@ -1,9 +1,6 @@
 #include "problems.h"
 
 #include "terminal.h"
-#include "wire/json_out.h"
-
-#include <inttypes.h>
 
 void cli_say_problems(const sreel_trace *trace)
 {
@@ -17,13 +14,4 @@ void cli_say_problems(const sreel_trace *trace)
     uint64_t lost = sr_trace_lost_events(trace);
     if (lost > 0)
         cli_say("warning: %s event%s lost", sr_count(lost).text, lost == 1 ? " was" : "s were");
-}
-
-void cli_put_json_problem(sr_output *out, sr_text kind, uint64_t count, sr_text message)
-{
-    sr_output_string(out, "\n{\"kind\":");
-    sr_json_put_string(out, kind);
-    sr_output_format(out, ",\"count\":%" PRIu64 ",\"message\":", count);
-    sr_json_put_string(out, message);
-    sr_output_string(out, "}");
 }

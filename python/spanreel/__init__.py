@@ -29,6 +29,7 @@ from ._tracing import tracing
 from ._types import Role, Track
 
 if TYPE_CHECKING:
+    from ._diff import Diff, diff
     from ._ranges import Action, Metric, Range
     from ._results import Finding, Report, Summary
     from ._table import Table
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 else:
     # A process that only records never loads the analysis, nor the libraries that it needs.
     _LOADED_ON_USE = {
+        "_diff": ("Diff", "diff"),
         "_ranges": ("Action", "Metric", "Range"),
         "_results": ("Finding", "Report", "Summary"),
         "_table": ("Table",),
@@ -54,6 +56,7 @@ else:
 
 __all__ = [
     "Action",
+    "Diff",
     "Finding",
     "Metric",
     "Range",
@@ -66,6 +69,7 @@ __all__ = [
     "Trace",
     "Track",
     "counter",
+    "diff",
     "flow_begin",
     "flow_end",
     "flow_step",

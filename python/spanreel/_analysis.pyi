@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import NewType
 
 _Trace = NewType("_Trace", object)
@@ -36,3 +37,11 @@ def action(
 def actions_by_nvtx(
     ranges: _Ranges, range: int, includes: tuple[bytes, ...], excludes: tuple[bytes, ...], /
 ) -> list[int]: ...
+def diff(
+    before: Iterator[_Trace],
+    after: Iterator[_Trace],
+    stat: str,
+    only: tuple[bytes, ...],
+    limit: float,
+    /,
+) -> tuple[str, str]: ...

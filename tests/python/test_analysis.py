@@ -57,6 +57,27 @@ def test_report(pipeline):
     check_against_command(report, "report", "trace.json")
 
 
+def write_run(name, decode_us):
+    events = [span("decode", 100 * n, decode_us + n % 3) for n in range(100)]
+    return write_json(events + [span("infer", 100 * n + 70, 20) for n in range(100)], name)
+
+
+def test_diff():
+    before, after = write_run("before.json", 30), write_run("after.json", 60)
+    result = spanreel.diff(spanreel.load(before), after, fail_above=0.1)
+    assert columns(result["changes"], "name", "verdict") == [
+        ("decode", "slower"),
+        ("infer", "same"),
+    ]
+    assert result["check"] == "failed"
+    check_against_command(spanreel.diff(before, after), "diff", before, after)
+    check_against_command(
+        spanreel.diff([before, before], [after], stat="mean", only="infer", fail_above=0.5),
+        *("diff", "--before", before, "--before", before, "--after", after),
+        *("--stat", "mean", "--only", "infer", "--fail-above", "50%"),
+    )
+
+
 @needs_shared("corpus/public/kineto")
 @pytest.mark.filterwarnings("ignore:the trace has problems")
 def test_real_ranks():
@@ -83,6 +104,10 @@ def test_load_narrows_as_the_flags_do(kernels):
         (lambda trace: trace.query("SELECT nothing_here"), ValueError, "no such column"),
         (lambda trace: trace.query("DELETE FROM spans"), ValueError, "may not be modified|only"),
         (lambda trace: trace.query("SELECT x'ff'"), ValueError, "not text"),
+        (lambda trace: spanreel.diff(trace, "absent"), FileNotFoundError, "absent"),
+        (lambda trace: spanreel.diff(trace, []), ValueError, "after has no run"),
+        (lambda trace: spanreel.diff(trace, trace, stat="p1"), ValueError, "not 'p1'"),
+        (lambda trace: spanreel.diff(trace, trace, fail_above=-1), ValueError, "fail_above"),
         (lambda trace: trace.summary("colour"), ValueError, "not 'colour'"),
         (lambda trace: trace.save("out.png"), ValueError, r"end it in \.pftrace"),
         (lambda trace: trace.save("absent/out.json"), OSError, "absent/out.json"),

@@ -51,6 +51,6 @@ PyObject *py_capture_forms(void (*write)(sr_output *out, const void *subject),
 void py_append(PyObject **list, PyObject *item);
 
 extern PyMethodDef py_trace_functions[], py_table_functions[], py_report_functions[],
-    py_range_functions[];
+    py_range_functions[], py_diff_functions[];
 
 #endif

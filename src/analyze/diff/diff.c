@@ -185,3 +185,18 @@ void sr_diff_release(sr_diff *diff)
     free(diff->changes.items);
     free(diff->problems.items);
 }
+
+bool sr_parse_statistic(const char *name, sr_statistic *statistic)
+{
+    static const struct {
+        const char *name;
+        sr_statistic statistic;
+    } statistics[] = {{"p50", SR_MEDIAN}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"mean", SR_MEAN}};
+
+    for (size_t i = 0; i < SR_COUNTOF(statistics); i++)
+        if (strcmp(name, statistics[i].name) == 0) {
+            *statistic = statistics[i].statistic;
+            return true;
+        }
+    return false;
+}

@@ -80,6 +80,10 @@ void sr_diff_release(sr_diff *diff);
 SR_PRINTF(4, 5)
 bool sr_diff_add_doubt(sr_diff *diff, const char *kind, uint64_t count, const char *format, ...);
 
+#define SR_STATISTIC_NAMES "p50, p90, p95, p99 or mean"
+
+bool sr_parse_statistic(const char *name, sr_statistic *statistic);
+
 /** "before" or "after". */
 const char *sr_side_name(sr_side side);
 

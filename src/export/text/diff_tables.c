@@ -1,5 +1,5 @@
 /* The tables below the verdict. A table is a row of `sections`. */
-#include "diff_view.h"
+#include "export/text/diff.h"
 
 #include <math.h>
 
@@ -45,7 +45,7 @@ static sr_figure verdict(const sr_change *change)
 {
     static const char *const counts[] = {
         [SR_MORE_OFTEN] = "more calls", [SR_LESS_OFTEN] = "fewer calls"};
-    const char *time = cli_verdict_name(change->verdict);
+    const char *time = sr_verdict_name(change->verdict);
     if (change->count_verdict == SR_AS_OFTEN)
         return words(change->verdict == SR_SAME && isnan(change->shift.noise) ? "too few" : time);
     if (change->verdict == SR_SAME)
@@ -161,17 +161,18 @@ static table fill_table(const sr_diff *diff, const section *kind)
     return filled;
 }
 
-void cli_print_diff_tables(const cli_diff_view *view, const cli_diff_style *style)
+void sr_print_diff_tables(FILE *stream, const sr_diff_view *view, const sr_diff_style *style)
 {
     for (const section *kind = sections; kind < sections + SR_COUNTOF(sections); kind++) {
         table filled = fill_table(view->diff, kind);
         if (filled.count == 0)
             continue;
         if (kind->title)
-            printf("\n%s\n", kind->title);
-        putchar('\n');
-        style->print_table(stdout, kind->headings, filled.count, kind->make_row, &filled);
+            fprintf(stream, "\n%s\n", kind->title);
+        fputc('\n', stream);
+        style->print_table(stream, kind->headings, filled.count, kind->make_row, &filled);
         if (filled.left_out > 0)
-            printf("\n... and %s more; --json lists all\n", sr_count(filled.left_out).text);
+            fprintf(stream, "\n... and %s more; --json lists all\n",
+                    sr_count(filled.left_out).text);
     }
 }
