@@ -19,14 +19,11 @@ for _ in range(10):
 REPORT = "import spanreel; print(spanreel.load('run.sreel').report().findings[0].rule)"
 
 
-def pip(*arguments):
-    run(sys.executable, "-m", "pip", "--no-cache-dir", *arguments, env=CLEAN)
-
-
-def install(folder, requirement, *flags):
-    run(sys.executable, "-m", "venv", "--without-pip", folder)
-    pip("--python", folder / "bin/python", "install", *flags, requirement)
-    return folder
+def install(venv, requirement, cache):
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = sys.executable, "-m", "pip", "--python", venv / "bin/python", "--cache-dir", cache
+    run(*pip, "install", requirement, env=CLEAN)
+    return venv
 
 
 @pytest.fixture(scope="module")
@@ -45,16 +42,26 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def wheel(repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    pip("wheel", "--no-deps", "--wheel-dir", folder, repository)
-    (built,) = folder.iterdir()
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="module")
+def from_git(repository, cache, tmp_path_factory):
+    commit = run("git", "-C", repository, "rev-parse", "HEAD").stdout.strip()
+    return install(tmp_path_factory.mktemp("from-git"), f"git+file://{repository}@{commit}", cache)
+
+
+@pytest.fixture(scope="module")
+def wheel(from_git, cache):
+    """pip keeps the wheel that it built for a commit, which spares a second build."""
+    (built,) = cache.rglob("spanreel-*.whl")
     return built
 
 
 @pytest.fixture(scope="module")
-def installed(wheel, tmp_path_factory):
-    return install(tmp_path_factory.mktemp("with a space") / "venv", wheel)
+def installed(wheel, cache, tmp_path_factory):
+    return install(tmp_path_factory.mktemp("with a space"), wheel, cache)
 
 
 def check_main_job(venv):
@@ -73,10 +80,8 @@ def test_a_wheel(wheel, installed):
     assert list(installed.glob("lib/*/site-packages/spanreel/py.typed"))
 
 
-def test_an_install_from_git(repository):
-    # The wheel has tried the optimizer, which takes two thirds of a build.
-    unoptimized = "--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
-    check_main_job(install(Path("venv").absolute(), f"git+file://{repository}", unoptimized))
+def test_an_install_from_git(from_git):
+    check_main_job(from_git)
 
 
 def test_the_command_leaves_no_trace_of_python_in_a_program(installed):
