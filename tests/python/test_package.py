@@ -16,6 +16,11 @@ def test_every_public_name_is_there_and_in_the_manual():
     assert [name for name in names if not re.search(rf"`(spanreel\.)?{name}\b", manual)] == []
 
 
+def test_the_static_libraries_bring_no_second_recorder():
+    symbols = run("nm", spanreel._record.__file__).stdout
+    assert "U sreel_recording_" in symbols and "sr_recorder_" not in symbols
+
+
 def test_the_example():
     said = run(sys.executable, ROOT / "examples/python/loader.py", 1).stdout
     assert "slow-downloads: download" in said

@@ -168,8 +168,23 @@ static PyObject *set_channel_name(PyObject *module, PyObject *positional)
     return py_none_or_raise(sreel_set_channel_name((unsigned)channel, name, &error), &error);
 }
 
+static PyObject *snapshot(PyObject *module, PyObject *value)
+{
+    (void)module;
+    PyObject *bytes;
+    if (!PyUnicode_FSConverter(value, &bytes))
+        return NULL;
+    const char *file = PyBytes_AsString(bytes);
+    sreel_error error;
+    sreel_status status;
+    PY_WITHOUT_GIL(status = sreel_snapshot(file, &error));
+    Py_DECREF(bytes);
+    return py_none_or_raise(status, &error);
+}
+
 static PyMethodDef functions[] = {
     PY_METHOD("is_recording", is_recording, METH_NOARGS, "Whether a recording is running."),
+    PY_METHOD("snapshot", snapshot, METH_O, "Writes what the flight recorder holds to a file."),
     PY_METHOD("set_enabled", set_enabled, METH_O,
               "Turns the running recording's events on or off."),
     PY_METHOD("set_tracing_level", set_tracing_level, METH_O, "Keeps events up to this level."),

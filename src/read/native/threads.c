@@ -88,6 +88,8 @@ void sr_decoder_end_span(sr_decoder *decoder)
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial)
 {
     sr_native_thread *thread = decoder->thread;
+    if (!thread->first_push)
+        thread->first_push = serial;
     sr_pushed_span pushed = {serial, open_span(decoder, id, thread->ticks)};
     return pushed.span != SR_NONE &&
                    sr_builder_check(decoder->builder, SR_PUSH(&thread->pushed, pushed))
@@ -117,9 +119,11 @@ static sr_span *take_pushed(sr_decoder *decoder, uint64_t serial)
     return span;
 }
 
-sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial)
+sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed)
 {
     sr_span *span = take_pushed(decoder, serial);
+    if (!span && pushed)
+        return sr_decoder_restore_popped(decoder, pushed);
     if (span)
         sr_span_finish(span, sr_timeline_at(&decoder->timeline, decoder->thread->ticks));
     else
@@ -131,7 +135,7 @@ static void apply_foreign_pop(sr_decoder *decoder, const sr_foreign_pop *pop)
 {
     sr_builder *builder = decoder->builder;
     sr_span *span = NULL;
-    for (size_t i = 0; !span && pop->track != SR_NONE && i < decoder->threads.count; i++) {
+    for (size_t i = 0; !span && i < decoder->threads.count; i++) {
         decoder->thread = &decoder->threads.items[i];
         if (decoder->thread->piece.tid == builder->trace->tracks.items[pop->track].tid)
             span = take_pushed(decoder, pop->serial);
@@ -164,9 +168,12 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
         }
         for (size_t i = agreed; i < restated; i++)
             sr_decoder_begin_span(decoder, decoder->restated[i].id, decoder->restated[i].ticks);
+        decoder->restored_begins += restated - agreed;
         thread->unknown = depth > restated ? depth - restated : 0;
     }
     thread->ticks = ticks;
+    if (!decoder->first_ticks)
+        decoder->first_ticks = ticks;
     decoder->restated_count = 0;
 }
 
