@@ -50,7 +50,7 @@ test:
 	scripts/fetch-nvidia
 	scripts/venv build/python-venv tests/python/requirements.txt
 	scripts/build $(PRESET)
-	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+	ctest --test-dir build/$(PRESET) --parallel $$(nproc) --output-on-failure --no-tests=error
 
 test-gpu:
 	scripts/test-gpu

@@ -2,6 +2,7 @@ import re
 import sys
 
 import spanreel
+import spanreel._analysis
 from support import ROOT, run
 
 
@@ -19,6 +20,11 @@ def test_every_public_name_is_there_and_in_the_manual():
 def test_the_static_libraries_bring_no_second_recorder():
     symbols = run("nm", spanreel._record.__file__).stdout
     assert "U sreel_recording_" in symbols and "sr_recorder_" not in symbols
+
+
+def test_the_analysis_prints_only_where_it_is_told():
+    needed = run("nm", "--undefined-only", spanreel._analysis.__file__).stdout
+    assert re.findall(r"U (?:__)?(printf|puts|putchar|stdout|stderr)(?:_chk)?@", needed) == []
 
 
 def test_the_example():

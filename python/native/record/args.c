@@ -47,7 +47,9 @@ bool py_convert_args(PyObject *dict, py_args *args)
         return false;
     Py_ssize_t count = PyList_Size(pairs);
     args->items = PyMem_Calloc((size_t)count, sizeof *args->items);
-    bool ok = args->items || PyErr_NoMemory();
+    bool ok = args->items;
+    if (!ok)
+        PyErr_NoMemory();
     for (Py_ssize_t i = 0; ok && i < count; i++) {
         PyObject *pair = PyList_GetItem(pairs, i);
         ok = convert(args, PyTuple_GetItem(pair, 0), PyTuple_GetItem(pair, 1));

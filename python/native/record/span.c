@@ -347,7 +347,7 @@ static PyObject *new_span(PyObject *module, PY_FAST_PARAMETERS)
     return NULL;
 }
 
-static PyObject *new_mark(const py_call *call, sreel_role role)
+static PyObject *new_mark(const py_call *call, uint16_t role)
 {
     static const py_signature signature = {{"name", "asynchronous"}, 0, 1, true};
     py_event event;
