@@ -53,11 +53,17 @@ static inline uint64_t *put_short_text(uint64_t *at, uint64_t head, const char *
     return NULL;
 }
 
+static inline bool has_quick_room(const sr_thread *thread, size_t words)
+{
+    return atomic_load_explicit(&thread->chunk->used, memory_order_relaxed) + words <=
+           thread->quick_capacity;
+}
+
 /** False, with nothing published, in any unusual case. */
 static inline bool put_quickly(sr_thread *thread, const sr_call_args *args)
 {
     if (SR_UNLIKELY(thread->skipped || thread->top == thread->floor ||
-                    !sr_thread_has_room(thread, MOST_WORDS) ||
+                    !has_quick_room(thread, MOST_WORDS) ||
                     atomic_load(&tag_of_heads) != atomic_load(&sr_definitions_tag)))
         return false;
     uint64_t *at = sr_thread_cursor(thread);

@@ -43,6 +43,9 @@ sreel_status sr_recorder_snapshot(const char *path, sreel_error *error);
 sreel_status sr_recorder_disarm(sreel_error *error);
 sreel_status sr_recorder_status(sreel_error *error);
 
+/** Why a mirror, or the pool of CUDA events, could not start. Not for during an arming. */
+sreel_status sr_recorder_left_out(sreel_error *error);
+
 /** Counts events that a forked child could not record, in its parent's recording. */
 void sr_recorder_tally_in_parent(uint64_t events);
 
