@@ -17,7 +17,7 @@ typedef struct sr_event {
     const sreel_arg *args;
     size_t arg_count;
     union {
-        sreel_track *track; /* for SR_SPAN */
+        sreel_track *track; /* for SR_SPAN, and an SR_POP of another thread's push */
         sreel_site *domain; /* for SR_PUSH */
     };
     int64_t start_ns; /* for SR_SPAN */

@@ -47,7 +47,7 @@ static uint64_t send(sr_thread *thread, uint8_t targets, sr_mirrored *event, uin
     if (!self->tid)
         introduce(thread);
     event->pid = self->pid;
-    event->tid = self->tid;
+    event->tid = event->tid ? event->tid : self->tid;
     if (targets & NVTX) {
         self->is_in_tool = true;
         range = sr_nvtx_sink_write(event, range);
@@ -141,11 +141,9 @@ static void end_async(sr_thread *thread, const sr_mirrored_async *span)
     send(thread, span->targets, &end, span->range);
 }
 
-static void begin_async(sr_thread *thread, const sr_event *event)
+static void begin_async(sr_thread *thread, uint8_t targets, sr_mirrored begin)
 {
-    sr_mirrored begin = named(SR_MIRRORED_ASYNC_BEGIN, event);
-    sr_mirrored_async span = {begin.id, .name_id = id_of(thread, begin.name),
-                              .targets = targets_of(event)};
+    sr_mirrored_async span = {begin.id, .name_id = id_of(thread, begin.name), .targets = targets};
     if (!span.targets || !span.name_id)
         return;
     span.range = send(thread, span.targets, &begin, 0);
@@ -162,6 +160,35 @@ static void find_and_end_async(sr_thread *thread, const sr_event *event)
     uint32_t name_id = name.size ? id_of(thread, name) : 0;
     sr_mirrored_async span;
     if ((name_id || !name.size) && sr_mirrored_async_take(event->words[0], name_id, &span))
+        end_async(thread, &span);
+}
+
+/** Far from the small numbers and the addresses that programs give as ids. */
+static uint64_t async_id_of_push(uint32_t tid, uint64_t serial)
+{
+    return ~((uint64_t)tid << 40 ^ serial);
+}
+
+/** A push need not nest, nor end on its thread, so NVTX gets a start/end range. */
+static void begin_push(sr_thread *thread, const sr_event *event)
+{
+    uint8_t targets = targets_of(event);
+    pass_on(thread, targets & FTRACE, named(SR_MIRRORED_PUSH, event));
+    if (targets & NVTX) {
+        sr_mirrored begin = named(SR_MIRRORED_ASYNC_BEGIN, event);
+        begin.id = async_id_of_push(thread->mirroring.tid, begin.id);
+        begin_async(thread, NVTX, begin);
+    }
+}
+
+static void end_push(sr_thread *thread, const sr_event *event)
+{
+    uint8_t targets = atomic_load(&sr_mirror_targets);
+    uint32_t tid = event->track ? (uint32_t)event->track->tid : thread->mirroring.tid;
+    pass_on(thread, targets & FTRACE,
+            (sr_mirrored){SR_MIRRORED_POP, .tid = tid, .id = event->words[0]});
+    sr_mirrored_async span;
+    if (targets & NVTX && sr_mirrored_async_take(async_id_of_push(tid, event->words[0]), 0, &span))
         end_async(thread, &span);
 }
 
@@ -190,7 +217,7 @@ sr_outcome sr_mirror_after(sr_thread *thread, const sr_event *event, sr_outcome 
     else if (event->kind == SR_ASYNC_END)
         find_and_end_async(thread, event);
     else if (event->kind == SR_POP && event->of_push & SR_MIRRORED)
-        pass_on(thread, FTRACE, (sr_mirrored){SR_MIRRORED_POP, .id = event->words[0]});
+        end_push(thread, event);
     if (!thread->mirroring.is_wanted)
         return outcome;
     switch (event->kind) {
@@ -204,7 +231,7 @@ sr_outcome sr_mirror_after(sr_thread *thread, const sr_event *event, sr_outcome 
         pass_on(thread, targets_of(event), named(SR_MIRRORED_INSTANT, event));
         break;
     case SR_ASYNC_BEGIN:
-        begin_async(thread, event);
+        begin_async(thread, targets_of(event), named(SR_MIRRORED_ASYNC_BEGIN, event));
         break;
     case SR_COUNTER_INT:
     case SR_QUEUE_DEPTH:
@@ -214,9 +241,7 @@ sr_outcome sr_mirror_after(sr_thread *thread, const sr_event *event, sr_outcome 
         sample(thread, SR_MIRRORED_FLOAT, event);
         break;
     case SR_PUSH:
-        if (!(atomic_load(&sr_mirror_targets) & FTRACE))
-            break;
-        pass_on(thread, FTRACE, named(SR_MIRRORED_PUSH, event));
+        begin_push(thread, event);
         return outcome | SR_MIRRORED;
     default: /* neither mirror has flows, or can date an event back */
         break;

@@ -10,7 +10,7 @@ typedef enum sr_mirrored_kind {
     SR_MIRRORED_INSTANT,
     SR_MIRRORED_ASYNC_BEGIN,
     SR_MIRRORED_ASYNC_END,
-    SR_MIRRORED_PUSH, /* a range of NVTX or ROCTx, which need not nest */
+    SR_MIRRORED_PUSH, /* a range of NVTX or ROCTx, or a span of Python, which need not nest */
     SR_MIRRORED_POP,
     SR_MIRRORED_INT, /* a counter's value */
     SR_MIRRORED_FLOAT,

@@ -186,7 +186,7 @@ uint64_t sr_nvtx_sink_write(const sr_mirrored *event, uint64_t range)
     case SR_MIRRORED_FLOAT:
         write_counter(event, &attributes);
         break;
-    case SR_MIRRORED_PUSH: /* a tool has its own way to these */
+    case SR_MIRRORED_PUSH: /* the mirror makes these async, unless they are NVTX's own */
     case SR_MIRRORED_POP:
         break;
     }

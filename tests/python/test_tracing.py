@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 import spanreel
 from spanreel import span, tracing
-from support import sreel
+from support import BUILD, sreel
 
 from recorded import columns, load, run_script, spans, write_script
+
+NVTX_TOOL = BUILD / "lib/libnvtx-tool.so"
 
 
 def files():
@@ -224,3 +226,21 @@ def test_a_snapshot_has_the_spans_that_are_open_and_not_one_that_another_thread_
         trace = spanreel.load("now.sreel")
     assert columns(trace.query("SELECT * FROM spans WHERE unfinished").rows(), "name") == ["open"]
     assert 0 < trace.summary()["by_name"]["filler"]["count"] < 200_000
+
+
+@pytest.mark.skipif(not NVTX_TOOL.exists(), reason="needs scripts/fetch-nvidia")
+def test_spans_reach_an_nvtx_tool_however_they_end():
+    script = """
+        import spanreel, threading
+        with spanreel.tracing("run.sreel", nvtx_backend=True):
+            first, second = spanreel.span("first").begin(), spanreel.span("second").begin()
+            first.end()
+            ender = threading.Thread(target=second.end, name="ender")
+            ender.start(), ender.join()
+            spanreel.instant("last")
+    """
+    heard = run_script(script, env={"NVTX_INJECTION64_PATH": str(NVTX_TOOL)}).stdout
+    assert [line.split(" ", 2)[2] for line in heard.splitlines()] == [
+        *["start first #101", "start second #102", "end #101"],
+        *["thread ender", "end #102", "mark last"],
+    ]

@@ -288,22 +288,13 @@ static void print_figures(page *self, const sr_figures *figures)
     print_rows(self, HEADINGS("capacity", "mean", "not empty", "full", "queue"),
                figures->queues.count, MOST_STAGES, queue_row);
     if (figures->items.count > 0)
-<<<<<<< HEAD:src/export/text/report.c
-        fprintf(stream, "\n%s items from end to end: p50 %s, p99 %s, max %s.\n",
-                sr_count(figures->items.count).text,
-                sr_duration(figures->items.latency_ns.p50).text,
-                sr_duration(figures->items.latency_ns.p99).text,
-                sr_duration(figures->items.latency_ns.max).text);
-    print_steps(stream, &figures->steps);
-=======
         fprintf(stream, "\n%s items from end to end: p50 %s, p99 %s, max %s.\n",
                 sr_count(figures->items.count).text,
                 sr_duration(figures->items.latency_ns.p50).text,
                 sr_duration(figures->items.latency_ns.p99).text,
                 sr_duration(figures->items.latency_ns.max).text);
     print_decoding(stream, &figures->decoding);
-    print_steps(&figures->steps);
->>>>>>> main:cli/report_text.c
+    print_steps(stream, &figures->steps);
     print_rows(
         self,
         HEADINGS("events", "window", "compute", "exposed comm", "exposed copies", "idle", "device"),
