@@ -17,7 +17,7 @@ typedef struct sr_event {
     const sreel_arg *args;
     size_t arg_count;
     union {
-        sreel_track *track; /* for SR_SPAN and SR_INSTANT */
+        sreel_track *track; /* for SR_SPAN, SR_INSTANT, and an SR_POP of another thread's push */
         sreel_site *domain; /* for SR_PUSH */
     };
     union {

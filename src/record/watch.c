@@ -18,8 +18,10 @@ static sr_ledger *ledger_of(const sr_thread *thread)
 static uint64_t key_of(const sr_thread *thread, const sr_event *event)
 {
     bool is_async = event->kind == SR_ASYNC_BEGIN || event->kind == SR_ASYNC_END;
-    return sr_ledger_key(is_async ? 0 : thread->id, event->words[0],
-                         is_async ? event->site->name : NULL);
+    /* A pop that ends another thread's span knows that thread only by its tid. */
+    uint64_t tid =
+        event->kind == SR_POP && event->track ? (uint64_t)event->track->tid : thread->tid;
+    return sr_ledger_key(is_async ? 0 : tid, event->words[0], is_async ? event->site->name : NULL);
 }
 
 /** For a span on the stack, which has no id but its depth. */

@@ -46,12 +46,13 @@ static sr_span *restore_push(sr_decoder *decoder, const sr_restated_begin *begin
                             : &decoder->builder->trace->tracks.items[track].spans.items[index];
 }
 
-void sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed)
+sr_span *sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed)
 {
     sr_restated_begin begin = resolve(decoder, pushed);
     sr_span *span = restore_push(decoder, &begin);
     if (span)
         sr_span_finish(span, sr_timeline_at(&decoder->timeline, decoder->thread->ticks));
+    return span;
 }
 
 static void restore_open_push(sr_decoder *decoder, const sr_restated_begin *begin)

@@ -25,6 +25,14 @@ typedef struct sr_pushed_span {
     uint32_t span; /* SR_NONE once it is popped */
 } sr_pushed_span;
 
+/** The end of a span that another thread pushed, whose frames may be yet to come. */
+typedef struct sr_foreign_pop {
+    uint64_t serial;
+    int64_t time_ns;
+    uint32_t track;
+    sr_args args;
+} sr_foreign_pop;
+
 typedef struct sr_native_thread {
     sr_piece_body piece; /* the last one read */
     uint64_t ticks;
@@ -66,6 +74,7 @@ typedef struct sr_decoder {
     sr_interner thread_ids, tids;
     SR_VEC(sr_native_thread) threads;
     sr_native_thread *thread;
+    SR_VEC(sr_foreign_pop) foreign_pops;
     sr_stacked_span restated[SR_RESTATED_SPANS];
     size_t restated_count;
     SR_VEC(sr_restated_begin) restated_begins;
@@ -126,10 +135,10 @@ sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 sr_span *sr_decoder_innermost_span(sr_decoder *decoder);
 void sr_decoder_end_span(sr_decoder *decoder);
 
-/** For spans that need not nest. The first is as sr_decoder_begin_span(). */
+/** For spans that need not nest. Both give a span as sr_decoder_begin_span() does. */
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial);
 
-/** `pushed` is what the pop says of its push, or NULL. Gives the span, if its push was seen. */
+/** `pushed` is what the pop says of its push, or NULL. */
 sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open_body *pushed);
 
 /** Brings the thread's open spans into line with those that a preamble restated. */
@@ -144,7 +153,7 @@ void sr_decoder_restate_begin(sr_decoder *decoder, const sr_open_body *span);
 void sr_decoder_restore_begins(sr_decoder *decoder);
 
 /** Makes the span that the thread has just popped, and whose push is gone. */
-void sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed);
+sr_span *sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed);
 
 /** That many missing events, less the begins among them that were restored. */
 uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events);

@@ -160,13 +160,17 @@ static void add_event(sr_decoder *decoder, const event *read)
 
 static void pop(sr_decoder *decoder, const event *read)
 {
+    if (read->track != SR_NONE) {
+        sr_foreign_pop foreign = {read->record[1],
+                                  sr_timeline_at(&decoder->timeline, decoder->thread->ticks),
+                                  read->track, read->args};
+        sr_builder_check(decoder->builder, SR_PUSH(&decoder->foreign_pops, foreign));
+        return;
+    }
     sr_open_body pushed = read->began ? begin_of(decoder, read, SR_PUSH) : (sr_open_body){0};
     sr_span *span = sr_decoder_pop_span(decoder, read->record[1], read->began ? &pushed : NULL);
-    for (sr_args next = read->args; span && next;) {
-        sr_arg arg = decoder->builder->trace->args.items[next]; /* a copy, as adding moves them */
-        span->args = sr_builder_arg(decoder->builder, span->args, arg);
-        next = arg.is_last ? 0 : next + 1;
-    }
+    if (span && read->args)
+        span->args = sr_builder_merge_args(decoder->builder, span->args, read->args);
 }
 
 static void add_stall(sr_decoder *decoder, uint64_t stalled_ns)
