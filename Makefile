@@ -11,9 +11,10 @@ PRESET = test
 CLIP = build/demo/clip.mp4
 RECORDING = build/demo/demo.sreel
 TIMELINE = build/demo/demo.pftrace
+PAGE = build/demo/demo.html
 SREEL = build/demo/bin/sreel
 
-.PHONY: all demo demo-programs test test-gpu lint bench clean
+.PHONY: all demo demo-programs test browser test-gpu lint bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -32,7 +33,9 @@ demo: demo-programs $(if $(value VIDEO),,$(CLIP))
 	echo
 	$(SREEL) summary --top 8 $(RECORDING)
 	echo
-	$(SREEL) report --brief $(RECORDING)
+	$(SREEL) report --brief --html $(PAGE) $(RECORDING)
+	echo
+	echo "For the report with its charts, open $(PAGE) in a browser."
 
 demo-programs:
 	scripts/need-packages build demo
@@ -45,11 +48,16 @@ $(CLIP): | demo-programs
 	    -c:v libx264 -preset superfast -pix_fmt yuv420p -f mp4 $@.part
 	mv $@.part $@
 
-test:
+# A browser takes no part in what sanitizers watch, so only the plain build's tests have one.
+test: $(if $(filter test,$(PRESET)),browser)
 	scripts/need-packages build demo test
 	scripts/fetch-nvidia
 	scripts/build $(PRESET)
 	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+
+browser:
+	scripts/need-packages browser
+	scripts/venv build/browser scripts/browser-requirements.txt
 
 test-gpu:
 	scripts/test-gpu
@@ -60,7 +68,7 @@ lint:
 	scripts/lint
 
 # The peers are optional: one that cannot be installed is shown as skipped.
-bench: demo-programs $(CLIP)
+bench: demo-programs $(CLIP) browser
 	scripts/need-packages bench
 	scripts/need-packages peers || true
 	scripts/fetch-nvidia

@@ -132,7 +132,15 @@ static int print_json(const sr_diff_view *view)
     return sr_output_close(&out, &error) == SREEL_OK ? CLI_DONE : cli_fail(&error);
 }
 
-static int compare(sr_diff *diff, sr_statistic statistic, double limit)
+static int write_page(const sr_diff_view *view, cli_arguments operands)
+{
+    const char *first[SR_SIDES];
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        first[side] = operands.count > 0 ? operands.items[side] : paths[side].items[0];
+    return cli_write_diff_page(html, view, first);
+}
+
+static int compare(sr_diff *diff, sr_statistic statistic, double limit, cli_arguments operands)
 {
     sr_gate gate = {0};
     sreel_error error;
@@ -150,7 +158,7 @@ static int compare(sr_diff *diff, sr_statistic statistic, double limit)
                  : markdown ? cli_print_diff_markdown(&view)
                             : cli_print_diff_text(&view);
     if (html && status == CLI_DONE)
-        status = cli_write_diff_page(html, &view);
+        status = write_page(&view, operands);
     return status == CLI_DONE && gate.result == SR_GATE_FAILED ? CLI_CHECK_FAILED : status;
 }
 
@@ -161,7 +169,8 @@ static int run(cli_arguments operands)
     if (!check_usage(operands) || !parse_statistic(&statistic) || !parse_limit(&limit))
         return CLI_BAD_INPUT;
     sr_diff diff = {0};
-    int status = add_runs(&diff, operands) ? compare(&diff, statistic, limit) : CLI_BAD_INPUT;
+    int status =
+        add_runs(&diff, operands) ? compare(&diff, statistic, limit, operands) : CLI_BAD_INPUT;
     sr_diff_release(&diff);
     return status;
 }

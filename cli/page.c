@@ -63,12 +63,13 @@ int cli_write_report_page(const char *file, const sreel_report *report, cli_argu
     return finish(&out, file);
 }
 
-int cli_write_diff_page(const char *file, const sr_diff_view *view)
+int cli_write_diff_page(const char *file, const sr_diff_view *view,
+                        const char *const paths[SR_SIDES])
 {
     sr_output out;
     sreel_error error;
     if (sr_output_open(&out, file, false, &error) != SREEL_OK)
         return cli_fail(&error);
-    sr_put_diff_html(&out, view);
+    sr_put_diff_html(&out, view, paths);
     return finish(&out, file);
 }

@@ -16,6 +16,7 @@ bool cli_check_page(const char *file, const char *const *inputs, size_t count);
 /* These return the exit status. `from` is --from, as it was typed, or NULL. */
 int cli_write_report_page(const char *file, const sreel_report *report, cli_arguments inputs,
                           const char *from);
-int cli_write_diff_page(const char *file, const sr_diff_view *view);
+int cli_write_diff_page(const char *file, const sr_diff_view *view,
+                        const char *const paths[SR_SIDES]);
 
 #endif

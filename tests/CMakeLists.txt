@@ -21,6 +21,8 @@ add_subdirectory(unmodified)
 
 add_subdirectory(nvidia)
 
+add_subdirectory(browser)
+
 file(GLOB suites CONFIGURE_DEPENDS system/test_*.py)
 foreach(suite IN LISTS suites)
   get_filename_component(name ${suite} NAME_WE)

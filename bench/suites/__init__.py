@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from bench.suites import (
     diff_noise,
     ffmpeg,
+    html,
     idle,
     interposed,
     json_reader,
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "summary": summary.measure,
     "json": json_reader.measure,
     "report": report.measure,
+    "html": html.measure,
     "prediction": prediction.measure,
     "diff": diff_noise.measure,
 }

@@ -19,6 +19,7 @@ typedef struct sr_page_source {
 /** Spans show the args that the trace was loaded with. */
 void sr_put_report_html(sr_output *out, const sreel_report *report, sr_page_source source);
 
-void sr_put_diff_html(sr_output *out, const sr_diff_view *view);
+/** The title names each side by one of its `paths`. */
+void sr_put_diff_html(sr_output *out, const sr_diff_view *view, const char *const paths[SR_SIDES]);
 
 #endif

@@ -3,6 +3,7 @@ import { el, set, styled } from "./dom.js";
 import { asDuration, asPercent } from "./format.js";
 
 const LEAST_LABELLED_SHARE = 0.07;
+const LEAST_NAMED_SHARE = 0.22;
 
 /** `tone` is a class of theme.css. */
 export function swatch(tone, label) {
@@ -14,7 +15,8 @@ export function stackedBar(parts, isLabelled = true) {
   return el(
     ".bar",
     parts.filter((part) => part.share > 0).map(({ tone, label, share }) => {
-      const text = isLabelled && share >= LEAST_LABELLED_SHARE && asPercent(share);
+      const text = isLabelled && share >= LEAST_LABELLED_SHARE &&
+        el("b", asPercent(share), share >= LEAST_NAMED_SHARE && el("small", ` ${label}`));
       const part = set(el(`span.${tone}`, text), { title: `${label}: ${asPercent(share)}` });
       return styled(part, { width: `${100 * share}%` });
     }),
@@ -23,6 +25,12 @@ export function stackedBar(parts, isLabelled = true) {
 
 export function shareBar(share, tone = "busy") {
   return el(".share", stackedBar([{ tone, label: "share", share }], false), asPercent(share));
+}
+
+/** As long as its part of the longest in its column. */
+export function durationBar(ns, longestNs, tone = "busy") {
+  const part = { tone, label: "of the longest", share: ns / longestNs };
+  return el(".share", stackedBar([part], false), asDuration(ns));
 }
 
 function svg(tag, attributes, ...children) {

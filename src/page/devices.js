@@ -18,7 +18,7 @@ const DEVICE_TIMES = [
 
 function deviceParts(device) {
   return DEVICE_TIMES.map(([key, tone, label]) => {
-    const ns = device[key] ?? device.idle_ns_by_cause[key];
+    const ns = device.idle_ns_by_cause[key] ?? device[key];
     return { tone, label, ns, share: ns / device.window_ns };
   }).filter((part) => part.ns > 0);
 }

@@ -3,7 +3,7 @@ import { histogramAxis, histogramBars } from "./bars.js";
 import { el, facts, leftOut, nameLabel, section, styled } from "./dom.js";
 import { problemsSection } from "./figures.js";
 import { asDuration, asPercent, asRatio, counted } from "./format.js";
-import { cautionBox, showFrame, tile, trustTile, verdictCard } from "./frame.js";
+import { cautionBox, showFrame, tile, traceTitle, trustTile, verdictCard } from "./frame.js";
 import { column, table } from "./table.js";
 
 const MOST_CHANGE_CARDS = 30;
@@ -115,10 +115,18 @@ export function showDiff(data) {
   const work = changes.filter((change) => change.isReal && !change.isWait);
   const waits = changes.filter((change) => change.isReal && change.isWait);
   const legend = `Durations of single calls, on a log scale; the line is the ${diff.stat}.`;
-  showFrame("Before and after", null, diffHero(data, work), [
-    changesSection("changes", "Changes", `The largest effect on the run first. ${legend}`, work),
-    changesSection("waits", "Waits", "A wait changes because something else did.", waits),
-    allChangesSection(diff, changes),
-    problemsSection(diff),
-  ]);
+  const [before, after] = ["before", "after"].map((side) =>
+    traceTitle(data.paths[side], diff[side].runs)
+  );
+  showFrame(
+    before === after ? `${before}, before and after` : `${before} → ${after}`,
+    null,
+    diffHero(data, work),
+    [
+      changesSection("changes", "Changes", `The largest effect on the run first. ${legend}`, work),
+      changesSection("waits", "Waits", "A wait changes because something else did.", waits),
+      allChangesSection(diff, changes),
+      problemsSection(diff),
+    ],
+  );
 }

@@ -1,5 +1,5 @@
 // The report's plain lists.
-import { shareBar } from "./bars.js";
+import { durationBar, shareBar } from "./bars.js";
 import { el, leftOut, nameLabel, section } from "./dom.js";
 import { asCount, asDuration } from "./format.js";
 import { column, table } from "./table.js";
@@ -20,7 +20,7 @@ export function figureSections(report) {
       { ...name, show: opName },
       calls,
       column("events", "events", asCount),
-      column("device time", "device_ns", asDuration),
+      column("device time", "device_ns", (ns) => durationBar(ns, ops[0].device_ns)),
     ], ops),
     list("syncs", "Syncs", "The host's waits for a device.", [
       name,

@@ -2,7 +2,7 @@
 import { addTooltip, colour, makeCanvas, paintLabel } from "./canvas.js";
 import { el, leftOut, section, styled } from "./dom.js";
 import { asDuration, asPercent, counted } from "./format.js";
-import { toneOfName } from "./timeline/rows.js";
+import { toneOf } from "./timeline/rows.js";
 
 const FLAME_ROW = 19;
 
@@ -35,7 +35,7 @@ export function flameSection(data) {
       const size = toX(node.left + node.total_ns) - x;
       if (size < 0.3) continue;
       const isPlain = node.depth < Math.max(focus.depth, 2);
-      context.fillStyle = colour(isPlain ? "faint" : toneOfName(node.name));
+      context.fillStyle = colour(isPlain ? "faint" : toneOf(node.kind, node.name));
       context.fillRect(x, y, size > 2 ? size - 1 : size, FLAME_ROW - 1);
       context.fillStyle = colour(isPlain ? "text" : "on-tint");
       const label = `${node.name}  ${asDuration(node.total_ns)}`;

@@ -1,6 +1,7 @@
 // What stands around every page: the bar on top, and the verdict's card.
 import { button, el, set } from "./dom.js";
 import { setDark } from "./canvas.js";
+import { counted } from "./format.js";
 
 /** The theme is the system's, until the reader chooses. */
 function themeSwitch() {
@@ -9,6 +10,12 @@ function themeSwitch() {
   setDark(system.matches);
   const flip = () => setDark(document.documentElement.dataset.theme !== "dark");
   return set(button("◐", flip), { "aria-label": "Light or dark" });
+}
+
+/** By the first of `count` paths. */
+export function traceTitle(path, count) {
+  const name = path.split("/").filter(Boolean).pop() ?? path;
+  return count > 1 ? `${name} and ${count - 1} more` : name;
 }
 
 export function showFrame(title, subtitle, hero, parts) {
@@ -44,11 +51,11 @@ export function cautionBox(text) {
 
 /** `cautions` of the `problems` could change the verdict. */
 export function trustTile(cautions, problems) {
-  const link = set(el("a", "See the problems"), { href: "#problems" });
+  const link = set(el("a", counted(problems, "problem")), { href: "#problems" });
   if (cautions > 0) {
-    return tile(".trust.bad", "Trust", "⚠ In doubt", ["The verdict may be wrong. ", link]);
+    return tile(".trust.bad", "Trust", "⚠ In doubt", [link, "; the verdict may be wrong."]);
   }
   return problems > 0
-    ? tile(".trust.fair", "Trust", "✓ Usable", ["Nothing that changes the verdict. ", link])
+    ? tile(".trust.fair", "Trust", "✓ Usable", [link, ", not enough to change the verdict."])
     : tile(".trust.good", "Trust", "✓ Sound", "Nothing was lost or repaired.");
 }

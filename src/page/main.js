@@ -15,7 +15,10 @@ try {
   const data = await unpack(document.getElementById("data").textContent);
   (data.diff ? showDiff : showReport)(data);
   // Canvases are painted during the next frame, which is over by the one after it.
-  requestAnimationFrame(() => requestAnimationFrame(() => document.body.classList.add("drawn")));
+  await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  performance.mark("drawn");
+  document.body.classList.add("drawn");
 } catch (error) {
   const cause = `This page is damaged, or the browser is older than 2023: ${error}`;
   document.body.append(el("p.card", cause));

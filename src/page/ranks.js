@@ -1,7 +1,7 @@
 // The ranks side by side: who comes late to the collectives, and what their devices do.
-import { shareBar, stackedBar } from "./bars.js";
+import { durationBar, shareBar } from "./bars.js";
 import { el, leftOut, section } from "./dom.js";
-import { asCount, asDuration } from "./format.js";
+import { asCount } from "./format.js";
 import { column, table } from "./table.js";
 
 export function ranksSection(report) {
@@ -25,15 +25,9 @@ export function ranksSection(report) {
     name,
     stragglers.some(({ subject }) => subject === name) && el("span.badge", "Straggler"),
   ];
-  const showLate = (ns) =>
-    el(
-      ".share",
-      stackedBar([{ tone: "late", label: "of the latest", share: ns / latest }], false),
-      asDuration(ns),
-    );
   const columns = [
     column("rank", "number", showName, ".text"),
-    column("late by", "late_ns", showLate),
+    column("late by", "late_ns", (ns) => durationBar(ns, latest, "late")),
     column("late to", "late", asCount),
     column("matched", "matched", asCount),
     column("collectives", "collectives", asCount),

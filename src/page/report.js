@@ -6,7 +6,7 @@ import { figureSections, problemsSection } from "./figures.js";
 import { findingsSection } from "./findings.js";
 import { flameSection } from "./flame.js";
 import { asDuration, asRatio, counted } from "./format.js";
-import { cautionBox, showFrame, tile, trustTile, verdictCard } from "./frame.js";
+import { cautionBox, showFrame, tile, traceTitle, trustTile, verdictCard } from "./frame.js";
 import { namesSection } from "./names.js";
 import { pipelineSection } from "./pipeline.js";
 import { ranksSection } from "./ranks.js";
@@ -29,27 +29,26 @@ function reportHero({ report, is_decided }, timeline) {
   ]);
 }
 
-function reportTitle({ words, count }) {
-  if (count === 0) return "Report";
-  const name = words[0].replace(/^'|\/*'?$/g, "").split("/").pop();
-  return count > 1 ? `${name} and ${count - 1} more` : name;
-}
-
 export function showReport(data) {
   const counters = decodeCounters(data.counters);
   const timeline = new Timeline(data, counters);
   const subtitle = `${asDuration(data.report.duration_ns)}, ${counted(data.spans, "span")}`;
-  showFrame(reportTitle(data.source), subtitle, reportHero(data, timeline), [
-    pipelineSection(data),
-    devicesSection(data, timeline),
-    findingsSection(data.report, timeline),
-    timeline.section,
-    stepsSection(data, timeline),
-    ranksSection(data.report),
-    countersSection(data, counters, timeline),
-    namesSection(data, timeline),
-    flameSection(data),
-    figureSections(data.report),
-    problemsSection(data.report),
-  ]);
+  showFrame(
+    traceTitle(data.source.first ?? "Report", data.source.count),
+    subtitle,
+    reportHero(data, timeline),
+    [
+      pipelineSection(data),
+      devicesSection(data, timeline),
+      findingsSection(data.report, timeline),
+      timeline.section,
+      stepsSection(data, timeline),
+      ranksSection(data.report),
+      countersSection(data, counters, timeline),
+      namesSection(data, timeline),
+      flameSection(data),
+      figureSections(data.report),
+      problemsSection(data.report),
+    ],
+  );
 }

@@ -5,7 +5,12 @@ import { el, facts, leftOut, section } from "./dom.js";
 import { asCount, asDuration, asPercent } from "./format.js";
 
 const STEP_TONES = { "steady": "busy", "warm-up": "starved", "outlier": "late", "stub": "other" };
-const STEP_PLOT = { left: 58, top: 14, bottom: 18, widestBar: 56 };
+const STEP_WORDS = {
+  "warm-up": "○ warm-up",
+  "outlier": "▼ outlier",
+  "stub": "cut short by the end",
+};
+const STEP_PLOT = { left: 58, top: 14, bottom: 18, widestBar: 110 };
 /** A warm-up may take a thousand steps' time. Past this many of the longest steady, a bar is cut. */
 const TALLEST_STEP = 3;
 
@@ -30,7 +35,7 @@ function paintSteps(context, width, height, series, topNs, medianNs) {
   const { left, top, bottom } = STEP_PLOT;
   const toY = (ns) => height - bottom - (height - top - bottom) * Math.min(ns / topNs, 1);
   const pitch = barPitch(series, width);
-  const right = left + pitch * series.points.length;
+  const right = left + pitch * (series.points.length - 0.2);
   context.textAlign = "right";
   for (const ns of [0, topNs / 2, topNs]) {
     context.fillStyle = colour("line");
@@ -65,7 +70,7 @@ function stepChart(series, topNs, medianNs, timeline) {
     const point = pointAt(x);
     return point && [
       `Step ${asCount(point.index + 1)}: ${asDuration(point.duration_ns)}`,
-      point.kind,
+      STEP_WORDS[point.kind],
       series.per_point > 1 && `The longest of ${asCount(series.per_point)}`,
     ];
   });
@@ -107,7 +112,7 @@ export function stepsSection(data, timeline) {
       ["warm-up", `${asCount(steps.warm_up_count)} (${asDuration(steps.warm_up_ns)})`],
     ]),
     el(".multiples", charts),
-    el(".legend", kinds.map((kind) => swatch(STEP_TONES[kind], kind))),
+    el(".legend", kinds.map((kind) => swatch(STEP_TONES[kind], STEP_WORDS[kind] ?? kind))),
     leftOut(data, "step_series", "more processes"),
   );
 }

@@ -3,6 +3,7 @@ import { button, el, fill, searchBox, set } from "./dom.js";
 import { asCount } from "./format.js";
 
 const MORE_ROWS = 100;
+const FEWEST_HIDDEN_ROWS = 4;
 
 /** A column of `row[key]`. `show` is given that value and the row; a null is shown as a dash. */
 export function column(heading, key, show, classes = "") {
@@ -46,8 +47,8 @@ export function table(columns, rows, { first = 8, isSearchable = false, open = n
     shown = rowsToShow;
     const wanted = search ? search.value.toLowerCase() : "";
     const found = ordered.filter((row) => !wanted || row.name.toLowerCase().includes(wanted));
-    const rest = found.length - shown;
-    fill(body, found.slice(0, shown).map(makeRow));
+    const rest = found.length - shown < FEWEST_HIDDEN_ROWS ? 0 : found.length - shown;
+    fill(body, found.slice(0, found.length - rest).map(makeRow));
     fill(
       footer,
       found.length === 0 && "No name matches.",

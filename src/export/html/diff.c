@@ -9,6 +9,11 @@ enum { LONGEST_NAME = 200, LONGEST_SENTENCE = 1000, ONE_STRAY_IN = 100 };
 
 typedef SR_VEC(int64_t) durations;
 
+typedef struct subject {
+    const sr_diff_view *view;
+    const char *const *paths;
+} subject;
+
 static void put_name(FILE *stream, sr_text name)
 {
     sr_text shown = sr_text_within(name.data, LONGEST_NAME);
@@ -75,11 +80,16 @@ static void put_distributions(writer *json, durations sides[SR_SIDES])
 
 static void fill(sr_page *page, const void *context)
 {
-    const sr_diff_view *view = context;
+    const subject *own = context;
+    const sr_diff_view *view = own->view;
     const sr_diff *diff = view->diff;
     writer *json = &page->json;
     put_key(json, "diff");
     sr_put_diff_json(json->out, view, json->cuts);
+    begin(json, "paths", "{");
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        put_string(json, sr_side_name(side), own->paths[side]);
+    end(json, "}");
     put_sentence(page, "verdict", view, print_verdict);
     put_sentence(page, "check", view, print_check);
     put_sentence(page, "scope", view, sr_print_diff_scope);
@@ -99,7 +109,7 @@ static void fill(sr_page *page, const void *context)
         free(sides[side].items);
 }
 
-void sr_put_diff_html(sr_output *out, const sr_diff_view *view)
+void sr_put_diff_html(sr_output *out, const sr_diff_view *view, const char *const paths[SR_SIDES])
 {
-    sr_put_page(out, fill, view);
+    sr_put_page(out, fill, &(subject){view, paths});
 }

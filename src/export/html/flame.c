@@ -13,6 +13,7 @@ typedef struct node {
     path path;
     uint32_t id;
     uint32_t last_child; /* the next is mostly the same, which spares a look-up */
+    uint8_t role;        /* of its last span */
     uint64_t count;
     int64_t total_ns;
 } node;
@@ -59,6 +60,7 @@ static bool add_track(tree *self, const sr_track *track)
         if (own == SR_NONE)
             return false;
         self->node_of.items[i] = own;
+        self->nodes.items[own].role = span->role;
         self->nodes.items[own].count++;
         sr_add(&self->nodes.items[own].total_ns, span->duration_ns);
         if (parent == root)
@@ -94,6 +96,7 @@ void sr_put_flame(sr_page *page)
             put_count(json, "parent", each->path.parent);
         put_text(json, "name",
                  sr_interned(is_root ? &self.titles : &self.scene->names, each->path.name));
+        put_string(json, "kind", sr_role_name(each->role));
         put_count(json, "count", each->count);
         put_int(json, "total_ns", each->total_ns);
     }

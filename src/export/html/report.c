@@ -35,6 +35,7 @@ static void put_source(writer *json, sr_page_source source)
     begin(json, "source", "{");
     put_int(json, "from_ns", source.from_ns);
     put_count(json, "count", source.count);
+    put_string(json, "first", source.count ? source.paths[0] : NULL);
     begin(json, "words", "[");
     for (size_t i = 0; i < SR_MIN(source.count, MOST_PATHS); i++) {
         char quoted[2 * SR_MAX_TITLE];

@@ -133,6 +133,8 @@ static void put_tracks(timeline *self)
         char title[SR_MAX_TITLE];
         sr_track_title(json->trace, shown->base, title);
         put_string(json, "title", title);
+        if (shown->base->kind == SR_STREAM_TRACK && shown->base->name)
+            put_count(json, "device", shown->base->device);
         sr_put_process_title(json, "process", shown->base->process);
         put_count(json, "rows", shown->rows);
     }
@@ -170,7 +172,9 @@ void sr_put_timeline(sr_page *page, sr_cover *detail)
 {
     writer *json = &page->json;
     timeline self = {.page = page, .json = json};
-    size_t most = sr_page_limit(page, MOST_PIECES);
+    /* A further try starts from what the trace has, since a limit above that would save nothing. */
+    size_t events = sr_count_events(json->trace, json->trace->end_ns);
+    size_t most = sr_page_limit(page, SR_MIN(events, MOST_PIECES));
     sr_choose_detail(page, most, detail);
     begin(json, "timeline", "{");
     if (sr_page_check(page, sr_lay_out(&self.layout, &json->report->scene,

@@ -1,12 +1,14 @@
 // Paints the part of the timeline that is in view.
 import { colour, paintLabel, roundStep } from "../canvas.js";
 import { paintCounter } from "../counters.js";
-import { asCount, asTime } from "../format.js";
+import { asCount, asTime, counted } from "../format.js";
 import { lastAtOrBefore } from "./rows.js";
 import { AXIS_HEIGHT, ROW_HEIGHT, TITLE_HEIGHT } from "./viewport.js";
 
 const TICK_SPACING = 110;
-const DIMMED = 0.15;
+const DIMMED = 0.12;
+const FAINTEST = 0.4;
+const INSTANT_HEIGHT = 7;
 const NARROWEST_LABELLED = 22;
 
 export class Painter {
@@ -63,8 +65,16 @@ export class Painter {
     let column = null;
     const flush = () => {
       if (!column) return;
-      const alpha = column.look.isDimmed ? DIMMED : Math.min(0.55 + column.filled, 1);
-      this.rectangle(column.look.tone, column.x, y, 1, ROW_HEIGHT - 1, alpha);
+      const alpha = column.look.isDimmed ? DIMMED : Math.min(FAINTEST + column.filled, 1);
+      const height = column.look.kind === "instant" ? INSTANT_HEIGHT : ROW_HEIGHT - 1;
+      this.rectangle(
+        column.look.tone,
+        column.x === this.width ? column.x - 1 : column.x,
+        y,
+        1,
+        height,
+        alpha,
+      );
     };
     const first = Math.max(lastAtOrBefore(starts, this.view.from - 1), 0);
     for (let i = first; i < starts.length && starts[i] <= this.view.to; i++) {
@@ -88,7 +98,7 @@ export class Painter {
 
   band(band, y) {
     const { context, width } = this;
-    const hidden = band.rows.length - band.shown;
+    const hidden = band.rows.length - band.shown.length;
     const title = `${band.canFold ? (hidden ? "▸ " : "▾ ") : ""}${band.title}`;
     const plain = context.font;
     this.rectangle("line", 0, y, width, 1);
@@ -97,7 +107,7 @@ export class Painter {
     const x = context.measureText(title).width + 14;
     context.font = plain;
     const notes = [
-      hidden > 0 && `${hidden} more rows`,
+      hidden > 0 && counted(hidden, "more row"),
       band.counter && `up to ${band.counter.format(band.counter.ceiling)}`,
       band.process,
     ];
@@ -107,7 +117,7 @@ export class Painter {
     if (band.counter) {
       paintCounter(context, band.counter, this.view, top, width, band.height - TITLE_HEIGHT - 3);
     }
-    for (let i = 0; i < band.shown; i++) this.row(band.rows[i], top + i * ROW_HEIGHT);
+    band.shown.forEach((row, i) => this.row(row, top + i * ROW_HEIGHT));
   }
 
   ticks() {
@@ -163,7 +173,7 @@ export class Painter {
       if (y < height && y + band.height > 0) this.band(band, y);
     }
     for (const ns of evidence ? [0, evidence.duration_ns] : []) {
-      this.rectangle("late", this.toX(evidence.start_ns + ns), 0, 1, height);
+      this.rectangle("late", this.toX(evidence.start_ns + ns), 0, 1, height, 0.7);
     }
     if (selected) this.selection(scrollTop);
     this.axis(ticks);

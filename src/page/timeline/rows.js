@@ -15,7 +15,8 @@ const ROLE_TONES = {
 const WORK_TINTS = 4;
 
 /** Work is blue. The shade only tells a name from its neighbours. */
-export function toneOfName(name) {
+export function toneOf(kind, name) {
+  if (kind in ROLE_TONES) return ROLE_TONES[kind];
   let hash = 0;
   for (let i = 0; i < Math.min(name.length, 64); i++) {
     hash = (31 * hash + name.charCodeAt(i)) % 1009;
@@ -42,7 +43,7 @@ function decodeLooks({ looks, texts }) {
       folded,
       category,
       kind,
-      tone: ROLE_TONES[kind] ?? toneOfName(folded),
+      tone: toneOf(kind, folded),
       isDimmed: false,
     };
   });
@@ -55,15 +56,18 @@ function decodeRow(row) {
     endNs = startNs + row.durations[i];
     return startNs;
   });
-  return { ...row, starts, endNs };
+  return { ...row, starts };
 }
 
 export function decodeTimeline(timeline) {
   const rows = timeline.rows.map(decodeRow);
   let next = 0;
-  const tracks = timeline.tracks.map(({ title, process, rows: count }) => {
+  const tracks = timeline.tracks.map(({ title: name, device, process, rows: count }) => {
+    const title = device === undefined || /device|gpu/i.test(name)
+      ? name
+      : `device ${device} ${name}`;
     const track = { title, process, rows: rows.slice(next, next += count) };
-    track.rows.forEach((row, depth) => Object.assign(row, { track, depth }));
+    for (const row of track.rows) row.track = track;
     return track;
   });
   const detail = timeline.detail.map(({ start_ns, duration_ns }) => ({

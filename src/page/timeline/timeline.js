@@ -3,6 +3,7 @@ import { swatch } from "../bars.js";
 import { addTooltip, makeCanvas } from "../canvas.js";
 import { describeCounter } from "../counters.js";
 import { button, el, fill, leftOut, section, set, styled } from "../dom.js";
+import { asDuration } from "../format.js";
 import { followGestures } from "./gestures.js";
 import { describePiece, inspect } from "./inspector.js";
 import { makeCommand, makeOverview } from "./overview.js";
@@ -26,18 +27,26 @@ const TIMELINE_LEGEND = {
   "tint-copy": "copy",
   "tint-other": "step or annotation",
   "tint-late": "unfinished",
+  "muted": "instant",
 };
 
-/** Evidence may be the whole run, which is a blur. A few turns of its loop show the pattern. */
-function closeUpOf({ start_ns, duration_ns }, { steps, stages }, model) {
-  const turnNs = steps.p50_ns || Math.max(0, ...stages.map((stage) => stage.p50_ns));
-  const middle = start_ns + duration_ns / 2;
-  const detail = model.detail.find(({ from, to }) => from <= middle && middle < to);
-  const room = detail && model.hasBlocks
-    ? Math.min(middle - detail.from, detail.to - middle)
-    : Infinity;
-  const reach = Math.min(TURNS_IN_A_CLOSE_UP * turnNs / 2 || Infinity, room);
-  return reach < duration_ns / 4 ? { from: middle - reach, to: middle + reach } : null;
+/** Evidence may be most of the run, which is a blur. A few turns of its loop show the pattern. */
+function reachOfPattern({ rule, duration_ns }, report) {
+  const turnNs = report.steps.p50_ns || Math.max(0, ...report.stages.map((stage) => stage.p50_ns));
+  const isPattern = turnNs > 0 && rule !== "outliers" && duration_ns > report.duration_ns / 4;
+  return isPattern ? TURNS_IN_A_CLOSE_UP * turnNs / 2 : Infinity;
+}
+
+function reachOfDetail(ns, { detail, hasBlocks }) {
+  const around = hasBlocks && detail.find(({ from, to }) => from <= ns && ns < to);
+  return around ? Math.min(ns - around.from, around.to - ns) : Infinity;
+}
+
+/** The middle of the evidence, unless all of it can be seen as well. */
+function closeUpOf(finding, report, model) {
+  const middle = finding.start_ns + finding.duration_ns / 2;
+  const reach = Math.min(reachOfPattern(finding, report), reachOfDetail(middle, model));
+  return reach < finding.duration_ns / 4 ? { from: middle - reach, to: middle + reach } : null;
 }
 
 export class Timeline {
@@ -75,7 +84,6 @@ export class Timeline {
       "escape": () => (this.select(null), canvas.blur()),
     });
     view.onChange();
-    if (data.is_decided) this.aimAt(data.report.findings[0], true);
   }
 
   assemble(timeline, overview, command) {
@@ -134,7 +142,7 @@ export class Timeline {
 
   scrollToRow(row) {
     const band = this.view.bandOf(row);
-    if (row.depth >= band.shown) this.view.fold(band, false);
+    if (!band.shown.includes(row)) this.view.fold(band, false);
     const y = this.view.topOf(row) - this.scroller.scrollTop;
     const height = this.scroller.clientHeight;
     if (y < AXIS_HEIGHT || y + ROW_HEIGHT > height) this.scroller.scrollTop += y - height / 2;
@@ -151,7 +159,7 @@ export class Timeline {
     this.select(piece);
   }
 
-  aimAt(finding, prefersCloseUp) {
+  aimAt(finding) {
     const { view } = this;
     const closeUp = closeUpOf(finding, this.report, this.model);
     const lookClosely = () => view.look(closeUp.from, closeUp.to);
@@ -159,10 +167,10 @@ export class Timeline {
     fill(
       this.caption,
       el("span", "Evidence of ", el("code", finding.rule), ` ${finding.subject}`),
-      button("All of it", () => view.frame(finding), ".quiet"),
+      button(`All ${asDuration(finding.duration_ns)} of it`, () => view.frame(finding), ".quiet"),
       closeUp && button("Close-up", lookClosely, ".quiet"),
     );
-    if (closeUp && prefersCloseUp) lookClosely();
+    if (closeUp) lookClosely();
     else view.frame(finding);
   }
 
@@ -188,7 +196,7 @@ export class Timeline {
         ? each.track.process.startsWith(`${rank},`)
         : each.looks.some((look) => looks[look].folded === subject)
     );
-    this.aimAt(finding, false);
+    this.aimAt(finding);
     this.scroller.scrollTop = 0;
     if (row) this.scrollToRow(row);
     this.reveal();

@@ -8,6 +8,13 @@ const FOLDED_ROWS = 5;
 const MOST_UNFOLDED_ROWS = 24;
 const SHORTEST_VIEW_NS = 10;
 
+/** The top of a deep stack is the same few callers all the time, so it is what folding hides. */
+function foldedRows({ rows }, looks) {
+  if (rows.length <= FOLDED_ROWS) return rows;
+  const telling = rows.filter((row) => row.looks.length > 1 || looks[row.looks[0]].kind);
+  return (telling.length > 0 ? telling : rows).slice(0, FOLDED_ROWS);
+}
+
 export class Viewport {
   constructor(model, counters, durationNs) {
     this.durationNs = Math.max(durationNs, SHORTEST_VIEW_NS);
@@ -19,20 +26,26 @@ export class Viewport {
     this.onChange = () => {};
     const isFolded = model.rows.length > MOST_UNFOLDED_ROWS;
     this.bands = [
-      ...model.tracks.map((track) => ({ ...track, track, isFolded })),
+      ...model.tracks.map((track) => ({
+        ...track,
+        track,
+        isFolded,
+        folded: foldedRows(track, model.looks),
+      })),
       ...counters.map((counter) => ({ ...counter, counter, rows: [] })),
     ];
     this.stack();
   }
 
-  /** Gives each band its `top`, its `height` and how many of its rows are `shown`. */
+  /** Gives each band its `top`, its `height` and the rows that are `shown`. */
   stack() {
     this.height = AXIS_HEIGHT;
     for (const band of this.bands) {
       band.canFold = band.rows.length > FOLDED_ROWS;
-      band.shown = band.canFold && band.isFolded ? FOLDED_ROWS : band.rows.length;
+      band.shown = band.canFold && band.isFolded ? band.folded : band.rows;
       band.top = this.height;
-      band.height = TITLE_HEIGHT + (band.counter ? COUNTER_HEIGHT : band.shown * ROW_HEIGHT) + 3;
+      band.height = TITLE_HEIGHT +
+        (band.counter ? COUNTER_HEIGHT : band.shown.length * ROW_HEIGHT) + 3;
       this.height += band.height;
     }
   }
@@ -47,17 +60,18 @@ export class Viewport {
     return this.bands.find((band) => band.track === row.track);
   }
 
-  /** A row that is folded away is at its track's lower edge. */
+  /** A row that is folded away is at its track's title. */
   topOf(row) {
     const band = this.bandOf(row);
-    return band.top + TITLE_HEIGHT + Math.min(row.depth, band.shown - 0.5) * ROW_HEIGHT;
+    const place = band.shown.indexOf(row);
+    return band.top + (place < 0 ? 0 : TITLE_HEIGHT + place * ROW_HEIGHT);
   }
 
   /** The band at a height, and its row there; on its title, none. */
   at(y) {
     const band = this.bands.find(({ top, height }) => y >= top && y < top + height);
     const depth = band ? Math.floor((y - band.top - TITLE_HEIGHT) / ROW_HEIGHT) : -1;
-    return { band, isTitle: depth < 0, row: depth < band?.shown ? band.rows[depth] : null };
+    return { band, isTitle: depth < 0, row: band?.shown[depth] };
   }
 
   get length() {

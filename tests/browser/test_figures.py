@@ -1,0 +1,196 @@
+"""What a page shows is what --json says."""
+
+import json
+from pathlib import Path
+
+import pytest
+from pages import write_page
+from playwright.sync_api import expect
+from reading import colours_in, facts, overflows, says, table, view
+from scenes import marked_pipeline
+from support import BUILD, ROOT, SHARED, needs_shared, run, span, sreel, summary, write_json
+
+KINETO = SHARED / "corpus/public/kineto"
+MARKUP = ROOT / "tests/cases/json/markup-names.json"
+PHONE = {"width": 390, "height": 800}
+DEVICE_WORDS = {
+    "compute_ns": "compute",
+    "exposed_comm_ns": "exposed communication",
+    "exposed_memcpy_ns": "exposed copies",
+}
+IDLE_WORDS = {
+    "input": "host waits for input",
+    "host": "host is busy",
+    "sync": "after a sync",
+    "queued": "work is queued",
+    "unobserved": "not recorded",
+    "unknown": "cause unknown",
+}
+
+
+def check_verdict(page, result):
+    assert page.locator(".verdict").text_content() == result["verdict"]
+    cautions = [f"Caution: {each['caution']}" for each in result["problems"] if each["caution"]]
+    assert page.locator(".caution").all_text_contents() == cautions
+    trust = "In doubt" if cautions else "Usable" if result["problems"] else "Sound"
+    assert trust in page.locator(".trust strong").text_content()
+    assert page.locator("#problems li").count() == len(result["problems"])
+    gain = page.locator(".gain strong").text_content()
+    best = max((each["max_speedup"] or 1 for each in result["findings"]), default=1)
+    assert says(gain, best) if best >= 1.1 else gain == "None found"
+
+
+def check_findings(page, result):
+    for shown, finding in zip(page.locator(".finding").all(), result["findings"], strict=True):
+        assert shown.locator(".message").text_content() == finding["message"]
+        if finding["max_speedup"]:
+            assert says(shown.locator("strong").text_content(), finding["max_speedup"])
+        shown.get_by_role("button").click()
+        expect(page.locator("#timeline canvas")).to_be_in_viewport()
+        first, last = finding["start_ns"], finding["start_ns"] + finding["duration_ns"]
+        start, end = view(page)
+        assert start < last and first < end and end - start <= 1.21 * (last - first)
+        page.locator(".caption button").first.click()
+        start, end = view(page)
+        assert start <= first and last <= end
+
+
+def check_pipeline(page, result):
+    slowest = [each["subject"] for each in result["findings"] if each["rule"] == "slow-stage"]
+    assert page.locator(".bottleneck h3").all_text_contents() == slowest
+    for shown, stage in zip(page.locator(".stage").all(), result["stages"], strict=True):
+        assert shown.locator("h3").text_content() == stage["name"]
+        shares = facts(shown)
+        for kind in ("busy", "starved", "blocked"):
+            assert says(shares[kind], stage[f"{kind}_share"])
+    assert page.locator(".queue").count() == len(result["queues"])
+    for queue in result["queues"]:
+        depth = page.locator(".queue", has_text=queue["name"]).locator(".depth").text_content()
+        assert says(depth.split()[0], queue["mean_depth"])
+
+
+def check_devices(page, result):
+    for shown, device in zip(page.locator(".device").all(), result["devices"], strict=True):
+        idle = device["idle_ns_by_cause"]
+        times = {words: device[key] for key, words in DEVICE_WORDS.items()}
+        times |= {f"idle: {IDLE_WORDS[cause]}": ns for cause, ns in idle.items()}
+        figures = facts(shown)
+        assert set(figures) == {words for words, ns in times.items() if ns}
+        assert all(says(text, times[words]) for words, text in figures.items())
+    for row, op in zip(table(page.locator("#ops")), result["ops"], strict=False):
+        assert says(row["device time"], op["device_ns"]) and says(row["calls"], op["calls"])
+    ranks = result["ranks"] if len(result["ranks"]) > 1 else []
+    for row, rank in zip(table(page.locator("#ranks")), ranks, strict=True):
+        assert says(row["late by"], rank["late_ns"]) and says(row["late to"], rank["late"])
+
+
+def check_report(open_page, *traces):
+    result = write_page(*traces)
+    page = open_page()
+    check_verdict(page, result)
+    check_pipeline(page, result)
+    check_devices(page, result)
+    if result["steps"]["count"] > 1:
+        figures = facts(page.locator("#steps"))
+        assert all(says(figures[key], result["steps"][f"{key}_ns"]) for key in ("p50", "p99"))
+    by_name = summary(*traces)["by_name"]
+    rows = [row for row in table(page.locator("#names")) if row["name"] in by_name]  # not folded
+    for row in rows:
+        for key in ("total", "self", "p50", "p99", "max"):
+            assert says(row[key], by_name[row["name"]][f"{key}_ns"])
+    assert len(rows) >= min(len(by_name), 8)
+    assert all(colours_in(canvas) > 1 for canvas in page.locator("canvas").all())
+    check_findings(page, result)
+    assert not overflows(page)
+    page.set_viewport_size(PHONE)
+    assert not overflows(page)
+    return page, result
+
+
+def test_the_demo(open_page):
+    source = "testsrc2=size=320x240:rate=25:duration=4"
+    run("ffmpeg", "-nostdin", "-f", "lavfi", "-i", source, "-preset", "ultrafast", "clip.mp4")
+    pipeline = BUILD / "bin/video-pipeline"
+    sreel("record", "-o", "run.sreel", "--trace", "none", "--", pipeline, "clip.mp4")
+    _, result = check_report(open_page, "run.sreel")
+    assert (len(result["stages"]), len(result["queues"])) == (4, 3)
+
+
+@needs_shared("corpus")
+@pytest.mark.parametrize("names", ["h100-bert", "resnet50-workers0", "nccl-rank0 nccl-rank1"])
+def test_real_traces(open_page, names):
+    _, result = check_report(open_page, *(KINETO / f"{name}.json.gz" for name in names.split()))
+    assert result["findings"] and result["devices"]
+
+
+def test_the_bottleneck_is_marked_and_each_queue_is_before_its_stage(open_page):
+    trace = write_json(marked_pipeline([("read", 10, 1), ("decode", 50, 1), ("save", 5, 1)]))
+    page, _ = check_report(open_page, trace)
+    assert page.locator(".bottleneck h3").text_content() == "decode"
+    order = ["read", "after read", "decode", "after decode", "save"]
+    assert page.locator(".chain .name").all_text_contents() == order
+
+
+def test_a_doubt_comes_with_the_verdict(open_page):
+    page, _ = check_report(open_page, MARKUP.with_stem("cut-mid-event"))
+    assert page.locator(".caution").count() > 0
+
+
+def test_names_and_args_stay_text(open_page):
+    events = json.loads(MARKUP.read_text())["traceEvents"]
+    attack = events[1]["name"]
+    for event in events:
+        event["args"] = {attack: attack}
+    thread = {"ph": "M", "name": "thread_name", "pid": 1, "tid": 1, "args": {"name": attack}}
+    counter = {"ph": "C", "name": attack, "pid": 1, "ts": 0, "args": {"value": 1}}
+    trace = write_json([*events, thread, counter], "<b>it's.json")
+    for command, traces in (("diff", [trace, trace]), ("report", [trace])):
+        write_page(*traces, command=command)
+        page = open_page()
+        names = [row["name"] for row in table(page.locator("#names"))]
+        assert {events[0]["name"], attack, "\\x1b[31mred"} <= set(names)
+        assert page.title().startswith("<b>it's.json")
+    page.get_by_label("Search spans").fill("onerror")
+    page.keyboard.press("Enter")
+    assert facts(page.locator(".args")) == {attack: attack}
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+
+
+def test_the_policy_stops_a_script_or_an_image_that_is_slipped_in(open_page):
+    write_page(MARKUP)
+    file = Path("page.html")
+    extra = "<script>window.ran = true</script><img src='absent.png'></body>"
+    file.write_text(file.read_text().replace("</body>", extra))
+    with pytest.raises(AssertionError):
+        open_page()
+    refusals = [text for text in open_page.complaints if "Content Security Policy" in text]
+    assert any("script" in text for text in refusals)
+    assert any("absent.png" in text for text in refusals)
+    open_page.complaints.clear()
+
+
+def test_a_comparison_has_the_largest_real_change_first(open_page):
+    durations = {"small": (100, 200), "large": (300, 900), "steady": (500, 500), "gone": (90, 0)}
+    for side, file in enumerate(("before.json", "after.json")):
+        events = [
+            span(name, 10_000 * call + 1000 * place, sides[side] + call % 3)
+            for call in range(40)
+            for place, (name, sides) in enumerate(durations.items())
+            if sides[side]
+        ]
+        write_json(events, file)
+    result = write_page("before.json", "after.json", "--fail-above", "5%", command="diff", status=1)
+    page = open_page(viewport=PHONE)
+    assert page.locator("h1").text_content() == '"large" is 3.0x slower'
+    assert page.locator(".check strong").text_content() == "failed"
+    cards = page.locator(".change").all()
+    assert [card.locator("h3").text_content() for card in cards] == ["large", "gone", "small"]
+    for card, change in zip(cards[::2], result["changes"][::2], strict=True):
+        assert says(card.locator("strong").text_content(), change["ratio"])
+        for side in ("before", "after"):
+            assert says(card.locator(f".{side} b").text_content(), change[side]["stat_ns"])
+        before, after = (bars.bounding_box()["x"] for bars in card.locator("path").all())
+        assert before < after
+    names = [row["name"] for row in table(page.locator("#names"))]
+    assert names == [change["name"] for change in result["changes"]]
+    assert not overflows(page)

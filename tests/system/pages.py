@@ -1,0 +1,50 @@
+"""Traces for the HTML page, and the data inside one."""
+
+import base64
+import json
+import random
+import re
+import string
+import zlib
+from pathlib import Path
+
+from scenes import step
+from support import span, sreel, write_json
+
+SLOW_STEP = 700
+LETTERS = (string.ascii_letters.encode() * 5)[:256]
+
+
+def data_of(page="page.html"):
+    (packed,) = re.findall(r'<script id="data" type="text/plain">(.*?)<', Path(page).read_text())
+    return json.loads(zlib.decompress(base64.b64decode(packed, validate=True)))
+
+
+def write_page(*arguments, command="report", **options):
+    """Returns what --json prints in the same run."""
+    result = sreel(command, *arguments, "--json", "--html", "page.html", **options)
+    return json.loads(result.stdout)
+
+
+def noise(seed, size):
+    """Text that does not compress, and has no number to fold."""
+    return random.Random(seed).randbytes(size).translate(LETTERS).decode()
+
+
+def loop_with_a_slow_step(steps=1000, arg_size=0):
+    """Two steps of warm-up, and one outlier. Each step has 12 calls, and a sample of a counter."""
+    events, ts = [], 0
+    for index in range(steps):
+        dur = {0: 5000, 1: 2000, SLOW_STEP: 9000}.get(index, 120)
+        events.append(step(ts, dur))
+        for call in range(12):
+            args = {"blob": arg_size and noise(12 * index + call, arg_size), "step": index}
+            events.append(span("load" if call < 9 else "save", ts + 10 * call, 8, args=args))
+        events.append({"ph": "C", "name": "level", "pid": 1, "ts": ts, "args": {"value": index}})
+        ts += dur
+    return write_json(events)
+
+
+def too_large_for_a_page():
+    """By its args, which is quicker to make than by its spans."""
+    return loop_with_a_slow_step(arg_size=1000)
