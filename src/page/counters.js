@@ -1,8 +1,10 @@
 // Counters over time: the recorder's samples of memory and disk, queue depths, and any other.
 import { addTooltip, colour, makeCanvas } from "./canvas.js";
-import { el, leftOut, nameLabel, section } from "./dom.js";
+import { el, firstFew, leftOut, nameLabel, section } from "./dom.js";
 import { asCount, asDuration, asNumber, asPercent, asSize, readUnit } from "./format.js";
 import { lastAtOrBefore } from "./timeline/rows.js";
+
+const FIRST_COUNTER_CHARTS = 12;
 
 /** The recorder's own. Those with `perNs` are running totals, and are shown as rates. */
 function knownCounter(name) {
@@ -28,9 +30,8 @@ function knownCounter(name) {
 
 function decodeCounter(counter) {
   const field = (offset) =>
-    Float64Array.from(
-      { length: counter.points.length / 4 },
-      (_, i) => counter.points[4 * i + offset] ?? NaN,
+    new Float64Array(counter.points.length / 4).map((_, i) =>
+      counter.points[4 * i + offset] ?? NaN
     );
   let [times, values, lows, highs] = [0, 1, 2, 3].map(field);
   for (let i = 1; i < times.length; i++) times[i] += times[i - 1];
@@ -125,14 +126,17 @@ function counterChart(counter, durationNs, showsProcess, timeline) {
 
 export function countersSection(data, counters, timeline) {
   const showsProcess = counters.some((counter) => counter.process !== counters[0].process);
-  const charts = counters.map((counter) =>
-    counterChart(counter, data.report.duration_ns, showsProcess, timeline)
+  const charts = firstFew(
+    ".multiples.small",
+    counters,
+    FIRST_COUNTER_CHARTS,
+    (counter) => counterChart(counter, data.report.duration_ns, showsProcess, timeline),
   );
   return counters.length > 0 && section(
     "counters",
     "Counters",
     "Over the whole run. Where samples crowd, the pale part is their range.",
-    el(".multiples.small", charts),
+    charts,
     leftOut(data, "counters"),
   );
 }

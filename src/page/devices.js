@@ -1,9 +1,10 @@
 // What each device did with its time, and why it idled.
 import { stackedBar, swatch } from "./bars.js";
-import { button, el, facts, leftOut, section } from "./dom.js";
+import { button, el, facts, firstFew, leftOut, section } from "./dom.js";
 import { asDuration, counted } from "./format.js";
 
 const MOST_DEVICES_IN_WORDS = 4;
+const FIRST_DEVICES = 8;
 const DEVICE_TIMES = [
   ["compute_ns", "busy", "compute"],
   ["exposed_comm_ns", "comm", "exposed communication"],
@@ -41,17 +42,17 @@ function deviceRow(device, title, isInWords, timeline) {
 }
 
 export function devicesSection({ report, devices: titles }, timeline) {
-  const { devices } = report;
+  const devices = report.devices.map((device, i) => ({ device, title: titles[i].title }));
   const isInWords = devices.length <= MOST_DEVICES_IN_WORDS;
+  const isBlamed = ({ title }) => report.findings.some(({ subject }) => subject === title);
+  if (devices.length > FIRST_DEVICES) devices.sort((a, b) => isBlamed(b) - isBlamed(a));
+  const show = ({ device, title }) => deviceRow(device, title, isInWords, timeline);
   return devices.length > 0 && section(
     "devices",
     "Devices",
     "From each device's first work to its last. Exposed time has no compute beside it.",
     !isInWords && el(".legend", DEVICE_TIMES.map(([, tone, label]) => swatch(tone, label))),
-    el(
-      isInWords ? "" : ".many",
-      devices.map((device, i) => deviceRow(device, titles[i].title, isInWords, timeline)),
-    ),
+    firstFew(isInWords ? "" : ".many", devices, FIRST_DEVICES, show),
     leftOut(report, "devices"),
   );
 }

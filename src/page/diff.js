@@ -1,12 +1,12 @@
 // The page of `sreel diff`.
 import { histogramAxis, histogramBars } from "./bars.js";
-import { el, facts, leftOut, nameLabel, section, styled } from "./dom.js";
+import { el, facts, firstFew, leftOut, nameLabel, section, styled } from "./dom.js";
 import { problemsSection } from "./figures.js";
-import { asDuration, asPercent, asRatio, counted } from "./format.js";
+import { asDuration, asPercent, asRatio } from "./format.js";
 import { cautionBox, showFrame, tile, traceTitle, trustTile, verdictCard } from "./frame.js";
 import { column, table } from "./table.js";
 
-const MOST_CHANGE_CARDS = 30;
+const FIRST_CHANGES = 12;
 
 function verdictBadge({ verdict, count_verdict, noise }) {
   const mark = { slower: "▲ ", faster: "▼ " }[verdict] ?? "";
@@ -57,13 +57,11 @@ function changeCard(change) {
 }
 
 function changesSection(id, title, lead, changes) {
-  const rest = changes.length - MOST_CHANGE_CARDS;
   return changes.length > 0 && section(
     id,
     title,
     lead,
-    el("ol", changes.slice(0, MOST_CHANGE_CARDS).map(changeCard)),
-    rest > 0 && el("p.note", `The table below has ${counted(rest, "smaller one")} too.`),
+    firstFew("ol", changes, FIRST_CHANGES, changeCard),
   );
 }
 

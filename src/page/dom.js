@@ -55,6 +55,30 @@ export function facts(pairs) {
   return el("dl.facts", rows.map(([label, value]) => el("", el("dt", label), el("dd", value))));
 }
 
+/** A link within the page. In a notebook's frame, a plain one would lead to the notebook. */
+export function linkTo(id, label) {
+  const link = set(el("a", label), { href: `#${id}` });
+  link.onclick = (event) => {
+    event.preventDefault();
+    document.getElementById(id).scrollIntoView();
+  };
+  return link;
+}
+
+/** The first `count` items, each as `show` makes it, and a button for a few times as many more. */
+export function firstFew(selector, items, count, show) {
+  const list = el(selector);
+  const footer = el(".more");
+  function add(more) {
+    const shown = list.childElementCount;
+    const rest = items.length - shown - more;
+    list.append(...items.slice(shown, shown + more).map(show));
+    fill(footer, rest > 0 && button(`Show more (${asCount(rest)} left)`, () => add(4 * count)));
+  }
+  add(count);
+  return [list, footer];
+}
+
 /** Says so if the list `owner[key]` was cut to keep the page small. */
 export function leftOut(owner, key, what = "more") {
   const count = owner[`${key}_left_out`];

@@ -1,5 +1,5 @@
 // What stands around every page: the bar on top, and the verdict's card.
-import { button, el, set } from "./dom.js";
+import { button, el, linkTo, set } from "./dom.js";
 import { setDark } from "./canvas.js";
 import { counted } from "./format.js";
 
@@ -20,9 +20,7 @@ export function traceTitle(path, count) {
 
 export function showFrame(title, subtitle, hero, parts) {
   const sections = parts.flat().filter(Boolean);
-  const links = sections.map((part) =>
-    set(el("a", part.querySelector("h2").textContent), { href: `#${part.id}` })
-  );
+  const links = sections.map((part) => linkTo(part.id, part.querySelector("h2").textContent));
   const subject = el("span.subject", el("b", title), subtitle && ` · ${subtitle}`);
   document.title = `${title} - spanreel`;
   document.body.append(
@@ -51,7 +49,7 @@ export function cautionBox(text) {
 
 /** `cautions` of the `problems` could change the verdict. */
 export function trustTile(cautions, problems) {
-  const link = set(el("a", counted(problems, "problem")), { href: "#problems" });
+  const link = linkTo("problems", counted(problems, "problem"));
   if (cautions > 0) {
     return tile(".trust.bad", "Trust", "⚠ In doubt", [link, "; the verdict may be wrong."]);
   }

@@ -1,7 +1,7 @@
 // Step time over the run: a chart for each process, all on one scale.
 import { swatch } from "./bars.js";
 import { addTooltip, colour, makeCanvas } from "./canvas.js";
-import { el, facts, leftOut, section } from "./dom.js";
+import { el, facts, firstFew, leftOut, section } from "./dom.js";
 import { asCount, asDuration, asPercent } from "./format.js";
 
 const STEP_TONES = { "steady": "busy", "warm-up": "starved", "outlier": "late", "stub": "other" };
@@ -10,6 +10,7 @@ const STEP_WORDS = {
   "outlier": "▼ outlier",
   "stub": "cut short by the end",
 };
+const FIRST_STEP_CHARTS = 8;
 const STEP_PLOT = { left: 58, top: 14, bottom: 18, widestBar: 110 };
 /** A warm-up may take a thousand steps' time. Past this many of the longest steady, a bar is cut. */
 const TALLEST_STEP = 3;
@@ -86,13 +87,12 @@ export function stepsSection(data, timeline) {
   const longest = points.reduce((most, point) => Math.max(most, point.duration_ns), 1);
   const topNs = Math.min(longest, TALLEST_STEP * steps.max_ns || longest);
   const kinds = [...new Set(points.map((point) => point.kind))];
-  const charts = all.map((series) =>
+  const charts = firstFew(".multiples", all, FIRST_STEP_CHARTS, (series) =>
     el(
       "",
       all.length > 1 && el("h3", series.title),
       stepChart(series, topNs, steps.p50_ns, timeline),
-    )
-  );
+    ));
   return section(
     "steps",
     "Steps",
@@ -111,7 +111,7 @@ export function stepsSection(data, timeline) {
       steps.warm_up_count > 0 &&
       ["warm-up", `${asCount(steps.warm_up_count)} (${asDuration(steps.warm_up_ns)})`],
     ]),
-    el(".multiples", charts),
+    charts,
     el(".legend", kinds.map((kind) => swatch(STEP_TONES[kind], STEP_WORDS[kind] ?? kind))),
     leftOut(data, "step_series", "more processes"),
   );

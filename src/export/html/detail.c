@@ -13,7 +13,7 @@ static inline bool begins_earlier(const void *left, const void *right)
 #define BEGUN_BY(vec, time_ns)                                                                     \
     sr_count_not_after((vec)->items, (vec)->count, sizeof *(vec)->items, &(time_ns), begins_earlier)
 
-size_t sr_count_events(const sreel_trace *trace, int64_t time_ns)
+size_t sr_events_begun_by(const sreel_trace *trace, int64_t time_ns)
 {
     size_t count = 0;
     SR_EACH (track, &trace->tracks)
@@ -34,8 +34,8 @@ static sr_interval widest_around(const sreel_trace *trace, sr_int128 wanted_ns, 
     for (int64_t most = trace->end_ns - trace->start_ns; fits < most;) {
         int64_t reach_ns = most - (most - fits) / 2;
         sr_interval window = around(trace, middle_ns, reach_ns);
-        if (sr_count_events(trace, window.end_ns - 1) -
-                sr_count_events(trace, window.start_ns - 1) <=
+        if (sr_events_begun_by(trace, window.end_ns - 1) -
+                sr_events_begun_by(trace, window.start_ns - 1) <=
             most_events)
             fits = reach_ns;
         else
@@ -55,7 +55,7 @@ void sr_choose_detail(sr_page *page, size_t most_events, sr_cover *detail)
     const sreel_report *report = page->json.report;
     const sreel_trace *trace = page->json.trace;
     size_t windows = SR_MIN(report->findings.count, MOST_WINDOWS);
-    if (sr_count_events(trace, trace->end_ns) <= most_events) {
+    if (sr_events_begun_by(trace, trace->end_ns) <= most_events) {
         add_window(page, detail, (sr_interval){trace->start_ns, trace->end_ns + 1});
     } else if (windows == 0) {
         sr_interval steady = report->figures.steps.steady_window;

@@ -13,7 +13,7 @@ void sr_put_timeline(sr_page *page, sr_cover *detail);
 void sr_put_counters(sr_page *page, const sr_cover *detail);
 
 /** detail.c: the spans and instants that have begun by then. */
-size_t sr_count_events(const sreel_trace *trace, int64_t time_ns);
+size_t sr_events_begun_by(const sreel_trace *trace, int64_t time_ns);
 
 /** detail.c: the times around the findings in which about `most_events` begin, or all time. */
 void sr_choose_detail(sr_page *page, size_t most_events, sr_cover *detail);

@@ -173,7 +173,7 @@ void sr_put_timeline(sr_page *page, sr_cover *detail)
     writer *json = &page->json;
     timeline self = {.page = page, .json = json};
     /* A further try starts from what the trace has, since a limit above that would save nothing. */
-    size_t events = sr_count_events(json->trace, json->trace->end_ns);
+    size_t events = sr_events_begun_by(json->trace, json->trace->end_ns);
     size_t most = sr_page_limit(page, SR_MIN(events, MOST_PIECES));
     sr_choose_detail(page, most, detail);
     begin(json, "timeline", "{");

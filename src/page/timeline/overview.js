@@ -31,7 +31,7 @@ export function makeOverview(model, view) {
     if (detail.some(({ from, to }) => from <= view.from + 1 && view.to - 1 <= to)) {
       return "Full detail here; elsewhere, short spans are merged.";
     }
-    return "Aggregated: short spans are merged into blocks, but for the solid parts of the strip.";
+    return "Aggregated: short spans are merged into blocks. Solid parts of the strip have full detail.";
   }
 
   function update() {

@@ -109,6 +109,7 @@ export class Painter {
     const notes = [
       hidden > 0 && counted(hidden, "more row"),
       band.counter && `up to ${band.counter.format(band.counter.ceiling)}`,
+      band.counter?.times.length < band.counter?.samples && "samples are merged",
       band.process,
     ];
     const note = notes.filter(Boolean).join(" · ");

@@ -51,7 +51,7 @@ function decodeLooks({ looks, texts }) {
 
 function decodeRow(row) {
   let endNs = 0;
-  const starts = Float64Array.from(row.gaps, (gap, i) => {
+  const starts = new Float64Array(row.gaps).map((gap, i) => {
     const startNs = endNs + gap;
     endNs = startNs + row.durations[i];
     return startNs;
