@@ -38,7 +38,9 @@ export function table(columns, rows, { first = 8, isSearchable = false, open = n
         if (line.nextElementSibling?.matches(".opened")) line.nextElementSibling.remove();
         else line.after(el("tr.opened", content()));
       };
-      line.onkeydown = (event) => event.key === "Enter" && line.click();
+      line.onkeydown = (event) => {
+        if (event.key === "Enter") line.click();
+      };
     }
     return line;
   }

@@ -72,7 +72,7 @@ def test_a_kernel_leads_to_its_launch_and_back(small_page):
 def test_search_steps_through_matches_and_its_command_exports_the_view(small_page):
     page, inspector = small_page, small_page.locator(".inspector")
     search = page.get_by_label("Search spans")
-    search.fill("MATMUL")
+    search.press_sequentially("MATMUL")
     search.press("Enter")
     assert facts(page.locator(".args")) == {"shape": "[2,3]", "id": str(2**62 + 1)}
     page.get_by_role("button", name="Whole run").click()
@@ -97,10 +97,11 @@ def test_names_sort_search_and_open(small_page):
         assert table(names)[0]["name"] == first
     names.get_by_role("button", name="total").click()
     assert table(names)[0]["name"] == "main"
-    names.get_by_label("Search names").fill("MM")
+    names.get_by_label("Search names").press_sequentially("MM")
     assert [row["name"] for row in table(names)] == ["gemm"]
-    names.get_by_text("gemm").click()
-    names.get_by_role("button", name="Find in the timeline").click()
+    names.locator("tbody tr").focus()
+    for key in ("Enter", "Tab", "Enter"):  # open it, and find it in the timeline
+        small_page.keyboard.press(key)
     assert small_page.locator(".inspector h3").text_content() == "gemm"
 
 

@@ -53,9 +53,10 @@ export class Painter {
       look.isDimmed ? DIMMED : 1,
     );
     for (let at = x; isBlock && at < x + width - gap; at += 4) this.rectangle("text", at, y, 1, 1);
-    if (width < NARROWEST_LABELLED || look.isDimmed) return;
-    const text = isBlock ? `${asCount(row.counts[index])} merged, such as ${look.name}` : look.name;
-    const tone = height < full / 2 ? "text" : "on-tint";
+    if (width < NARROWEST_LABELLED) return;
+    const name = look.kind === "kernel" ? look.folded : look.name;
+    const text = isBlock ? `${asCount(row.counts[index])} merged, such as ${name}` : name;
+    const tone = look.isDimmed || height < full / 2 ? "muted" : "on-tint";
     this.label(tone, text, Math.max(x, 0) + 3, y + ROW_HEIGHT / 2, width - 7);
   }
 

@@ -44,6 +44,8 @@ export function makeSearch(model, view, goTo) {
     set(button("›", () => step(1)), { "aria-label": "Next match", hidden: "" }),
   ];
   box.oninput = () => find(box.value);
-  box.onkeydown = (event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1);
+  box.onkeydown = (event) => {
+    if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
+  };
   return { element: el(".search", box, arrows, status), box, find, step };
 }
