@@ -53,7 +53,7 @@ test: $(if $(filter test,$(PRESET)),browser)
 	scripts/need-packages build demo test
 	scripts/fetch-nvidia
 	scripts/build $(PRESET)
-	ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+	ctest --test-dir build/$(PRESET) --parallel $$(nproc) --output-on-failure --no-tests=error
 
 browser:
 	scripts/need-packages browser

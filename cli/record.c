@@ -167,10 +167,7 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
     }
     bool never_opened = cli_window_say_if_never_opened(window);
     if (files.count == 0 && !never_opened) {
-        cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
-                "event%s, or could not write there",
-                path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
-        cli_say_why_unseen(program);
+        cli_say_why_unseen(path, window, program);
     } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
@@ -191,7 +188,7 @@ static void follow_folder(int folder, const char *path)
     struct stat status;
     if (fstat(folder, &status) != 0 || status.st_nlink > 0)
         return;
-    cli_say("warning: %s was removed during the run, with all that had been recorded in it", path);
+    cli_say("warning: %s was removed during the run, with all that had been written to it", path);
     int anew = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (anew >= 0) {
         dup3(anew, folder, O_CLOEXEC);

@@ -142,13 +142,26 @@ void sr_roctxRangeStop(uint64_t id)
 
 /* As in rocprofv3, these two act on the whole process, whatever thread they name. */
 
+static _Atomic int64_t paused_ns;
+
+/** As the capture window marks its own, so that the report does not take the time for idle. */
+static void mark_pause(int64_t start_ns)
+{
+    static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_track track = {.name = "ROCTx pauses"};
+    if (start_ns)
+        sreel_span(&site, &track, start_ns, sreel_now_ns() - start_ns, NULL, 0);
+}
+
 int sr_roctxProfilerPause(uint64_t tid)
 {
     roctxProfilerPause *real = REAL(roctxProfilerPause);
     int result = real ? real(tid) : FAILURE;
     ANNOUNCE(roctxProfilerPause, result, sreel_int("tid", (int64_t)tid));
-    if (IS_RECORDED(roctxProfilerPause))
+    if (IS_RECORDED(roctxProfilerPause)) {
+        atomic_compare_exchange_strong(&paused_ns, &(int64_t){0}, sreel_now_ns());
         sreel_set_enabled(false);
+    }
     return result;
 }
 
@@ -157,8 +170,10 @@ int sr_roctxProfilerResume(uint64_t tid)
     roctxProfilerResume *real = REAL(roctxProfilerResume);
     int result = real ? real(tid) : FAILURE;
     ANNOUNCE(roctxProfilerResume, result, sreel_int("tid", (int64_t)tid));
-    if (IS_RECORDED(roctxProfilerResume))
+    if (IS_RECORDED(roctxProfilerResume)) {
         sreel_set_enabled(true);
+        mark_pause(atomic_exchange(&paused_ns, 0));
+    }
     return result;
 }
 
