@@ -131,7 +131,15 @@ static int print_text(const sr_diff_view *view)
     return cli_finish_stdout();
 }
 
-static int compare(sr_diff *diff, sr_statistic statistic, double limit)
+static int write_page(const sr_diff_view *view, cli_arguments operands)
+{
+    const char *first[SR_SIDES];
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        first[side] = operands.count > 0 ? operands.items[side] : paths[side].items[0];
+    return cli_write_diff_page(html, view, first);
+}
+
+static int compare(sr_diff *diff, sr_statistic statistic, double limit, cli_arguments operands)
 {
     sr_gate gate = {0};
     sreel_error error;
@@ -147,7 +155,7 @@ static int compare(sr_diff *diff, sr_statistic statistic, double limit)
     sr_diff_view view = {diff, stat_name, fail_above ? &gate : NULL};
     int status = (json ? print_json : print_text)(&view);
     if (html && status == CLI_DONE)
-        status = cli_write_diff_page(html, &view);
+        status = write_page(&view, operands);
     return status == CLI_DONE && gate.result == SR_GATE_FAILED ? CLI_CHECK_FAILED : status;
 }
 
@@ -158,7 +166,8 @@ static int run(cli_arguments operands)
     if (!check_usage(operands) || !parse_statistic(&statistic) || !parse_limit(&limit))
         return CLI_BAD_INPUT;
     sr_diff diff = {0};
-    int status = add_runs(&diff, operands) ? compare(&diff, statistic, limit) : CLI_BAD_INPUT;
+    int status =
+        add_runs(&diff, operands) ? compare(&diff, statistic, limit, operands) : CLI_BAD_INPUT;
     sr_diff_release(&diff);
     return status;
 }

@@ -1,6 +1,7 @@
 // What stands around every page: the bar on top, and the verdict's card.
-import { button, el, set } from "./dom.js";
+import { button, el, linkTo, set } from "./dom.js";
 import { setDark } from "./canvas.js";
+import { counted } from "./format.js";
 
 /** The theme is the system's, until the reader chooses. */
 function themeSwitch() {
@@ -11,11 +12,15 @@ function themeSwitch() {
   return set(button("◐", flip), { "aria-label": "Light or dark" });
 }
 
+/** By the first of `count` paths. */
+export function traceTitle(path, count) {
+  const name = path.split("/").filter(Boolean).pop() ?? path;
+  return count > 1 ? `${name} and ${count - 1} more` : name;
+}
+
 export function showFrame(title, subtitle, hero, parts) {
   const sections = parts.flat().filter(Boolean);
-  const links = sections.map((part) =>
-    set(el("a", part.querySelector("h2").textContent), { href: `#${part.id}` })
-  );
+  const links = sections.map((part) => linkTo(part.id, part.querySelector("h2").textContent));
   const subject = el("span.subject", el("b", title), subtitle && ` · ${subtitle}`);
   document.title = `${title} - spanreel`;
   document.body.append(
@@ -44,11 +49,11 @@ export function cautionBox(text) {
 
 /** `cautions` of the `problems` could change the verdict. */
 export function trustTile(cautions, problems) {
-  const link = set(el("a", "See the problems"), { href: "#problems" });
+  const link = linkTo("problems", counted(problems, "problem"));
   if (cautions > 0) {
-    return tile(".trust.bad", "Trust", "⚠ In doubt", ["The verdict may be wrong. ", link]);
+    return tile(".trust.bad", "Trust", "⚠ In doubt", [link, "; the verdict may be wrong."]);
   }
   return problems > 0
-    ? tile(".trust.fair", "Trust", "✓ Usable", ["Nothing that changes the verdict. ", link])
+    ? tile(".trust.fair", "Trust", "✓ Usable", [link, ", not enough to change the verdict."])
     : tile(".trust.good", "Trust", "✓ Sound", "Nothing was lost or repaired.");
 }

@@ -1,12 +1,14 @@
 // Paints the part of the timeline that is in view.
 import { colour, paintLabel, roundStep } from "../canvas.js";
 import { paintCounter } from "../counters.js";
-import { asCount, asTime } from "../format.js";
+import { asCount, asTime, counted } from "../format.js";
 import { lastAtOrBefore } from "./rows.js";
 import { AXIS_HEIGHT, ROW_HEIGHT, TITLE_HEIGHT } from "./viewport.js";
 
 const TICK_SPACING = 110;
-const DIMMED = 0.15;
+const DIMMED = 0.12;
+const FAINTEST = 0.4;
+const INSTANT_HEIGHT = 7;
 const NARROWEST_LABELLED = 22;
 
 export class Painter {
@@ -51,9 +53,10 @@ export class Painter {
       look.isDimmed ? DIMMED : 1,
     );
     for (let at = x; isBlock && at < x + width - gap; at += 4) this.rectangle("text", at, y, 1, 1);
-    if (width < NARROWEST_LABELLED || look.isDimmed) return;
-    const text = isBlock ? `${asCount(row.counts[index])} merged, such as ${look.name}` : look.name;
-    const tone = height < full / 2 ? "text" : "on-tint";
+    if (width < NARROWEST_LABELLED) return;
+    const name = look.kind === "kernel" ? look.folded : look.name;
+    const text = isBlock ? `${asCount(row.counts[index])} merged, such as ${name}` : name;
+    const tone = look.isDimmed || height < full / 2 ? "muted" : "on-tint";
     this.label(tone, text, Math.max(x, 0) + 3, y + ROW_HEIGHT / 2, width - 7);
   }
 
@@ -63,8 +66,16 @@ export class Painter {
     let column = null;
     const flush = () => {
       if (!column) return;
-      const alpha = column.look.isDimmed ? DIMMED : Math.min(0.55 + column.filled, 1);
-      this.rectangle(column.look.tone, column.x, y, 1, ROW_HEIGHT - 1, alpha);
+      const alpha = column.look.isDimmed ? DIMMED : Math.min(FAINTEST + column.filled, 1);
+      const height = column.look.kind === "instant" ? INSTANT_HEIGHT : ROW_HEIGHT - 1;
+      this.rectangle(
+        column.look.tone,
+        column.x === this.width ? column.x - 1 : column.x,
+        y,
+        1,
+        height,
+        alpha,
+      );
     };
     const first = Math.max(lastAtOrBefore(starts, this.view.from - 1), 0);
     for (let i = first; i < starts.length && starts[i] <= this.view.to; i++) {
@@ -88,7 +99,7 @@ export class Painter {
 
   band(band, y) {
     const { context, width } = this;
-    const hidden = band.rows.length - band.shown;
+    const hidden = band.rows.length - band.shown.length;
     const title = `${band.canFold ? (hidden ? "▸ " : "▾ ") : ""}${band.title}`;
     const plain = context.font;
     this.rectangle("line", 0, y, width, 1);
@@ -97,8 +108,9 @@ export class Painter {
     const x = context.measureText(title).width + 14;
     context.font = plain;
     const notes = [
-      hidden > 0 && `${hidden} more rows`,
+      hidden > 0 && counted(hidden, "more row"),
       band.counter && `up to ${band.counter.format(band.counter.ceiling)}`,
+      band.counter?.times.length < band.counter?.samples && "samples are merged",
       band.process,
     ];
     const note = notes.filter(Boolean).join(" · ");
@@ -107,7 +119,7 @@ export class Painter {
     if (band.counter) {
       paintCounter(context, band.counter, this.view, top, width, band.height - TITLE_HEIGHT - 3);
     }
-    for (let i = 0; i < band.shown; i++) this.row(band.rows[i], top + i * ROW_HEIGHT);
+    band.shown.forEach((row, i) => this.row(row, top + i * ROW_HEIGHT));
   }
 
   ticks() {
@@ -163,7 +175,7 @@ export class Painter {
       if (y < height && y + band.height > 0) this.band(band, y);
     }
     for (const ns of evidence ? [0, evidence.duration_ns] : []) {
-      this.rectangle("late", this.toX(evidence.start_ns + ns), 0, 1, height);
+      this.rectangle("late", this.toX(evidence.start_ns + ns), 0, 1, height, 0.7);
     }
     if (selected) this.selection(scrollTop);
     this.axis(ticks);
