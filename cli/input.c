@@ -3,7 +3,6 @@
 #include "base/decimal.h"
 #include "problems.h"
 #include "progress.h"
-#include "read/load.h"
 #include "terminal.h"
 
 static bool parse_time(const char *flag, const char *text, int64_t *ns)
@@ -17,6 +16,19 @@ static bool parse_time(const char *flag, const char *text, int64_t *ns)
     return false;
 }
 
+bool cli_load_options(cli_reading reading, sr_load_options *options)
+{
+    int64_t max_mb = 0;
+    if (reading.max_memory_mb && (!sr_parse_integer(sr_text_of(reading.max_memory_mb), &max_mb) ||
+                                  max_mb < 1 || max_mb > UINT32_MAX)) {
+        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", reading.max_memory_mb);
+        return false;
+    }
+    *options = (sr_load_options){reading.skips_args, SR_MIB(max_mb), cli_progress_start(),
+                                 .skips_unreadable = reading.skips_unreadable};
+    return true;
+}
+
 sreel_trace *cli_load(cli_arguments paths, cli_reading reading)
 {
     int64_t from_ns = 0;
@@ -27,19 +39,15 @@ sreel_trace *cli_load(cli_arguments paths, cli_reading reading)
         cli_say("--to must be later than --from");
         return NULL;
     }
-    int64_t max_mb = 0;
-    if (reading.max_memory_mb && (!sr_parse_integer(sr_text_of(reading.max_memory_mb), &max_mb) ||
-                                  max_mb < 1 || max_mb > UINT32_MAX)) {
-        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", reading.max_memory_mb);
+    sr_load_options options;
+    if (!cli_load_options(reading, &options))
         return NULL;
-    }
     if (paths.count == 0) {
         cli_say("name a trace to read: a recording's folder, or a file");
         return NULL;
     }
     sreel_trace *trace;
     sreel_error error;
-    sr_load_options options = {reading.skips_args, SR_MIB(max_mb), cli_progress_start()};
     sreel_status status =
         sr_load((const char *const *)paths.items, paths.count, options, &trace, &error);
     cli_progress_end();

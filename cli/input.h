@@ -4,13 +4,14 @@
 
 #include "analyze/selection.h"
 #include "command.h"
+#include "read/load.h"
 
 /** What to read of the traces. The first three are options, as they were typed. */
 typedef struct cli_reading {
     const char *from;
     const char *to;
     const char *max_memory_mb;
-    bool skips_args;
+    bool skips_args, skips_unreadable;
     sr_selection *narrowed_to; /* if not NULL, the spans to keep */
 } cli_reading;
 
@@ -22,6 +23,9 @@ typedef struct cli_reading {
     {"max-memory-mb", 0, "N", "refuse a larger trace (default: 3/4 of the memory)",                \
      .value = &(reading).max_memory_mb}
 /* clang-format on */
+
+/** Starts showing progress. False, once said, if an option is wrong. */
+bool cli_load_options(cli_reading reading, sr_load_options *options);
 
 /** Loads the traces, and says what problems they have. NULL, once said, on failure. */
 sreel_trace *cli_load(cli_arguments paths, cli_reading reading);

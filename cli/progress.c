@@ -18,10 +18,8 @@ static int64_t now_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void show(const char *path, uint64_t done, uint64_t size)
+static void redraw(const char *path, uint64_t done, uint64_t size)
 {
-    if (now_ms() < next_ms)
-        return;
     next_ms = now_ms() + REFRESH_MS;
     is_shown = true;
     fprintf(stderr, "%sreading ", wipe_line);
@@ -29,6 +27,14 @@ static void show(const char *path, uint64_t done, uint64_t size)
     fprintf(stderr, ": %s", sr_size(done).text);
     if (size >= done && size > 0)
         fprintf(stderr, " of %s (%.0f%%)", sr_size(size).text, 100.0 * (double)done / (double)size);
+}
+
+static void show(const char *path, uint64_t done, uint64_t size)
+{
+    flockfile(stderr); /* ranks are read on several threads at once */
+    if (now_ms() >= next_ms)
+        redraw(path, done, size);
+    funlockfile(stderr);
 }
 
 sr_progress_function *cli_progress_start(void)

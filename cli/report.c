@@ -1,13 +1,16 @@
 #include "export/report_json.h"
 #include "filters.h"
 #include "input.h"
+#include "job/job.h"
+#include "problems.h"
+#include "progress.h"
 #include "report_text.h"
 #include "terminal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
-static const char *brief, *json;
+static const char *brief, *json, *together;
 static cli_values rule_files;
 static cli_filters filters;
 static cli_reading reading;
@@ -19,6 +22,8 @@ static const cli_option *options(void)
         CLI_READING_OPTIONS(reading),
         {"rules", 0, "FILE.so", "run the rules of this shared object too; may be repeated",
          .values = &rule_files},
+        {"together", 0, NULL, "load all ranks as one trace, instead of a few at a time",
+         .value = &together},
         {"brief", 0, NULL, "print only the verdict, after any cautions", .value = &brief},
         {"json", 0, NULL, "print JSON, with every figure", .value = &json},
         {0},
@@ -77,6 +82,31 @@ static int report_on(const sreel_trace *trace, const rule_list *rules)
     return exit_status;
 }
 
+enum { IS_ONE_TRACE = -1 };
+
+/** An exit status, or IS_ONE_TRACE. One unreadable rank of several is then still only a problem. */
+static int report_by_rank(cli_arguments paths, cli_reading *own)
+{
+    sr_load_options loading;
+    if (!cli_load_options(*own, &loading))
+        return CLI_BAD_INPUT;
+    sr_paths files = {0};
+    sr_job job = {0};
+    sreel_error error;
+    sreel_status status = SREEL_OK;
+    if (sr_list_files((const char *const *)paths.items, paths.count, &files))
+        status = sr_job_run(&job, &files, loading, &own->skips_unreadable, &error);
+    cli_progress_end();
+    int exit_status = status == SREEL_OK ? IS_ONE_TRACE : cli_fail(&error);
+    if (status == SREEL_OK && job.report) {
+        cli_say_problems(job.trace);
+        exit_status = print(job.report);
+    }
+    sr_job_release(&job);
+    sr_paths_release(&files);
+    return exit_status;
+}
+
 static int run(cli_arguments paths)
 {
     rule_list rules = {0};
@@ -87,6 +117,11 @@ static int run(cli_arguments paths)
     cli_reading own = reading;
     own.skips_args = rules.count == 0;
     own.narrowed_to = &selection;
+    bool needs_all_spans =
+        together || rule_files.count > 0 || selection.criteria.count > 0 || own.from || own.to;
+    int by_rank = ok && !needs_all_spans ? report_by_rank(paths, &own) : IS_ONE_TRACE;
+    if (by_rank != IS_ONE_TRACE)
+        return by_rank;
     sreel_trace *trace = ok ? cli_load(paths, own) : NULL;
     sr_selection_release(&selection);
     int status = trace ? report_on(trace, &rules) : CLI_BAD_INPUT;

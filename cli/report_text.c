@@ -11,7 +11,8 @@ typedef struct page {
     const sreel_report *report;
     const sreel_trace *trace;
     const sr_figures *figures;
-    char name[2 * SR_MAX_TITLE + 256]; /* of the row at hand */
+    size_t devices[MOST_ROWS], ranks[MOST_ROWS]; /* that get a row */
+    char name[2 * SR_MAX_TITLE + 256];           /* of the row at hand */
 } page;
 
 static void print_line(const char *lead, const char *text)
@@ -149,7 +150,7 @@ static sr_text name_device(page *self, const sr_device *device)
 static sr_text device_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_device *device = &self->figures->devices.all.items[index];
+    const sr_device *device = &self->figures->devices.all.items[self->devices[index]];
     int64_t window_ns = sr_length(device->whole.window);
     cells[0] = sr_count(device->whole.events);
     cells[1] = sr_duration(window_ns);
@@ -163,7 +164,7 @@ static sr_text device_row(void *context, size_t index, sr_figure *cells)
 static sr_text idle_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_device *device = &self->figures->devices.all.items[index];
+    const sr_device *device = &self->figures->devices.all.items[self->devices[index]];
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)
         cells[cause] = device->whole.idle_ns[cause] ? sr_duration(device->whole.idle_ns[cause])
                                                     : figure_of("-");
@@ -223,7 +224,7 @@ static sr_text op_type_row(void *context, size_t index, sr_figure *cells)
 static sr_text rank_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_rank *rank = &self->figures->ranks.all.items[index];
+    const sr_rank *rank = &self->figures->ranks.all.items[self->ranks[index]];
     cells[0] = sr_count(rank->collectives.count);
     cells[1] = sr_count(rank->matched);
     cells[2] = sr_count(rank->late_count);
@@ -257,6 +258,49 @@ static void print_steps(const sr_steps *steps)
            sr_duration(steps->steady.p99).text);
 }
 
+static double share_not_computing(const sr_figures *figures, size_t index)
+{
+    const sr_device_times *times = &figures->devices.all.items[index].whole;
+    return 1 - sr_part(times->compute_ns, sr_length(times->window));
+}
+
+static double lateness(const sr_figures *figures, size_t index)
+{
+    return (double)sr_cover_length(&figures->ranks.all.items[index].late);
+}
+
+/** All in their order, if they fit; or else the worst, the worst first. */
+static void choose_rows(const sr_figures *figures, size_t count,
+                        double (*badness)(const sr_figures *, size_t), size_t rows[MOST_ROWS])
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t place = SR_MIN(i, MOST_ROWS);
+        for (; count > MOST_ROWS && place > 0 &&
+               badness(figures, rows[place - 1]) < badness(figures, i);
+             place--)
+            if (place < MOST_ROWS)
+                rows[place] = rows[place - 1];
+        if (place < MOST_ROWS)
+            rows[place] = i;
+    }
+}
+
+static void print_device_range(const sr_figures *figures)
+{
+    size_t count = figures->devices.all.count;
+    double *shares = count > MOST_ROWS ? calloc(count, sizeof *shares) : NULL;
+    if (!shares)
+        return;
+    for (size_t i = 0; i < count; i++)
+        shares[i] = 1 - share_not_computing(figures, i);
+    double median = sr_median(shares, count);
+    printf("\n%s devices compute for %s to %s of their time, and the median one for %s. The least "
+           "first:\n",
+           sr_count(count).text, sr_percent(shares[0]).text, sr_percent(shares[count - 1]).text,
+           sr_percent(median).text);
+    free(shares);
+}
+
 static void print_figures(page *self, const sr_figures *figures)
 {
     const sr_devices *devices = &figures->devices;
@@ -272,6 +316,9 @@ static void print_figures(page *self, const sr_figures *figures)
                sr_duration(figures->items.latency_ns.p99).text,
                sr_duration(figures->items.latency_ns.max).text);
     print_steps(&figures->steps);
+    choose_rows(figures, devices->all.count, share_not_computing, self->devices);
+    choose_rows(figures, figures->ranks.all.count, lateness, self->ranks);
+    print_device_range(figures);
     print_rows(
         self,
         HEADINGS("events", "window", "compute", "exposed comm", "exposed copies", "idle", "device"),

@@ -62,6 +62,7 @@ if(SREEL_ANALYSIS)
   add_folder(export sr_analyze sr_format sr_sql)
 
   add_folder(api sr_read sr_export)
+  add_folder(job sr_api)
   add_shared_library(spanreel-analysis sr_api)
   set_target_properties(spanreel-analysis PROPERTIES EXPORT_NAME analysis)
   add_library(spanreel::analysis ALIAS spanreel-analysis)

@@ -19,6 +19,7 @@ struct sreel_report {
     SR_VEC(sreel_finding) findings;
     SR_VEC(sr_doubt) doubts; /* the trace's problems come first */
     const char *verdict;
+    const char *verdict_of_threads; /* given if the spans are not at hand, as of merged ranks */
 
     const char *applied_rule;
     sreel_error failure; /* of that rule */
@@ -46,5 +47,8 @@ sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_e
 
 /** verdict.c */
 void sr_reach_verdict(sreel_report *report);
+
+/** The verdict, if neither a finding nor a device decides it. */
+const char *sr_verdict_of_threads(sreel_report *report);
 
 #endif

@@ -130,6 +130,12 @@ static const char *of_finding(sreel_report *report, const sreel_finding *finding
                   finding->advice + 1);
 }
 
+const char *sr_verdict_of_threads(sreel_report *report)
+{
+    const char *verdict = of_stages(report);
+    return verdict ? verdict : of_names(report);
+}
+
 void sr_reach_verdict(sreel_report *report)
 {
     if (sr_deciding_finding(report)) {
@@ -137,6 +143,6 @@ void sr_reach_verdict(sreel_report *report)
         return;
     }
     const char *verdict = of_devices(report);
-    verdict = verdict ? verdict : of_stages(report);
-    report->verdict = verdict ? verdict : of_names(report);
+    verdict = verdict ? verdict : report->verdict_of_threads;
+    report->verdict = verdict ? verdict : sr_verdict_of_threads(report);
 }

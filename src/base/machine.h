@@ -7,4 +7,10 @@
 /** In bytes: the machine's, or its container's if that is less. */
 uint64_t sr_machine_memory(void);
 
+/** What traces may take of it, unless the user says. */
+static inline uint64_t sr_default_trace_memory(void)
+{
+    return sr_machine_memory() / 4 * 3;
+}
+
 #endif

@@ -4,11 +4,11 @@
 
 #include <sched.h>
 
-unsigned sr_parallel_width(void)
+unsigned sr_core_count(void)
 {
     cpu_set_t cores;
     int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    return (unsigned)SR_MIN(count, SR_MAX_THREADS);
+    return (unsigned)SR_MIN(count, SR_MAX_CORES);
 }
 
 bool sr_tasks_help(sr_tasks *tasks)

@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { SR_MAX_THREADS = 8 };
+enum { SR_MAX_CORES = 256 };
 
-/** The cores that this process may use, up to SR_MAX_THREADS. */
-unsigned sr_parallel_width(void);
+/** The cores that this process may use, up to SR_MAX_CORES. */
+unsigned sr_core_count(void);
 
 /** Tasks 0 to `count - 1`, which are begun in that order. A zeroed one is finished. */
 typedef struct sr_tasks {
@@ -18,7 +18,7 @@ typedef struct sr_tasks {
     size_t count;
     _Atomic size_t next;
     size_t thread_count;
-    pthread_t threads[SR_MAX_THREADS];
+    pthread_t threads[SR_MAX_CORES];
 } sr_tasks;
 
 /** Sets up to `helpers` threads to work on them, and returns at once. */

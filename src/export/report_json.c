@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LONGEST_GAPS = 10 };
-
 /** Puts the commas between members. A NULL key is for a member of a list. */
 typedef struct writer {
     sr_output *out;
@@ -139,8 +137,9 @@ static void put_findings(writer *self)
 
 static void put_gaps(writer *self, const sr_device *device)
 {
-    sr_gap gaps[LONGEST_GAPS];
-    SR_VEC(sr_gap) longest = {gaps, sr_longest_gaps(device, gaps, LONGEST_GAPS), LONGEST_GAPS};
+    sr_gap gaps[SR_LONGEST_GAPS];
+    SR_VEC(sr_gap)
+    longest = {gaps, sr_longest_gaps(device, gaps, SR_LONGEST_GAPS), SR_LONGEST_GAPS};
     begin(self, "idle_ns_by_cause", "{");
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)
         put_int(self, sr_idle_cause_name(cause), device->whole.idle_ns[cause]);

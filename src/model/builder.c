@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/machine.h"
+#include "base/parallel.h"
 #include "model/map.h"
 
 #include <inttypes.h>
@@ -27,8 +28,10 @@ void sr_builder_fail_limit(sr_builder *builder)
 void sr_builder_init(sr_builder *builder)
 {
     sreel_trace *trace = calloc(1, sizeof *trace);
-    *builder =
-        (sr_builder){.trace = trace, .keeps_args = true, .max_bytes = sr_machine_memory() / 4 * 3};
+    *builder = (sr_builder){.trace = trace,
+                            .keeps_args = true,
+                            .threads = sr_core_count(),
+                            .max_bytes = sr_default_trace_memory()};
     /* String 0 is the empty one, and arg 0 is nobody's. */
     sr_builder_check(builder, trace && sr_intern(&trace->strings, "", 0) == 0 &&
                                   SR_PUSH(&trace->args, (sr_arg){0}));

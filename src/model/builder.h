@@ -46,6 +46,7 @@ typedef struct sr_builder {
     sreel_error failure;
     bool keeps_args;           /* or else only those that roles and links need */
     uint64_t bytes, max_bytes; /* of memory for the trace */
+    unsigned threads;          /* that a reader may use */
     uint32_t input;            /* counts the inputs; ids of one mean nothing in another */
     SR_VEC(sr_string) input_names;
     uint64_t offset; /* of what is being read, for a message; or 0 */

@@ -39,17 +39,23 @@ static void move_events(sreel_trace *trace)
                 moved(sample->time_ns, trace->processes.items[counter->process].offset_ns);
 }
 
-static void note_unrelated(sr_builder *builder, const sr_process *one, const sr_process *other)
+void sr_note_unrelated_clocks(sr_builder *builder, const char *one, const char *other,
+                              bool were_moved)
 {
-    const sreel_trace *trace = builder->trace;
-    const sr_string *names = builder->input_names.items;
     sr_builder_problem(builder, "unrelated-clocks", 1, 0,
                        "nothing relates the clock of %s to that of %s, so %s; durations are "
                        "right, but the two may not line up",
-                       sr_string_text(trace, names[one->input]).data,
-                       sr_string_text(trace, names[other->input]).data,
-                       one->clock == other->clock ? "their times were taken as they are"
-                                                  : "they were made to start together");
+                       one, other,
+                       were_moved ? "they were made to start together"
+                                  : "their times were taken as they are");
+}
+
+static void note_unrelated(sr_builder *builder, const sr_process *one, const sr_process *other)
+{
+    const sr_string *names = builder->input_names.items;
+    sr_note_unrelated_clocks(builder, sr_string_text(builder->trace, names[one->input]).data,
+                             sr_string_text(builder->trace, names[other->input]).data,
+                             one->clock != other->clock);
 }
 
 sr_extent sr_unite_clocks(sr_builder *builder, const sr_extent *extents)

@@ -9,4 +9,8 @@
  */
 sr_extent sr_unite_clocks(sr_builder *builder, const sr_extent *extents);
 
+/** `one` and `other` name two inputs. */
+void sr_note_unrelated_clocks(sr_builder *builder, const char *one, const char *other,
+                              bool were_moved);
+
 #endif

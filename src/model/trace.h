@@ -176,7 +176,8 @@ typedef struct sreel_trace {
     SR_VEC(sr_track) tracks;
     SR_VEC(sr_counter) counters;
     SR_VEC(sr_problem) problems;
-    sr_cover left_out; /* the times of which a filter has removed the story */
+    sr_cover left_out;        /* the times of which a filter has removed the story */
+    bool has_ranks_elsewhere; /* its job has others, which are loaded apart */
 } sreel_trace;
 
 static inline int64_t sr_clamp_time(sr_int128 ns)

@@ -1,6 +1,7 @@
 #include "read/load.h"
 
 #include "base/error.h"
+#include "format/live.h"
 #include "read/reader.h"
 
 #include <dirent.h>
@@ -18,6 +19,8 @@ typedef struct loader {
     SR_VEC(sr_source) sources[SR_MAX_READERS];
     sr_interner files; /* by device and inode, so that one named twice is read once */
     size_t found;
+    bool skips_unreadable;
+    sr_paths *listed; /* if not NULL, files are put here and left unopened */
 } loader;
 
 static bool is_only_of_this_file(sreel_status status)
@@ -92,8 +95,19 @@ static sreel_status choose_reader(sr_source *source, size_t *chosen, sreel_error
                    head.size == 0 ? "empty" : "not a trace in any format that spanreel reads");
 }
 
+static sreel_status list_file(loader *self, const char *path)
+{
+    char *copy = strdup(path);
+    if (!sr_builder_check(&self->builder, copy && SR_PUSH(self->listed, copy)))
+        free(copy);
+    self->found++;
+    return SREEL_OK;
+}
+
 static sreel_status add_file(loader *self, const char *path, bool was_named, sreel_error *error)
 {
+    if (self->listed)
+        return list_file(self, path);
     sr_source source = {.path = strdup(path), .was_named = was_named};
     size_t reader = 0;
     sreel_status status =
@@ -157,6 +171,8 @@ static sreel_status fail_for_folder(const loader *self, const char *folder, sree
     const sreel_trace *trace = self->builder.trace;
     const char *why =
         trace->problems.count ? sr_string_text(trace, SR_LAST(&trace->problems).message).data : "";
+    if (self->skips_unreadable && *why)
+        return sr_fail(error, SREEL_ERR_FORMAT, "%s", why);
     return sr_fail(error, SREEL_ERR_FORMAT, "the folder %.100s holds no trace that can be read%s%s",
                    folder, *why ? ": " : "", why);
 }
@@ -168,8 +184,11 @@ static sreel_status add_path(loader *self, const char *path, sreel_error *error)
         return sr_fail_io(error, "read", path, errno);
     if (!is_new(self, &status))
         return SREEL_OK;
+    if (self->listed && !S_ISDIR(status.st_mode) &&
+        (!S_ISREG(status.st_mode) || !strcmp(path, "-")))
+        return sr_fail(error, SREEL_ERR_ARGUMENT, "%.400s can be read only once", path);
     if (!S_ISDIR(status.st_mode))
-        return add_file(self, path, true, error);
+        return add_file(self, path, !self->skips_unreadable, error);
     size_t found_before = self->found;
     int entries = add_folder(self, path, 1);
     if (entries < 0)
@@ -178,6 +197,15 @@ static sreel_status add_path(loader *self, const char *path, sreel_error *error)
         return sr_fail(error, SREEL_ERR_FORMAT,
                        "the folder %.400s is empty: nothing was recorded there", path);
     return self->found > found_before ? SREEL_OK : fail_for_folder(self, path, error);
+}
+
+static void add_path_or_skip(loader *self, const char *path)
+{
+    sreel_error why;
+    bool has_vanished =
+        access(path, F_OK) != 0 && sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
+    if (!has_vanished && add_path(self, path, &why) != SREEL_OK)
+        note_skipped(&self->builder, &why);
 }
 
 static sreel_status run_reader(sr_builder *builder, const sr_reader *reader, sr_sources sources,
@@ -196,14 +224,19 @@ static sreel_status run_reader(sr_builder *builder, const sr_reader *reader, sr_
 sreel_status sr_load(const char *const *paths, size_t path_count, sr_load_options options,
                      sreel_trace **trace, sreel_error *error)
 {
-    loader self = {.progress = options.progress};
+    loader self = {.progress = options.progress, .skips_unreadable = options.skips_unreadable};
     sr_builder_init(&self.builder);
     self.builder.keeps_args = !options.skips_args;
+    if (options.threads)
+        self.builder.threads = options.threads;
     if (options.max_bytes)
         self.builder.max_bytes = options.max_bytes;
     sreel_status status = sr_builder_failed(&self.builder) ? sr_fail_memory(error) : SREEL_OK;
     for (size_t i = 0; i < path_count && status == SREEL_OK; i++)
-        status = add_path(&self, paths[i], error);
+        if (options.skips_unreadable)
+            add_path_or_skip(&self, paths[i]);
+        else
+            status = add_path(&self, paths[i], error);
     for (size_t i = 0; sr_readers[i]; i++) {
         sr_sources sources = {self.sources[i].items, self.sources[i].count};
         if (status == SREEL_OK && sources.count > 0)
@@ -222,4 +255,43 @@ sreel_status sr_load(const char *const *paths, size_t path_count, sr_load_option
     sr_builder_release(&self.builder);
     sr_interner_release(&self.files);
     return status;
+}
+
+bool sr_list_files(const char *const *paths, size_t path_count, sr_paths *files)
+{
+    loader self = {.listed = files};
+    sr_builder_init(&self.builder);
+    bool ok = true;
+    for (size_t i = 0; ok && i < path_count; i++)
+        ok = !sr_builder_failed(&self.builder) && add_path(&self, paths[i], NULL) == SREEL_OK;
+    ok = ok && !sr_builder_failed(&self.builder);
+    sr_builder_release(&self.builder);
+    sr_interner_release(&self.files);
+    return ok;
+}
+
+void sr_paths_release(sr_paths *paths)
+{
+    SR_EACH (path, paths)
+        free(*path);
+    free(paths->items);
+    *paths = (sr_paths){0};
+}
+
+int64_t sr_rank_is_untold(sr_input *input)
+{
+    (void)input;
+    return SR_RANK_UNTOLD;
+}
+
+int64_t sr_peek_rank(const char *path)
+{
+    sr_source source = {.path = (char *)path};
+    size_t chosen = 0;
+    int64_t rank = SR_NOT_A_TRACE;
+    if (choose_reader(&source, &chosen, NULL) == SREEL_OK)
+        rank = sr_readers[chosen]->peek_rank ? sr_readers[chosen]->peek_rank(&source.input)
+                                             : SR_NO_RANK;
+    sr_input_close(&source.input);
+    return rank;
 }

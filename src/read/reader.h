@@ -3,7 +3,7 @@
 #define SR_READ_READER_H
 
 #include "model/builder.h"
-#include "wire/input.h"
+#include "read/load.h"
 
 /** How sure a reader is of a file. The surest gets it, and among equals the first in the table. */
 typedef enum sr_score {
@@ -38,7 +38,12 @@ typedef struct sr_reader {
     sr_read_function *read; /* each file is an input of its own */
     /** For a run that is many files. It calls sr_builder_begin_input() and sr_read_source(). */
     sreel_status (*read_all)(sr_builder *builder, sr_sources sources, sreel_error *error);
+    /** What sr_peek_rank() says of its files. NULL if the format has no ranks. */
+    int64_t (*peek_rank)(sr_input *input);
 } sr_reader;
+
+/** The `peek_rank` of a format whose ranks show only when all of a file is read. */
+int64_t sr_rank_is_untold(sr_input *input);
 
 enum { SR_MAX_READERS = 16 };
 

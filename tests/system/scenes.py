@@ -1,6 +1,7 @@
 """Traces with given times, for the report. Times are microseconds."""
 
 import json
+from pathlib import Path
 
 from support import only, span, sreel, write_json
 
@@ -37,6 +38,27 @@ def write_rank(rank, events, ranks=2, base_ns=10**18):
     job = {"rank": rank, "world_size": ranks}
     document = {"distributedInfo": job, "baseTimeNanoseconds": base_ns, "traceEvents": events}
     return write_json(document, f"rank{rank}.json")
+
+
+def write_job(events_of, ranks, folder="job"):
+    Path(folder).mkdir()
+    for rank in range(ranks):
+        name = write_rank(rank, events_of(rank), ranks)
+        Path(name).rename(Path(folder, name))
+    return folder
+
+
+def training(compute=9900, wait=0, warm_up=0, numbered=True, steps=20):
+    """Steps of 10 ms: a wait for input, compute, and a collective until the step's end."""
+    events = [step(-30_000 * (i + 1), 30_000) for i in range(warm_up)]
+    events += [device_work("tune", -30_000 * (i + 1), 100) for i in range(warm_up)]
+    for i in range(steps):
+        ts, busy = 10_000 * i, wait + compute
+        args = {"Process Group Name": "0", "Seq": i} if numbered else {}
+        events += [step(ts, 10_000), *([input_wait(ts, wait)] if wait else [])]
+        events += launched("gemm", ts + wait, ts + wait, compute, i + 1)
+        events.append(device_work("ncclAllReduce", ts + busy, 10_000 - busy, **args))
+    return events
 
 
 def simulate(stages, items=200, capacity=2):

@@ -147,7 +147,9 @@ static void measure_device(sr_scene *scene, const sr_steps *steps, sr_device *de
     sr_scene_check(scene, sr_cover_seal(&device->busy));
     device->whole =
         measure(scene, device, (sr_interval){scene->trace->start_ns, scene->trace->end_ns});
-    device->steady = measure(scene, device, steps->steady_window);
+    if (device->work.count > 0)
+        device->steady =
+            measure(scene, device, sr_steady_window(scene, steps, device->work.items->span.track));
     device->median_kernel_ns = median_kernel_ns(scene, device);
 }
 
@@ -162,6 +164,11 @@ static int compare_devices(const void *left, const void *right)
     return a->id != b->id ? SR_COMPARE(a->id, b->id) : SR_COMPARE(a->pid, b->pid);
 }
 
+void sr_sort_devices(sr_devices *devices)
+{
+    SR_SORT(&devices->all, compare_devices);
+}
+
 void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices)
 {
     const sreel_trace *trace = scene->trace;
@@ -171,11 +178,11 @@ void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices
         marks[t] = sr_scene_array(scene, trace->tracks.items[t].spans.count, sizeof(sr_host_mark));
     if (marks && !scene->out_of_memory) {
         gather(scene, devices, marks);
-        SR_SORT(&devices->all, compare_devices);
+        sr_sort_devices(devices);
         SR_EACH (device, &devices->all)
             measure_device(scene, steps, device);
         sr_explain_gaps(scene, steps, devices, marks);
-        sr_attribute_work(scene, steps->steady_window, devices, marks);
+        sr_attribute_work(scene, steps, devices, marks);
     }
     for (size_t t = 0; marks && t < trace->tracks.count; t++)
         free(marks[t]);
@@ -191,7 +198,7 @@ void sr_name_device(const sreel_trace *trace, const sr_devices *devices, const s
     bool has_twin = (device > first && device[-1].id == device->id) ||
                     (device < last && device[1].id == device->id);
     char *end = title + sprintf(title, "device %" PRIu32, device->id);
-    if (device->rank >= 0 && first->rank != last->rank)
+    if (device->rank >= 0 && (first->rank != last->rank || trace->has_ranks_elsewhere))
         sprintf(end, " of rank %" PRId64, device->rank);
     else if (first->host != last->host && host.size > 0)
         sprintf(end, " on %.*s", (int)host.size, host.data);

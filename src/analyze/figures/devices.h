@@ -64,6 +64,7 @@ typedef struct sr_devices {
 } sr_devices;
 
 void sr_find_devices(sr_scene *scene, const sr_steps *steps, sr_devices *devices);
+void sr_sort_devices(sr_devices *devices);
 void sr_devices_release(sr_devices *devices);
 
 /** "device 0", and as much of its rank, host or process as tells it from the others. */
@@ -72,6 +73,8 @@ void sr_name_device(const sreel_trace *trace, const sr_devices *devices, const s
 
 /** The tally of a wait for a device, under the key that `syncs` use. */
 sr_tally *sr_sync_tally(sr_scene *scene, sr_tallies *syncs, sr_span_ref call);
+
+enum { SR_LONGEST_GAPS = 10 }; /* that a report lists */
 
 /** Fills `gaps` with up to `most`, the longest first, and returns how many. */
 size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most);
@@ -90,7 +93,7 @@ typedef struct sr_host_mark {
 } sr_host_mark;
 
 /** ops.c: fills in `ops`, `kernels` and `syncs`. */
-void sr_attribute_work(sr_scene *scene, sr_interval steady, sr_devices *devices,
+void sr_attribute_work(sr_scene *scene, const sr_steps *steps, sr_devices *devices,
                        sr_host_mark *const *marks);
 
 /** idle.c: fills in each device's gaps, and its idle times. */

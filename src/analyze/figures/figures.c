@@ -26,6 +26,7 @@ static void find_open_at_end(sr_scene *scene, sr_figures *figures)
 
 void sr_find_figures(sr_scene *scene, sr_figures *figures)
 {
+    figures->census = sr_take_census(scene->trace);
     sr_find_steps(scene, &figures->steps);
     if (scene->out_of_memory)
         return;
@@ -36,8 +37,8 @@ void sr_find_figures(sr_scene *scene, sr_figures *figures)
         sr_pipeline_release(&figures->pipeline);
     sr_find_queues(scene, &figures->pipeline, &figures->queues);
     figures->items = sr_find_items(scene);
-    sr_reduce_ranks(scene, figures->steps.steady_from_ns, &figures->ranks);
-    sr_scene_check(scene, sr_match_collectives(&figures->ranks));
+    sr_reduce_ranks(scene, &figures->ranks);
+    sr_scene_check(scene, sr_compare_ranks(&figures->ranks, figures->steps.steady_from_ns));
     find_open_at_end(scene, figures);
 }
 

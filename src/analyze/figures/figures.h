@@ -2,6 +2,7 @@
 #ifndef SR_ANALYZE_FIGURES_FIGURES_H
 #define SR_ANALYZE_FIGURES_FIGURES_H
 
+#include "analyze/figures/census.h"
 #include "analyze/figures/devices.h"
 #include "analyze/figures/items.h"
 #include "analyze/figures/nodes.h"
@@ -9,6 +10,7 @@
 #include "analyze/figures/ranks.h"
 
 typedef struct sr_figures {
+    sr_census census;
     sr_steps steps;
     sr_devices devices;
     sr_graph graph;

@@ -98,14 +98,7 @@ static void measure(builder *self)
             times[node->calls++] =
                 SR_MAX(self->calls.items[at].host_ns, self->calls.items[at].device_ns);
         node->p50_ns = sr_spread_of(times, node->calls).p50;
-        node->time_ns = sr_saturate((sr_int128)node->p50_ns * node->calls);
-        sr_add(&self->graph->time_ns, node->time_ns);
-        sr_tally *type = sr_tally_of(self->scene, &self->graph->op_types, node->op_type, 0);
-        type->events++;
-        type->calls += node->calls;
-        sr_add(&type->total_ns, node->time_ns);
     }
-    sr_rank_tallies(&self->graph->op_types);
     free(times);
 }
 
@@ -115,6 +108,20 @@ static int compare_nodes(const void *left, const void *right)
     const sr_node *b = right;
     return a->time_ns != b->time_ns ? SR_COMPARE(b->time_ns, a->time_ns)
                                     : SR_COMPARE(a->name, b->name);
+}
+
+void sr_add_up_graph(sr_scene *scene, sr_graph *graph)
+{
+    SR_EACH (node, &graph->nodes) {
+        node->time_ns = sr_saturate((sr_int128)node->p50_ns * node->calls);
+        sr_add(&graph->time_ns, node->time_ns);
+        sr_tally *type = sr_tally_of(scene, &graph->op_types, node->op_type, 0);
+        type->events++;
+        type->calls += node->calls;
+        sr_add(&type->total_ns, node->time_ns);
+    }
+    sr_rank_tallies(&graph->op_types);
+    SR_SORT(&graph->nodes, compare_nodes);
 }
 
 void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
@@ -132,7 +139,7 @@ void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
                 sr_add(&launcher->device_ns, sr_length(work->time));
         }
     measure(&self);
-    SR_SORT(&graph->nodes, compare_nodes);
+    sr_add_up_graph(scene, graph);
     free(self.calls.items);
     sr_interner_release(&self.keys);
 }

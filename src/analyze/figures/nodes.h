@@ -27,6 +27,10 @@ typedef struct sr_graph {
 } sr_graph;
 
 void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph);
+
+/** From the nodes' `calls` and `p50_ns`, fills in the rest, and sorts them. */
+void sr_add_up_graph(sr_scene *scene, sr_graph *graph);
+
 void sr_graph_release(sr_graph *graph);
 
 const char *sr_placement_name(sr_placement placement);

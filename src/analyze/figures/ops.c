@@ -80,7 +80,7 @@ static void add_syncs(sr_scene *scene, sr_devices *devices, uint32_t track,
     }
 }
 
-void sr_attribute_work(sr_scene *scene, sr_interval steady, sr_devices *devices,
+void sr_attribute_work(sr_scene *scene, const sr_steps *steps, sr_devices *devices,
                        sr_host_mark *const *marks)
 {
     const sreel_trace *trace = scene->trace;
@@ -89,7 +89,8 @@ void sr_attribute_work(sr_scene *scene, sr_interval steady, sr_devices *devices,
             attribute(scene, devices, work, marks);
     for (uint32_t t = 0; t < trace->tracks.count; t++) {
         if (trace->tracks.items[t].kind == SR_STREAM_TRACK)
-            add_kernels(scene, steady, devices, &trace->tracks.items[t].spans);
+            add_kernels(scene, sr_steady_window(scene, steps, t), devices,
+                        &trace->tracks.items[t].spans);
         else
             add_syncs(scene, devices, t, marks[t]);
     }

@@ -24,14 +24,14 @@ static sr_rank *rank_of(sr_scene *scene, sr_ranks *ranks, sr_interner *keys, uin
     return sr_scene_check(scene, index < ranks->all.count) ? &ranks->all.items[index] : NULL;
 }
 
-static void add_track(sr_scene *scene, sr_rank *rank, const sr_spans *spans, int64_t from_ns)
+static void add_track(sr_scene *scene, sr_rank *rank, const sr_spans *spans)
 {
     const sreel_trace *trace = scene->trace;
     sr_string group_key = sr_find_string(trace, SR_KEY_GROUP);
     sr_string sequence_key = sr_find_string(trace, SR_KEY_SEQUENCE);
     sr_string untimed_key = sr_find_string(trace, SR_KEY_UNTIMED);
     SR_EACH (span, spans) {
-        if (span->start_ns < from_ns || !sr_is_measured(span))
+        if (!sr_is_measured(span))
             continue;
         /* A program's start and end say nothing of its pace. */
         if (span->role != SREEL_ROLE_NONE)
@@ -61,7 +61,7 @@ static int compare_ranks(const void *left, const void *right)
     return a->number != b->number ? SR_COMPARE(a->number, b->number) : SR_COMPARE(a->pid, b->pid);
 }
 
-void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks)
+void sr_reduce_ranks(sr_scene *scene, sr_ranks *ranks)
 {
     const sreel_trace *trace = scene->trace;
     sr_interner keys = {0};
@@ -75,11 +75,23 @@ void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks)
         if (rank && rank->number < 0)
             rank->pid = sr_launcher_pid(scene, (sr_span_ref){t, first});
         if (rank)
-            add_track(scene, rank, spans, from_ns);
+            add_track(scene, rank, spans);
     }
-    if (ranks->all.items)
-        SR_SORT(&ranks->all, compare_ranks);
     sr_interner_release(&keys);
+}
+
+bool sr_compare_ranks(sr_ranks *ranks, int64_t from_ns)
+{
+    SR_SORT(&ranks->all, compare_ranks);
+    SR_EACH (rank, &ranks->all) {
+        size_t kept = 0;
+        SR_EACH (collective, &rank->collectives)
+            if (collective->time.start_ns >= from_ns)
+                rank->collectives.items[kept++] = *collective;
+        rank->collectives.count = kept;
+        rank->window.start_ns = SR_MAX(rank->window.start_ns, from_ns);
+    }
+    return sr_match_collectives(ranks);
 }
 
 void sr_ranks_release(sr_ranks *ranks)

@@ -34,8 +34,10 @@ typedef struct sr_ranks {
     bool is_by_ends; /* some had no sequence number */
 } sr_ranks;
 
-/** Leaves out the collectives before `from_ns`. */
-void sr_reduce_ranks(sr_scene *scene, int64_t from_ns, sr_ranks *ranks);
+void sr_reduce_ranks(sr_scene *scene, sr_ranks *ranks);
+
+/** Sorts them, drops what is before `from_ns`, and matches the rest. False when memory runs out. */
+bool sr_compare_ranks(sr_ranks *ranks, int64_t from_ns);
 
 /** collectives.c. False when memory runs out. */
 bool sr_match_collectives(sr_ranks *ranks);

@@ -83,6 +83,21 @@ static void mark_unsteady(sr_steps *steps, sr_step *own, size_t count, int64_t *
     }
 }
 
+void sr_measure_steady_steps(sr_scene *scene, sr_steps *steps)
+{
+    int64_t *lengths = sr_scene_array(scene, steps->series.count, sizeof *lengths);
+    int64_t first_ns = INT64_MAX;
+    SR_EACH (step, &steps->series)
+        if (lengths && step->is_steady) {
+            lengths[steps->steady_count++] = sr_length(step->time);
+            first_ns = SR_MIN(first_ns, step->time.start_ns);
+        }
+    if (steps->steady_count > 0)
+        steps->steady = sr_spread_of(lengths, steps->steady_count);
+    steps->steady_from_ns = steps->warm_up_count > 0 ? first_ns : scene->trace->start_ns;
+    free(lengths);
+}
+
 static void find_steady_state(sr_scene *scene, sr_steps *steps)
 {
     sr_step *series = steps->series.items;
@@ -94,20 +109,53 @@ static void find_steady_state(sr_scene *scene, sr_steps *steps)
             end++;
         mark_unsteady(steps, series + first, end - first, scratch);
     }
-    sr_interval window = SR_NO_INTERVAL;
-    SR_EACH (step, &steps->series)
-        if (step->is_steady) {
-            scratch[steps->steady_count++] = sr_length(step->time);
-            sr_widen(&window, step->time);
-        }
-    if (steps->steady_count > 0)
-        steps->steady = sr_spread_of(scratch, steps->steady_count);
-    if (steps->warm_up_count > 0)
-        steps->steady_from_ns = window.start_ns;
-    steps->steady_window = steps->steady_count >= FEWEST_FOR_WARM_UP
-                               ? window
-                               : (sr_interval){steps->steady_from_ns, scene->trace->end_ns};
     free(scratch);
+    sr_measure_steady_steps(scene, steps);
+}
+
+typedef struct pace {
+    sr_interval steady;
+    uint64_t steady_count;
+    bool has_warm_up;
+} pace;
+
+static void add_to_pace(pace *own, const sr_step *step)
+{
+    if (!step->is_steady)
+        return;
+    if (own->steady_count++ == 0)
+        own->steady = step->time;
+    sr_widen(&own->steady, step->time);
+}
+
+/** Each rank warms up in its own time. A process that has no rank's steps goes by all of them. */
+static void find_steady_windows(sr_scene *scene, sr_steps *steps)
+{
+    const sreel_trace *trace = scene->trace;
+    const sr_process *processes = trace->processes.items;
+    pace *paces = sr_scene_array(scene, trace->processes.count, sizeof *paces);
+    pace all = {.has_warm_up = steps->warm_up_count > 0};
+    sr_interner ranks = {0};
+    for (size_t i = 0; paces && i < steps->series.count; i++) {
+        const sr_step *step = &steps->series.items[i];
+        uint32_t rank = sr_intern(&ranks, &processes[step->process].rank, sizeof(int64_t));
+        if (!sr_scene_check(scene, rank != SR_NONE))
+            break;
+        paces[rank].has_warm_up |=
+            !step->is_steady && (i == 0 || step[-1].process != step->process);
+        add_to_pace(&paces[rank], step);
+        add_to_pace(&all, step);
+    }
+    for (size_t i = 0; paces && i < trace->processes.count; i++) {
+        uint32_t rank = sr_interner_find(&ranks, &processes[i].rank, sizeof(int64_t));
+        pace own = processes[i].rank >= 0 && rank != SR_NONE ? paces[rank] : all;
+        if (own.steady_count < FEWEST_FOR_WARM_UP)
+            own.steady = (sr_interval){own.has_warm_up ? own.steady.start_ns : trace->start_ns,
+                                       trace->end_ns};
+        steps->steady_windows[i] = own.steady;
+    }
+    sr_interner_release(&ranks);
+    free(paces);
 }
 
 /** The first wait is for the loader to start, and what follows the last is no longer the loop. */
@@ -174,10 +222,13 @@ void sr_find_steps(sr_scene *scene, sr_steps *steps)
 {
     *steps = (sr_steps){.steady_from_ns = scene->trace->start_ns};
     steps->input_waits = sr_scene_array(scene, scene->trace->tracks.count, sizeof(sr_cover));
-    if (!steps->input_waits)
+    steps->steady_windows =
+        sr_scene_array(scene, scene->trace->processes.count, sizeof(sr_interval));
+    if (!steps->input_waits || !steps->steady_windows)
         return;
     gather(scene, steps);
     find_steady_state(scene, steps);
+    find_steady_windows(scene, steps);
     find_loops(scene, steps);
 }
 
@@ -186,6 +237,7 @@ void sr_steps_release(const sr_scene *scene, sr_steps *steps)
     for (size_t i = 0; steps->input_waits && i < scene->trace->tracks.count; i++)
         sr_cover_release(&steps->input_waits[i]);
     free(steps->input_waits);
+    free(steps->steady_windows);
     free(steps->series.items);
     free(steps->loops.items);
 }

@@ -30,14 +30,24 @@ typedef struct sr_steps {
     int64_t warm_up_ns;
     sr_spread steady;
     int64_t steady_from_ns; /* the trace's start, if there was no warm-up */
-    sr_interval
-        steady_window; /* of the steady steps; with too few to go by, from `steady_from_ns` on */
+    /* By process: its rank's steady steps; with too few to go by, all that follows the warm-up. */
+    sr_interval *steady_windows;
 
     SR_VEC(sr_loop) loops;
     sr_cover *input_waits; /* by track, with its lanes' */
 } sr_steps;
 
+static inline sr_interval sr_steady_window(const sr_scene *scene, const sr_steps *steps,
+                                           uint32_t track)
+{
+    return steps->steady_windows[scene->trace->tracks.items[track].process];
+}
+
 void sr_find_steps(sr_scene *scene, sr_steps *steps);
+
+/** Of `series`, whose steps are marked: `steady_count`, `steady` and `steady_from_ns`. */
+void sr_measure_steady_steps(sr_scene *scene, sr_steps *steps);
+
 void sr_steps_release(const sr_scene *scene, sr_steps *steps);
 
 #endif

@@ -5,7 +5,7 @@ enum { TINY_KERNEL_NS = 20000 };        /* a framework takes about as long to la
 static const double least_share = 0.15; /* a profiler's own cost makes a few launches late */
 static const double one_pause = 0.5;
 
-static int64_t late_ns(const sr_device_times *times)
+int64_t sr_late_launch_ns(const sr_device_times *times)
 {
     return times->idle_ns[SR_IDLE_HOST] + times->idle_ns[SR_IDLE_SYNC];
 }
@@ -34,7 +34,7 @@ static const char *advise(sreel_report *report, sr_device_cost cost, const sr_br
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    sr_device_cost cost = sr_cost_to_devices(report, late_ns);
+    sr_device_cost cost = sr_cost_to_devices(report, sr_late_launch_ns);
     if (cost.share < least_share || cost.gain < SR_WORTHWHILE_GAIN)
         return;
     sr_breakdown host = sr_breakdown_make(&report->scene);

@@ -160,7 +160,8 @@ static void apply(sreel_report *report, void *context)
             .message = sr_say(
                 report,
                 "Data loading limits the run: the main loop%s waits for input %s of the time%s.",
-                sum.rank >= 0 && report->figures.ranks.all.count > 1
+                sum.rank >= 0 && (report->figures.ranks.all.count > 1 ||
+                                  report->scene.trace->has_ranks_elsewhere)
                     ? sr_say(report, " of rank %" PRId64, sum.rank)
                     : "",
                 sr_percent(share).text, list_causes(report, sum, feeders)),

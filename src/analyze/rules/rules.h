@@ -83,6 +83,10 @@ typedef struct sr_device_cost {
 sr_device_cost sr_cost_to_devices(const sreel_report *report,
                                   int64_t (*time_of)(const sr_device_times *times));
 
+/* The causes that host-bound and sync-stall judge. */
+int64_t sr_late_launch_ns(const sr_device_times *times);
+int64_t sr_stalled_ns(const sr_device_times *times);
+
 /** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
  */
 sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,

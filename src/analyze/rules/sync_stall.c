@@ -1,7 +1,7 @@
 /** The host waits for a device, and the device then waits for the host. */
 #include "analyze/rules/rules.h"
 
-static int64_t stalled_ns(const sr_device_times *times)
+int64_t sr_stalled_ns(const sr_device_times *times)
 {
     return times->idle_ns[SR_IDLE_SYNC];
 }
@@ -24,7 +24,7 @@ static sr_tally worst_sync(sr_scene *scene, const sr_device *device)
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    sr_device_cost cost = sr_cost_to_devices(report, stalled_ns);
+    sr_device_cost cost = sr_cost_to_devices(report, sr_stalled_ns);
     if (cost.gain < SR_WORTHWHILE_GAIN)
         return;
     sr_tally sync = worst_sync(&report->scene, cost.worst);

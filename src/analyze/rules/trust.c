@@ -11,31 +11,6 @@ enum {
 };
 static const double harmless_loss = 0.01, harmless_share = 0.1;
 
-typedef struct census {
-    uint64_t spans;
-    int64_t longest_unfinished_ns; /* of those with nothing inside them */
-    sr_span_ref longest_unfinished;
-} census;
-
-static census take_census(const sreel_trace *trace)
-{
-    census own = {0};
-    for (uint32_t t = 0; t < trace->tracks.count; t++) {
-        const sr_track *track = &trace->tracks.items[t];
-        for (uint32_t i = 0; i < track->spans.count; i++) {
-            const sr_span *span = &track->spans.items[i];
-            own.spans += sr_is_measured(span);
-            bool is_innermost = i + 1 == track->spans.count || span[1].parent != i;
-            if (span->is_unfinished && is_innermost && track->kind != SR_ASYNC_TRACK &&
-                span->duration_ns > own.longest_unfinished_ns) {
-                own.longest_unfinished_ns = span->duration_ns;
-                own.longest_unfinished = (sr_span_ref){t, i};
-            }
-        }
-    }
-    return own;
-}
-
 static bool is_one_of(const char *kind, const char *const *kinds)
 {
     while (*kinds && strcmp(kind, *kinds) != 0)
@@ -44,7 +19,7 @@ static bool is_one_of(const char *kind, const char *const *kinds)
 }
 
 static const char *caution_for(sreel_report *report, const sr_problem *problem,
-                               const sr_doubt *doubt, census counted)
+                               const sr_doubt *doubt, sr_census counted)
 {
     /* After these nobody knows how much is missing. */
     static const char *const unbounded[] = {
@@ -79,7 +54,7 @@ static const char *caution_for(sreel_report *report, const sr_problem *problem,
     return NULL;
 }
 
-static void doubt_length(sreel_report *report, census counted)
+static void doubt_length(sreel_report *report, sr_census counted)
 {
     const sr_figures *figures = &report->figures;
     uint64_t device_events = 0;
@@ -202,7 +177,7 @@ static void apply(sreel_report *report, void *context)
 {
     (void)context;
     const sreel_trace *trace = report->scene.trace;
-    census counted = take_census(trace);
+    sr_census counted = report->figures.census;
     SR_EACH (problem, &trace->problems) {
         sr_doubt doubt = {sr_string_text(trace, problem->kind).data,
                           sr_string_text(trace, problem->message).data, .count = problem->count};

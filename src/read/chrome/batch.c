@@ -56,8 +56,6 @@ static void run_task(void *context, size_t index)
 static void parse_window(sr_batch *batch, sr_json_stream *stream)
 {
     batch->stream = stream;
-    if (!batch->width)
-        batch->width = sr_parallel_width();
     batch->window_end = stream->end_offset;
     batch->window = stream->end;
     batch->count = batch->next = 0;

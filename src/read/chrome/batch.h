@@ -9,7 +9,7 @@
 #include "read/chrome/event.h"
 #include "wire/json_stream.h"
 
-enum { SR_PIECES_PER_THREAD = 12 };
+enum { SR_MAX_THREADS = 8, SR_PIECES_PER_THREAD = 12 };
 
 typedef struct sr_piece {
     sr_text text;
@@ -19,10 +19,10 @@ typedef struct sr_piece {
     atomic_bool is_parsed;
 } sr_piece;
 
-/** A zeroed one is empty. */
+/** A zeroed one with `width` set is empty. */
 typedef struct sr_batch {
     sr_json_stream *stream;
-    unsigned width;
+    unsigned width; /* in threads, up to SR_MAX_THREADS */
     /* The pieces are valid while the stream's window ends here, in the file and in memory. */
     uint64_t window_end;
     const char *window;

@@ -126,6 +126,7 @@ static sreel_status read_trace(sr_builder *builder, sr_input *input, void *conte
 {
     (void)context;
     sr_chrome_input self = {.stream.input = input,
+                            .batch.width = SR_MIN(builder->threads, SR_MAX_THREADS),
                             .importer = {.builder = builder, .path = input->path}};
     bool is_trace = read_documents(&self) || self.importer.event_count > 0;
     sr_import_end_document(&self.importer);
@@ -146,4 +147,25 @@ static sreel_status read_trace(sr_builder *builder, sr_input *input, void *conte
                    "%.400s is not a trace: it is JSON, but has no trace event", input->path);
 }
 
-const sr_reader sr_chrome_reader = {probe, .read = read_trace};
+/** PyTorch mostly puts its rank before the events. */
+static int64_t peek_rank(sr_input *input)
+{
+    sr_text head = sr_input_peek(input, SR_PROBE_SIZE);
+    sr_text key = SR_TEXT("\"distributedInfo\"");
+    const char *found = memmem(head.data, head.size, key.data, key.size);
+    const char *info = found ? memchr(found, '{', head.size - (size_t)(found - head.data)) : NULL;
+    if (!info)
+        return SR_RANK_UNTOLD;
+    size_t size = head.size - (size_t)(info - head.data);
+    char *padded = calloc(size + SR_JSON_PADDING, 1);
+    int64_t rank = -1;
+    if (padded) {
+        sr_json json;
+        sr_json_start(&json, (sr_text){memcpy(padded, info, size), size});
+        sr_import_number(sr_json_member(sr_json_value(&json), "rank"), &rank);
+    }
+    free(padded);
+    return rank >= 0 ? rank : SR_RANK_UNTOLD;
+}
+
+const sr_reader sr_chrome_reader = {probe, .read = read_trace, .peek_rank = peek_rank};

@@ -201,4 +201,5 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
     return status;
 }
 
-const sr_reader sr_native_reader = {probe, .read_all = read_recordings};
+const sr_reader sr_native_reader = {probe, .read_all = read_recordings,
+                                    .peek_rank = sr_peek_recorded_rank};

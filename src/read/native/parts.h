@@ -48,6 +48,9 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
 sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, sr_input *input,
                                   sreel_error *error);
 
+/** rank.c: of a segment's first frame, or of a live file. */
+int64_t sr_peek_recorded_rank(sr_input *input);
+
 sreel_status sr_fail_newer(sreel_error *error, const char *path, unsigned version);
 
 #endif

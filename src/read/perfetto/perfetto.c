@@ -186,4 +186,4 @@ static sreel_status read_perfetto(sr_builder *builder, sr_input *input, void *co
     return SREEL_OK;
 }
 
-const sr_reader sr_perfetto_reader = {probe, .read = read_perfetto};
+const sr_reader sr_perfetto_reader = {probe, .read = read_perfetto, .peek_rank = sr_rank_is_untold};

@@ -76,4 +76,4 @@ static sreel_status read_all(sr_builder *builder, sr_sources sources, sreel_erro
     return status;
 }
 
-const sr_reader sr_sqlite_reader = {probe, .read_all = read_all};
+const sr_reader sr_sqlite_reader = {probe, .read_all = read_all, .peek_rank = sr_rank_is_untold};

@@ -1,0 +1,254 @@
+"""Ranks that are reduced apart give the report of one trace of them all."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from scenes import (
+    call,
+    device_work,
+    finding,
+    input_wait,
+    launched,
+    marked_pipeline,
+    report,
+    rules,
+    step,
+    training,
+    write_job,
+    write_rank,
+)
+from support import SCENARIO, SHARED, needs_shared, only, problems, span, sreel, write_json
+
+
+def comparable(result):
+    """Less what only a report by rank tells, and with the lists that have no order sorted."""
+    result = json.loads(json.dumps(result))
+    for found in result["findings"]:
+        found["evidence"].pop("worst_rank", None)
+        found["evidence"].pop("ranks_affected", None)
+    for key in ("problems", "ops", "syncs", "open_at_end"):
+        result[key].sort(key=json.dumps)
+    return result
+
+
+def same_as_together(*paths):
+    result = report(*paths)
+    assert comparable(result) == comparable(report("--together", *paths))
+    return result
+
+
+def ranks_affected(result, rule):
+    """Only ranks that were reduced apart are counted."""
+    return finding(result, rule)["evidence"].get("ranks_affected")
+
+
+def late_launches(delay):
+    return [
+        e
+        for i in range(60)
+        for e in launched("k", 100 * i + delay, 100 * i + delay + 3, 97 - delay, i + 1)
+    ]
+
+
+def taking_turns():
+    return [
+        event
+        for i in range(60)
+        for event in (
+            *launched("k", 100 * i, 100 * i + 3, 50, i + 1),
+            call("cudaDeviceSynchronize", 100 * i + 3, 51),
+        )
+    ]
+
+
+def copying():
+    return [
+        device_work(name, 100 * i + start, 50)
+        for i in range(60)
+        for name, start in (("Memcpy HtoD", 0), ("gemm", 50))
+    ]
+
+
+def model_runs():
+    node = {"cat": "Node", "args": {"op_name": "Conv"}}
+    return [
+        event
+        for i in range(10)
+        for event in (
+            span("model_run", 100 * i, 100, cat="Session"),
+            span("big_kernel_time", 100 * i, 80, **node),
+            span("small_kernel_time", 100 * i + 80, 10, **node),
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    "events_of, expected",
+    [
+        (lambda rank: training(), []),
+        (lambda rank: training(compute=9500 if rank == 2 else 7000), ["straggler"]),
+        (lambda rank: training(compute=5000), ["exposed-communication"]),
+        (lambda rank: training(compute=4000, wait=5000 * (rank == 3)), ["input-starved"]),
+        (lambda rank: training(warm_up=rank, numbered=False), []),
+        (lambda rank: late_launches(60 if rank == 1 else 30), ["host-bound"]),
+        (lambda rank: taking_turns(), ["sync-stall"]),
+        (lambda rank: copying(), ["exposed-copies"]),
+        (lambda rank: model_runs(), ["dominant-node"]),
+        (
+            lambda rank: [
+                step(0, 90),
+                {"ph": "B", "name": "hung", "pid": rank, "ts": 90 + rank},
+                step(200, 9 + rank),
+            ],
+            [],
+        ),
+        (lambda rank: [span("plain", 10 * i, 5) for i in range(30)], []),
+    ],
+)
+def test_the_answer_is_that_of_one_trace(events_of, expected):
+    result = same_as_together(write_job(events_of, 4))
+    assert set(expected) <= set(rules(result))
+    assert len(result["ranks"]) == 4
+
+
+@needs_shared("corpus/public/kineto")
+def test_real_ranks():
+    result = same_as_together(*sorted(SHARED.glob("corpus/public/kineto/nccl-rank?.json.gz")))
+    assert ranks_affected(result, "host-bound") == 2
+
+
+def test_a_busy_rank_limits_what_mending_anothers_host_gains():
+    result = same_as_together(write_job(lambda rank: late_launches([60, 17, 17][rank]), 3))
+    assert finding(result, "host-bound")["max_speedup"] == approx(1.25, abs=0.01)
+    assert finding(result, "host-bound")["subject"] == "device 0 of rank 0"
+
+
+def write_pipelines(*stages_by_rank):
+    for rank, stages in enumerate(stages_by_rank):
+        document = marked_pipeline(stages, items=40)
+        name = {"ph": "M", "name": "process_name", "pid": 1, "args": {"sreel.rank": rank}}
+        document["traceEvents"].append(name)
+        write_json({**document, "spanreel": {"unix_time": True}}, f"{rank}.json")
+    return [f"{rank}.json" for rank in range(len(stages_by_rank))]
+
+
+def test_the_ranks_stages_add_up():
+    files = write_pipelines(*[[("read", 100, 1), ("decode", 900, 2)]] * 3)
+    result, together = report(*files), report("--together", *files)
+    for key in ("stages", "queues", "items"):
+        assert result[key] == together[key]
+    assert only(result["stages"], name="decode")["concurrency"] == 6
+    assert ranks_affected(result, "slow-stage") == 3
+
+
+def test_one_ranks_slow_stage_is_not_averaged_away():
+    even, slow = [("read", 100, 1), ("decode", 100, 1)], [("read", 100, 1), ("decode", 900, 1)]
+    found = finding(report(*write_pipelines(even, even, slow, even)), "slow-stage")
+    assert found["subject"] == "decode" and found["message"].endswith("(on rank 2).")
+    assert (found["evidence"]["worst_rank"], found["evidence"]["ranks_affected"]) == (2, 1)
+
+
+def starved(wait):
+    return [e for i in range(20) for e in (step(1000 * i, 1000), input_wait(1000 * i, wait))]
+
+
+@pytest.mark.parametrize("is_told_first", [True, False])
+def test_the_files_of_one_rank_stay_together(is_told_first):
+    """Only the second file shows that the device works while rank 0 waits for input."""
+    files = [write_rank(0, starved(500)), write_rank(1, starved(300))]
+    job = {"distributedInfo": {"rank": 0}, "baseTimeNanoseconds": 10**18}
+    events = {"traceEvents": [device_work("k", 100 * i, 100) for i in range(200)]}
+    padding = {} if is_told_first else {"padding": "x" * 3_000_000}
+    result = report(*files, write_json({**padding, **job, **events}, "device.json"))
+    assert finding(result, "input-starved")["evidence"]["worst_rank"] == 1
+    assert ranks_affected(result, "input-starved") == 1
+
+
+@pytest.mark.parametrize(
+    "other, is_apart",
+    [
+        ({"baseTimeNanoseconds": 10**18, "traceEvents": [span("launcher", 0, 5)]}, True),
+        ({"baseTimeNanoseconds": 10**18, "traceEvents": [device_work("k", 0, 5)]}, False),
+        ({"distributedInfo": {"rank": 2}, "traceEvents": starved(1)}, False),
+    ],
+    ids=["a launcher", "work of no rank", "another kind of clock"],
+)
+def test_what_cannot_be_parted_is_loaded_together(other, is_apart):
+    files = [write_rank(rank, starved(500)) for rank in (0, 1)]
+    result = same_as_together(*files, write_json(other))
+    assert ranks_affected(result, "input-starved") == (2 if is_apart else None)
+
+
+def test_a_packed_file_of_some_ranks_beside_the_others():
+    files = [write_rank(rank, starved(100 * rank + 200), ranks=3) for rank in range(3)]
+    sreel("convert", *files[:2], "-o", "two.sreel")
+    sreel("convert", files[2], "-o", "one.pftrace")
+    assert len(same_as_together("two.sreel", "one.pftrace")["ranks"]) == 3
+
+
+def test_ranks_on_unknown_clocks_are_doubted():
+    files = [write_rank(rank, training(numbered=False), ranks=3, base_ns=0) for rank in range(3)]
+    assert problems(same_as_together(*files)) == {"unrelated-clocks": 2}
+
+
+def test_ranks_and_their_workers_share_a_recording():
+    """Each rank has a worker that leaves only a live file, and the launcher has no rank."""
+    lines = ["fork", "worker begin fetch", "worker spans 4000", "begin step", "spans 4000", "end"]
+    ranks = 'for r in 0 1 2 3 4 5; do RANK=$r "$0" script "$@"; done; "$0" spans 7'
+    sreel("record", "-o", "run.sreel", "--", "sh", "-c", ranks, SCENARIO, *lines)
+    assert len(list(Path("run.sreel").glob("*.live"))) == 6
+    flags = ["--max-memory-mb", 1, "run.sreel"]
+    assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
+    result, together = report(*flags), report("--together", "run.sreel")
+    assert [rank["rank"] for rank in result["ranks"]] == list(range(6))
+    assert problems(result) == problems(together) == {"unfinished": 6}
+    for key in ("origin_ns", "steps", "ranks"):
+        assert result[key] == together[key]
+    assert [open_["name"] for open_ in result["open_at_end"]] == ["fetch"] * 6
+
+
+@pytest.mark.parametrize("ranks", [2, 4])
+@pytest.mark.parametrize("content", ["", "garbage", '{"distributedInfo": {"rank": 1}, "trac'])
+def test_an_unreadable_rank_is_a_problem(ranks, content):
+    folder = write_job(lambda rank: training(), ranks)
+    Path(folder, "rank1.json").write_text(content)
+    for paths in ([folder], sorted(Path(folder).iterdir())):
+        result = report(*paths)
+        assert "rank1.json" in only(result["problems"], kind="skipped-file")["message"]
+        assert only(result["problems"], kind="missing-ranks")["message"].endswith(": 1")
+        assert len(result["devices"]) == ranks - 1
+
+
+def test_no_readable_rank_and_a_mistyped_path_are_errors():
+    folder = write_job(lambda rank: training(), 2)
+    assert "nowhere" in sreel("report", folder, "nowhere", status=2).stderr
+    for file in Path(folder).iterdir():
+        os.truncate(file, 70)
+    assert "rank0.json" in sreel("report", folder, status=2).stderr
+
+
+def test_memory_is_needed_for_one_rank_and_not_for_all():
+    """Each has more than half of the limit, so two threads have to take turns."""
+    first = write_rank(0, [span("x", i, 1) for i in range(20_000)])
+    for rank in range(1, 4):
+        text = Path(first).read_text().replace('"rank": 0', f'"rank": {rank}')
+        Path(f"rank{rank}.json").write_text(text)
+    flags = ["--max-memory-mb", 1, *Path().glob("rank*.json")]
+    assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
+    result = report(*flags)
+    assert (len(result["ranks"]), result["problems"]) == (4, [])
+
+
+def test_the_text_of_256_ranks_shows_the_worst():
+    folder = write_job(
+        lambda rank: training(compute=9500 if rank == 200 else 8000 - rank, steps=6), 256
+    )
+    lines = sreel("report", folder).stdout.splitlines()
+    assert len(lines) < 70 and "rank 200" in lines[0]
+    first_rows = [
+        lines[i + 1] for i, line in enumerate(lines) if line.endswith(("  device", "  rank"))
+    ]
+    assert [row.split()[-1] for row in first_rows] == ["255", "200"]
