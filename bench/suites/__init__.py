@@ -10,6 +10,7 @@ from bench.suites import (
     json_reader,
     nvtx,
     prediction,
+    ranks,
     report,
     size,
     span,
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "summary": summary.measure,
     "json": json_reader.measure,
     "report": report.measure,
+    "ranks": ranks.measure,
     "prediction": prediction.measure,
     "diff": diff_noise.measure,
 }
