@@ -305,12 +305,27 @@ static void merge_figures(merger *self)
     sr_scene_check(self->scene, sr_compare_ranks(&figures->ranks, figures->steps.steady_from_ns));
 }
 
+static int64_t first_rank_of(const sr_shard *shard)
+{
+    return shard->digest.rank_numbers.count > 0 ? shard->digest.rank_numbers.items[0] : SR_NO_RANK;
+}
+
+/** So that the order in which files were named decides no tie. */
+static int compare_shards(const void *left, const void *right)
+{
+    const sr_shard *a = left;
+    const sr_shard *b = right;
+    int order = SR_COMPARE(first_rank_of(a), first_rank_of(b));
+    return order ? order : strverscmp(a->files.items[0], b->files.items[0]);
+}
+
 sreel_status sr_job_merge(sr_job *job, sreel_error *error)
 {
     if (sr_job_count(job, SR_REDUCED) == 0)
         return sr_fail(error, SREEL_ERR_FORMAT, "no rank can be read: %.400s",
                        job->shards.count > 0 ? job->shards.items->failure.message
                                              : "there is no file");
+    SR_SORT(&job->shards, compare_shards);
     merger self = {.job = job};
     sr_builder_init(&self.builder);
     job->report = sr_builder_failed(&self.builder) ? NULL : calloc(1, sizeof *job->report);

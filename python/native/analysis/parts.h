@@ -41,4 +41,6 @@ PyObject *py_capture(void (*write)(sr_output *out, const void *subject), const v
 
 extern PyMethodDef py_trace_functions[], py_table_functions[], py_report_functions[];
 
+extern PyMethodDef py_fleet_functions[];
+
 #endif

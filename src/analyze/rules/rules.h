@@ -92,6 +92,14 @@ int64_t sr_stalled_ns(const sr_device_times *times);
 sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
                                sr_idle_cause cause);
 
+/* straggler.c */
+
+/** Of the median rank. */
+int64_t sr_usual_lateness_ns(sreel_report *report);
+
+/** The share of the run for which a rank is late; 0 unless that makes it a straggler. */
+double sr_straggling_share(const sreel_report *report, const sr_rank *rank, int64_t usual_ns);
+
 /* What the verdict and other rules need of slow_stage.c and input_starved.c. */
 
 /** The largest stage of the pool with the most work for each worker; or NULL. */

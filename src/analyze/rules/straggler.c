@@ -6,7 +6,7 @@ static const double least_share = 0.02; /* of the run */
 
 static const double one_pause = 0.8; /* of its lateness */
 
-static int64_t usual_lateness_ns(sreel_report *report)
+int64_t sr_usual_lateness_ns(sreel_report *report)
 {
     SR_VEC(int64_t) times = {0};
     SR_EACH (rank, &report->figures.ranks.all)
@@ -15,6 +15,16 @@ static int64_t usual_lateness_ns(sreel_report *report)
     int64_t median_ns = times.count ? sr_spread_of(times.items, times.count).p50 : 0;
     free(times.items);
     return median_ns;
+}
+
+double sr_straggling_share(const sreel_report *report, const sr_rank *rank, int64_t usual_ns)
+{
+    int64_t late_ns = sr_cover_length(&rank->late);
+    double share = SR_MIN(sr_part(late_ns, sr_observed(&report->scene, rank->window)), 1);
+    bool straggles = rank->late_count >= FEWEST_LATE_ARRIVALS &&
+                     late_ns / STANDS_OUT_BY >= usual_ns && share >= least_share &&
+                     sr_part(sr_length(rank->latest), late_ns) < one_pause;
+    return straggles ? share : 0;
 }
 
 static void report_rank(sreel_report *report, const sr_rank *rank, double share, uint64_t others)
@@ -42,17 +52,13 @@ static void report_rank(sreel_report *report, const sr_rank *rank, double share,
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    int64_t usual_ns = usual_lateness_ns(report);
+    int64_t usual_ns = sr_usual_lateness_ns(report);
     const sr_rank *worst = NULL;
     double worst_share = 0;
     uint64_t count = 0;
     SR_EACH (rank, &report->figures.ranks.all) {
-        int64_t late_ns = sr_cover_length(&rank->late);
-        double share = SR_MIN(sr_part(late_ns, sr_observed(&report->scene, rank->window)), 1);
-        if (rank->late_count < FEWEST_LATE_ARRIVALS || late_ns / STANDS_OUT_BY < usual_ns ||
-            share < least_share || sr_part(sr_length(rank->latest), late_ns) >= one_pause)
-            continue;
-        count++;
+        double share = sr_straggling_share(report, rank, usual_ns);
+        count += share > 0;
         if (share > worst_share) {
             worst = rank;
             worst_share = share;

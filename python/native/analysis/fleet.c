@@ -1,0 +1,218 @@
+/** The parts of a job's report, for spanreel.fleet to run wherever it likes. See job/job.h. */
+#include "parts.h"
+
+#include "analyze/rules/rules.h"
+#include "base/error.h"
+#include "export/report_json.h"
+#include "job/step_table.h"
+
+static void destroy(void *job)
+{
+    sr_job_release(job);
+    free(job);
+}
+
+static const py_kind job_kind = {"spanreel.Job", destroy};
+
+/** Takes `item`, which may be NULL. On failure the list is dropped, and becomes NULL. */
+static void append(PyObject **list, PyObject *item)
+{
+    if (*list && (!item || PyList_Append(*list, item) != 0))
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+static sr_paths as_paths(const py_strings *strings)
+{
+    return (sr_paths){(char **)strings->items, strings->count, strings->capacity};
+}
+
+static PyObject *peek_rank(PyObject *module, PyObject *argument)
+{
+    (void)module;
+    const char *path;
+    if (!PyArg_Parse(argument, "y", &path))
+        return NULL;
+    int64_t rank;
+    PY_ANALYSE(rank = sr_peek_rank(path));
+    return Py_BuildValue("LN", (long long)rank, PyBool_FromLong(rank != SR_NOT_A_TRACE));
+}
+
+static sreel_status pack_digest(sr_paths files, uint64_t max_bytes, bool is_whole_job,
+                                sr_bytes *bytes, sreel_error *error)
+{
+    sr_digest digest = {0};
+    sr_load_options options = {.max_bytes = max_bytes, .threads = 1};
+    sreel_status status = sr_digest_files(&files, options, is_whole_job, &digest, error);
+    if (status == SREEL_OK && !sr_digest_pack(&digest, bytes))
+        status = sr_fail_memory(error);
+    sr_digest_release(&digest);
+    return status;
+}
+
+static PyObject *digest(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *paths;
+    unsigned long long max_bytes;
+    int is_whole_job;
+    py_strings files = {0};
+    PyObject *result = NULL;
+    if (PyArg_ParseTuple(positional, "OKp", &paths, &max_bytes, &is_whole_job) &&
+        py_borrow_strings(paths, &files)) {
+        sr_bytes bytes = {0};
+        sreel_error error;
+        sreel_status status;
+        PY_ANALYSE(status = pack_digest(as_paths(&files), max_bytes, is_whole_job, &bytes, &error));
+        result = status == SREEL_OK
+                     ? PyBytes_FromStringAndSize(bytes.items, (Py_ssize_t)bytes.count)
+                     : py_raise(&error);
+        free(bytes.items);
+    }
+    free(files.items);
+    return result;
+}
+
+static PyObject *deal(sr_paths files, PyObject *told)
+{
+    int64_t *ranks = calloc(files.count + 1, sizeof *ranks);
+    sr_job *job = ranks ? calloc(1, sizeof *job) : NULL;
+    PyObject *handle = job ? py_wrap(&job_kind, job, NULL) : PyErr_NoMemory();
+    for (size_t i = 0; job && handle && i < files.count; i++) {
+        PyObject *rank = PyTuple_GetItem(told, (Py_ssize_t)i);
+        if (rank)
+            ranks[i] = rank == Py_None ? SR_RANK_UNTOLD : PyLong_AsLongLong(rank);
+        if (PyErr_Occurred())
+            Py_CLEAR(handle);
+    }
+    if (handle && !sr_job_deal(job, &files, ranks)) {
+        Py_CLEAR(handle);
+        PyErr_NoMemory();
+    }
+    free(ranks);
+    return handle;
+}
+
+static PyObject *job_deal(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *names;
+    PyObject *ranks;
+    py_strings files = {0};
+    PyObject *handle =
+        PyArg_ParseTuple(positional, "OO", &names, &ranks) && py_borrow_strings(names, &files)
+            ? deal(as_paths(&files), ranks)
+            : NULL;
+    free(files.items);
+    return handle;
+}
+
+static PyObject *list_files(const sr_shard *shard)
+{
+    PyObject *files = PyList_New(0);
+    SR_EACH (file, &shard->files)
+        append(&files, PyBytes_FromString(*file));
+    return files;
+}
+
+static PyObject *job_pending(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    sr_job *job = py_unwrap(&job_kind, handle);
+    if (!job)
+        return NULL;
+    if (!sr_job_regroup(job))
+        return PyErr_NoMemory();
+    PyObject *pending = PyList_New(0);
+    SR_EACH (shard, &job->shards)
+        if (pending && shard->state == SR_PENDING)
+            append(&pending, Py_BuildValue("nNN", shard - job->shards.items, list_files(shard),
+                                           PyBool_FromLong(sr_job_is_one_trace(job))));
+    return pending;
+}
+
+static PyObject *job_settle(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    Py_ssize_t index;
+    const char *data;
+    Py_ssize_t size;
+    int is_digest;
+    sr_job *job;
+    if (!PyArg_ParseTuple(positional, "Ony#p", &handle, &index, &data, &size, &is_digest) ||
+        !(job = py_unwrap(&job_kind, handle)))
+        return NULL;
+    if ((size_t)index >= job->shards.count || job->shards.items[index].state != SR_PENDING)
+        return PyErr_Format(PyExc_IndexError, "shard %zd is not pending", index);
+    sr_shard *shard = &job->shards.items[index];
+    sreel_error error;
+    sreel_status status = SREEL_OK;
+    if (is_digest)
+        status = sr_digest_unpack((sr_text){data, (size_t)size}, &shard->digest, &error);
+    else
+        sr_fail(&shard->failure, SREEL_ERR_IO, "%s", data);
+    if (status == SREEL_OK)
+        shard->state = is_digest ? SR_REDUCED : SR_UNREADABLE;
+    return py_none_or_raise(status, &error);
+}
+
+static void put_json(sr_output *out, const void *report)
+{
+    sr_put_report_json(out, report);
+}
+
+static PyObject *list_stragglers(sreel_report *report)
+{
+    int64_t usual_ns = sr_usual_lateness_ns(report);
+    PyObject *flags = PyList_New(0);
+    SR_EACH (rank, &report->figures.ranks.all)
+        append(&flags, PyBool_FromLong(sr_straggling_share(report, rank, usual_ns) > 0));
+    return flags;
+}
+
+/** Each column is an int64 for each step, and `name` counts in the list that is beside them. */
+static PyObject *list_steps(const sr_job *job)
+{
+    sr_step_table table = {0};
+    bool ok;
+    PY_WITHOUT_GIL(ok = sr_job_tabulate_steps(job, &table));
+    PyObject *columns = ok ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t i = 0; columns && i < SR_STEP_COLUMNS; i++)
+        append(&columns, Py_BuildValue("sy#", sr_step_column_names[i],
+                                       (const char *)(table.cells + i * table.rows),
+                                       (Py_ssize_t)(table.rows * sizeof *table.cells)));
+    PyObject *names = columns ? PyList_New(0) : NULL;
+    for (uint32_t i = 0; names && i < sr_interner_count(&table.names); i++) {
+        sr_text name = sr_interned(&table.names, i);
+        append(&names, PyUnicode_FromStringAndSize(name.data, (Py_ssize_t)name.size));
+    }
+    sr_step_table_release(&table);
+    return Py_BuildValue("NN", columns, names);
+}
+
+static PyObject *job_merge(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    sr_job *job = py_unwrap(&job_kind, handle);
+    if (!job)
+        return NULL;
+    sreel_error error;
+    sreel_status status;
+    PY_ANALYSE(status = sr_job_merge(job, &error));
+    if (status != SREEL_OK)
+        return py_raise(&error);
+    PyObject *json = py_capture(put_json, job->report);
+    PyObject *stragglers = json ? list_stragglers(job->report) : NULL;
+    return Py_BuildValue("NNN", json, stragglers, stragglers ? list_steps(job) : NULL);
+}
+
+PyMethodDef py_fleet_functions[] = {
+    PY_METHOD("peek_rank", peek_rank, METH_O, NULL),
+    PY_METHOD("digest", digest, METH_VARARGS, NULL),
+    PY_METHOD("job_deal", job_deal, METH_VARARGS, NULL),
+    PY_METHOD("job_pending", job_pending, METH_O, NULL),
+    PY_METHOD("job_settle", job_settle, METH_VARARGS, NULL),
+    PY_METHOD("job_merge", job_merge, METH_O, NULL),
+    {0},
+};

@@ -1,0 +1,132 @@
+"""Takes a job's shards to Dask's workers, and their digests back to the C library."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from dask.system import CPU_COUNT
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from .. import _analysis
+from .._types import StrPath
+from . import _worker
+from ._files import File, find
+from ._result import JobReport
+
+LOOPBACK = "127.0.0.1"
+
+
+def local_cluster(workers: int) -> LocalCluster:
+    # Even with no dashboard a scheduler serves a few pages, and would want port 8787 for them.
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+    )
+
+
+@contextmanager
+def _connected(scheduler: Client | str | None, workers: int) -> Iterator[Client]:
+    if isinstance(scheduler, Client):
+        yield scheduler
+    elif scheduler is not None:
+        with Client(scheduler, set_as_default=False) as client:
+            yield client
+    else:
+        with local_cluster(workers) as cluster, Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+def _glance_at(client: Client, files: list[File]) -> list[_worker.Glance]:
+    futures = client.map(_worker.glance, files, pure=False)
+    glances = []
+    for future in futures:
+        try:
+            glances.append(future.result())
+        except KilledWorker:
+            glances.append(_worker.Glance(None, may_be_trace=True))
+    return glances
+
+
+Shard = tuple[list[File], bool, bool]  # the arguments of _worker.reduce()
+
+
+def _reduce(client: Client, shards: dict[int, Shard]) -> Iterator[tuple[int, _worker.Outcome]]:
+    """Dask reruns a dead worker's tasks, but in the end blames all that it had: those run alone."""
+    futures = client.map(_worker.reduce, *zip(*shards.values(), strict=True), pure=False)
+    indexes = dict(zip(futures, shards, strict=True))
+    suspects = []
+    for future in as_completed(futures, loop=client.loop):
+        try:
+            yield indexes[future], future.result()
+        except KilledWorker:
+            suspects.append(indexes[future])
+        future.release()
+    for index in suspects:
+        try:
+            yield index, client.submit(_worker.reduce, *shards[index], pure=False).result()
+        except KilledWorker:
+            name = shards[index][0][0].name
+            yield index, _worker.Outcome(None, f"each worker that read {name} died", {})
+
+
+def _with_names(text: str, names: Mapping[str, str]) -> str:
+    copies = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(copies, lambda copy: names[copy[0]], text) if names else text
+
+
+def _run(client: Client, files: list[File]) -> JobReport:
+    by_name = {os.fsencode(file.name): file for file in files}
+    glances = dict(zip(by_name, _glance_at(client, files), strict=True))
+    job = _analysis.job_deal(tuple(by_name), tuple(glance.rank for glance in glances.values()))
+    copies: dict[str, str] = {}
+    unreadable: dict[str, str] = {}
+    while pending := _analysis.job_pending(job):
+        shards = {
+            index: (
+                [by_name[name] for name in names],
+                is_whole_job,
+                not any(glances[name].may_be_trace for name in names),
+            )
+            for index, names, is_whole_job in pending
+        }
+        for index, outcome in _reduce(client, shards):
+            copies |= outcome.names
+            if outcome.digest is not None:
+                _analysis.job_settle(job, index, outcome.digest, True)
+                continue
+            failure = _with_names(outcome.failure, outcome.names)
+            unreadable |= {file.name: failure for file in shards[index][0]}
+            _analysis.job_settle(job, index, os.fsencode(failure), False)
+    text, stragglers, steps = _analysis.job_merge(job)
+    figures = json.loads(text)
+    for problem in figures["problems"]:
+        for key in ("message", "caution"):
+            problem[key] = problem[key] and _with_names(problem[key], copies)
+    return JobReport(figures, stragglers, steps, dict(sorted(unreadable.items())))
+
+
+def report(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    scheduler: Client | str | None = None,
+    workers: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> JobReport:
+    """Reports on a job, whose ranks are reduced on Dask's workers.
+
+    `paths` are files, folders or patterns, local or as fsspec's URLs. `scheduler` is a client or an
+    address; without one, a cluster of `workers` processes is started here for this call.
+    """
+    if workers is not None and (workers < 1 or scheduler is not None):
+        raise ValueError("workers must be 1 or more, and is only for a local cluster")
+    files = find([paths] if isinstance(paths, str | os.PathLike) else paths, storage_options or {})
+    if not files:
+        raise ValueError("name a trace to read: a folder, a file or a pattern")
+    with _connected(scheduler, workers or min(CPU_COUNT, len(files))) as client:
+        return _run(client, files)
