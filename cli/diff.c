@@ -1,14 +1,12 @@
-#include "diff_view.h"
+#include "export/text/diff.h"
+#include "export/diff_json.h"
 #include "filters.h"
 #include "input.h"
-
-static const struct {
-    const char *name;
-    sr_statistic statistic;
-} statistics[] = {{"p50", SR_MEDIAN}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"mean", SR_MEAN}};
+#include "page.h"
+#include "terminal.h"
 
 static cli_values paths[SR_SIDES], only;
-static const char *stat_name = "p50", *fail_above, *markdown, *json;
+static const char *stat_name = "p50", *fail_above, *markdown, *json, *html;
 static cli_filters filters;
 static cli_reading reading;
 
@@ -28,6 +26,7 @@ static const cli_option *options(void)
         CLI_READING_OPTIONS(reading),
         {"markdown", 0, NULL, "print a comment for a pull request", .value = &markdown},
         {"json", 0, NULL, "print JSON, with every name", .value = &json},
+        CLI_HTML_OPTION(html),
         {0},
     };
     return table;
@@ -35,12 +34,9 @@ static const cli_option *options(void)
 
 static bool parse_statistic(sr_statistic *statistic)
 {
-    for (size_t i = 0; i < SR_COUNTOF(statistics); i++)
-        if (strcmp(stat_name, statistics[i].name) == 0) {
-            *statistic = statistics[i].statistic;
-            return true;
-        }
-    cli_say("--stat takes p50, p90, p95, p99 or mean, not \"%s\"", stat_name);
+    if (sr_parse_statistic(stat_name, statistic))
+        return true;
+    cli_say("--stat takes " SR_STATISTIC_NAMES ", not \"%s\"", stat_name);
     return false;
 }
 
@@ -75,7 +71,9 @@ static bool check_usage(cli_arguments operands)
             cli_say("--only takes a name, not an empty text");
             return false;
         }
-    return true;
+    return cli_check_page(html, (const char *const *)operands.items, operands.count) &&
+           cli_check_page(html, paths[SR_BEFORE].items, paths[SR_BEFORE].count) &&
+           cli_check_page(html, paths[SR_AFTER].items, paths[SR_AFTER].count);
 }
 
 /** Only one trace is in memory at a time. */
@@ -117,6 +115,22 @@ static bool add_runs(sr_diff *diff, cli_arguments operands)
     return ok;
 }
 
+static int print_json(const sr_diff_view *view)
+{
+    sr_output out;
+    sreel_error error;
+    if (sr_output_open_stdout(&out, &error) != SREEL_OK)
+        return cli_fail(&error);
+    sr_put_diff_json(&out, view, SR_UNCUT);
+    return sr_output_close(&out, &error) == SREEL_OK ? CLI_DONE : cli_fail(&error);
+}
+
+static int print_text(const sr_diff_view *view)
+{
+    (markdown ? sr_print_diff_markdown : sr_print_diff)(stdout, view);
+    return cli_finish_stdout();
+}
+
 static int compare(sr_diff *diff, sr_statistic statistic, double limit)
 {
     sr_gate gate = {0};
@@ -130,10 +144,10 @@ static int compare(sr_diff *diff, sr_statistic statistic, double limit)
     SR_EACH (problem, &diff->problems)
         if (problem->is_doubt && (json || markdown))
             cli_say("warning: %s", sr_interned(&diff->texts, problem->message).data);
-    cli_diff_view view = {diff, stat_name, fail_above ? &gate : NULL};
-    int status = json       ? cli_print_diff_json(&view)
-                 : markdown ? cli_print_diff_markdown(&view)
-                            : cli_print_diff_text(&view);
+    sr_diff_view view = {diff, stat_name, fail_above ? &gate : NULL};
+    int status = (json ? print_json : print_text)(&view);
+    if (html && status == CLI_DONE)
+        status = cli_write_diff_page(html, &view);
     return status == CLI_DONE && gate.result == SR_GATE_FAILED ? CLI_CHECK_FAILED : status;
 }
 
