@@ -21,10 +21,14 @@ fsspec.register_implementation("perilous", Perilous)
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    # A task is blamed at its second death, not its fourth, since each costs a new process.
-    with dask.config.set({"distributed.scheduler.allowed-failures": 1}), local_cluster(2) as own:
-        yield own
+def cluster(tmp_path_factory):
+    """Each death costs a new process, so a task is blamed early, and imports are compiled once."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
+            with local_cluster(2) as own:
+                yield own
 
 
 @pytest.fixture
@@ -51,7 +55,8 @@ def perilous(job, client, *fates):
 
 def test_the_answers_are_those_of_one_process(job, client):
     result = fleet.report(job, scheduler=client.scheduler.address)
-    assert (result.figures, result.unreadable) == (report(job), {})
+    assert (result, result.unreadable) == (report(job), {})
+    assert f"{result}\n" == sreel("report", job).stdout
     assert result.stragglers["rank"].to_pylist() == [9, 5]
     assert result.exposed_communication["exposed_comm_ns"].to_pylist() == (
         [20 * 3_000_000] * 10 + [20 * 1_000_000, 20 * 500_000]
@@ -93,7 +98,7 @@ def test_a_worker_is_killed_midway(job, client):
     result = perilous(job, client, "open", "die", "open")
     _, killed, last = Path("openings").read_text().split()
     assert killed != last
-    assert (result.figures, result.unreadable) == (report(job), {})
+    assert (result, result.unreadable) == (report(job), {})
     assert result.steps == fleet.report(job, scheduler=client).steps
 
 
@@ -101,14 +106,14 @@ def test_a_worker_is_killed_midway(job, client):
 def test_a_rank_that_cannot_be_had_costs_only_itself(job, client, fate, cause):
     result = perilous(job, client, "open", fate)
     assert cause in result.unreadable.pop(f"perilous://{job}/rank7.json") and not result.unreadable
-    assert problems(result.figures) == {"skipped-file": 1, "missing-ranks": 1}
+    assert problems(result) == {"skipped-file": 1, "missing-ranks": 1}
     assert result.stragglers["rank"].to_pylist() == [9, 5]
 
 
 def test_an_unreadable_rank_is_reported(job, client):
     (job / "rank2.json").write_text("garbage")
     result = fleet.report(job, scheduler=client)
-    assert result.figures == report(job)
+    assert result == report(job)
     assert "not a trace" in result.unreadable[f"{job}/rank2.json"]
     assert 2 not in result.steps["rank"].to_pylist()
 
@@ -119,7 +124,7 @@ def test_messages_name_a_remote_file_and_not_its_copy(job, client):
     (job / ".hidden").write_text("none")
     archive = shutil.make_archive("job", "zip", base_dir="job")
     result = fleet.report(f"zip://job::{archive}", scheduler=client)
-    assert json.dumps(result.figures).replace("zip://", "") == json.dumps(report("job"))
+    assert json.dumps(result).replace("zip://", "") == json.dumps(report("job"))
     assert list(result.unreadable) == ["zip://job/notes.txt"]
 
 
@@ -128,7 +133,7 @@ def test_a_recording_of_ranks_with_workers(client):
     ranks = 'for r in 0 1 2; do RANK=$r "$0" script "$@"; done'
     sreel("record", "-o", "run.sreel", "--", "sh", "-c", ranks, SCENARIO, *lines)
     result = fleet.report("run.sreel", scheduler=client)
-    assert result.figures == report("run.sreel")
+    assert result == report("run.sreel")
     assert result.steps["rank"].to_pylist() == [0, 0, 1, 1, 2, 2]
 
 
@@ -136,7 +141,7 @@ def test_files_that_cannot_be_parted_go_to_one_worker(client):
     files = [write_rank(rank, training(compute=5000)) for rank in (0, 1)]
     files.append(write_json({"baseTimeNanoseconds": 10**18, "traceEvents": training()}))
     result = fleet.report(files, scheduler=client)
-    assert result.figures == report(*files)
+    assert result == report(*files)
     assert set(result.steps["rank"].to_pylist()) == {0, 1, None}
 
 
@@ -144,7 +149,7 @@ def test_files_that_cannot_be_parted_go_to_one_worker(client):
 def test_real_ranks(client):
     files = sorted(SHARED.resolve().glob("corpus/public/kineto/nccl-rank?.json.gz"))
     result = fleet.report(files, scheduler=client)
-    assert result.figures == report(*files)
+    assert result == report(*files)
     assert result.stragglers["rank"].to_pylist() == [1]
 
 

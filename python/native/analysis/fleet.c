@@ -3,7 +3,6 @@
 
 #include "analyze/rules/rules.h"
 #include "base/error.h"
-#include "export/report_json.h"
 #include "job/step_table.h"
 
 static void destroy(void *job)
@@ -13,14 +12,6 @@ static void destroy(void *job)
 }
 
 static const py_kind job_kind = {"spanreel.Job", destroy};
-
-/** Takes `item`, which may be NULL. On failure the list is dropped, and becomes NULL. */
-static void append(PyObject **list, PyObject *item)
-{
-    if (*list && (!item || PyList_Append(*list, item) != 0))
-        Py_CLEAR(*list);
-    Py_XDECREF(item);
-}
 
 static sr_paths as_paths(const py_strings *strings)
 {
@@ -111,7 +102,7 @@ static PyObject *list_files(const sr_shard *shard)
 {
     PyObject *files = PyList_New(0);
     SR_EACH (file, &shard->files)
-        append(&files, PyBytes_FromString(*file));
+        py_append(&files, PyBytes_FromString(*file));
     return files;
 }
 
@@ -126,8 +117,8 @@ static PyObject *job_pending(PyObject *module, PyObject *handle)
     PyObject *pending = PyList_New(0);
     SR_EACH (shard, &job->shards)
         if (pending && shard->state == SR_PENDING)
-            append(&pending, Py_BuildValue("nNN", shard - job->shards.items, list_files(shard),
-                                           PyBool_FromLong(sr_job_is_one_trace(job))));
+            py_append(&pending, Py_BuildValue("nNN", shard - job->shards.items, list_files(shard),
+                                              PyBool_FromLong(sr_job_is_one_trace(job))));
     return pending;
 }
 
@@ -157,17 +148,12 @@ static PyObject *job_settle(PyObject *module, PyObject *positional)
     return py_none_or_raise(status, &error);
 }
 
-static void put_json(sr_output *out, const void *report)
-{
-    sr_put_report_json(out, report);
-}
-
 static PyObject *list_stragglers(sreel_report *report)
 {
     int64_t usual_ns = sr_usual_lateness_ns(report);
     PyObject *flags = PyList_New(0);
     SR_EACH (rank, &report->figures.ranks.all)
-        append(&flags, PyBool_FromLong(sr_straggling_share(report, rank, usual_ns) > 0));
+        py_append(&flags, PyBool_FromLong(sr_straggling_share(report, rank, usual_ns) > 0));
     return flags;
 }
 
@@ -179,13 +165,13 @@ static PyObject *list_steps(const sr_job *job)
     PY_WITHOUT_GIL(ok = sr_job_tabulate_steps(job, &table));
     PyObject *columns = ok ? PyList_New(0) : PyErr_NoMemory();
     for (size_t i = 0; columns && i < SR_STEP_COLUMNS; i++)
-        append(&columns, Py_BuildValue("sy#", sr_step_column_names[i],
-                                       (const char *)(table.cells + i * table.rows),
-                                       (Py_ssize_t)(table.rows * sizeof *table.cells)));
+        py_append(&columns, Py_BuildValue("sy#", sr_step_column_names[i],
+                                          (const char *)(table.cells + i * table.rows),
+                                          (Py_ssize_t)(table.rows * sizeof *table.cells)));
     PyObject *names = columns ? PyList_New(0) : NULL;
     for (uint32_t i = 0; names && i < sr_interner_count(&table.names); i++) {
         sr_text name = sr_interned(&table.names, i);
-        append(&names, PyUnicode_FromStringAndSize(name.data, (Py_ssize_t)name.size));
+        py_append(&names, PyUnicode_FromStringAndSize(name.data, (Py_ssize_t)name.size));
     }
     sr_step_table_release(&table);
     return Py_BuildValue("NN", columns, names);
@@ -202,9 +188,9 @@ static PyObject *job_merge(PyObject *module, PyObject *handle)
     PY_ANALYSE(status = sr_job_merge(job, &error));
     if (status != SREEL_OK)
         return py_raise(&error);
-    PyObject *json = py_capture(put_json, job->report);
-    PyObject *stragglers = json ? list_stragglers(job->report) : NULL;
-    return Py_BuildValue("NNN", json, stragglers, stragglers ? list_steps(job) : NULL);
+    PyObject *forms = py_report_forms(job->report);
+    PyObject *stragglers = forms ? list_stragglers(job->report) : NULL;
+    return Py_BuildValue("NNN", forms, stragglers, stragglers ? list_steps(job) : NULL);
 }
 
 PyMethodDef py_fleet_functions[] = {

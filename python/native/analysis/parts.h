@@ -47,12 +47,13 @@ PyObject *py_capture(void (*write)(sr_output *out, const void *subject), const v
 PyObject *py_capture_forms(void (*write)(sr_output *out, const void *subject),
                            void (*print)(FILE *stream, const void *subject), const void *subject);
 
+struct sreel_report;
+PyObject *py_report_forms(const struct sreel_report *made);
+
 /** Takes `item`. If that is NULL, or the list cannot take it, the list is released and cleared. */
 void py_append(PyObject **list, PyObject *item);
 
 extern PyMethodDef py_trace_functions[], py_table_functions[], py_report_functions[],
-    py_range_functions[], py_diff_functions[];
-
-extern PyMethodDef py_fleet_functions[];
+    py_range_functions[], py_diff_functions[], py_fleet_functions[];
 
 #endif

@@ -34,11 +34,16 @@ static void print_text(FILE *stream, const void *subject)
     sr_print_evidence(stream, subject);
 }
 
+PyObject *py_report_forms(const sreel_report *made)
+{
+    return py_capture_forms(put_json, print_text, made);
+}
+
 static PyObject *report_forms(PyObject *module, PyObject *handle)
 {
     (void)module;
     const sreel_report *made = py_unwrap(&report_kind, handle);
-    return made ? py_capture_forms(put_json, print_text, made) : NULL;
+    return made ? py_report_forms(made) : NULL;
 }
 
 static bool add_finding(sreel_report *to, PyObject *fields)

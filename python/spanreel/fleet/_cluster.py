@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -76,8 +75,10 @@ def _reduce(client: Client, shards: dict[int, Shard]) -> Iterator[tuple[int, _wo
 
 
 def _with_names(text: str, names: Mapping[str, str]) -> str:
-    copies = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(copies, lambda copy: names[copy[0]], text) if names else text
+    """Puts each remote file's name in place of the path of its copy."""
+    for path in sorted(names, key=len, reverse=True):
+        text = text.replace(path, names[path])
+    return text
 
 
 def _run(client: Client, files: list[File]) -> JobReport:
@@ -96,19 +97,17 @@ def _run(client: Client, files: list[File]) -> JobReport:
             for index, names, is_whole_job in pending
         }
         for index, outcome in _reduce(client, shards):
-            copies |= outcome.names
             if outcome.digest is not None:
+                copies |= outcome.copies
                 _analysis.job_settle(job, index, outcome.digest, True)
                 continue
-            failure = _with_names(outcome.failure, outcome.names)
+            failure = _with_names(outcome.failure, outcome.copies)
             unreadable |= {file.name: failure for file in shards[index][0]}
             _analysis.job_settle(job, index, os.fsencode(failure), False)
-    text, stragglers, steps = _analysis.job_merge(job)
-    figures = json.loads(text)
-    for problem in figures["problems"]:
-        for key in ("message", "caution"):
-            problem[key] = problem[key] and _with_names(problem[key], copies)
-    return JobReport(figures, stragglers, steps, dict(sorted(unreadable.items())))
+    (as_json, as_text), stragglers, steps = _analysis.job_merge(job)
+    escaped = {path: json.dumps(name)[1:-1] for path, name in copies.items()}
+    forms = _with_names(as_json, escaped), _with_names(as_text, copies)
+    return JobReport(forms, stragglers, steps, dict(sorted(unreadable.items())))
 
 
 def report(

@@ -9,6 +9,7 @@ import fsspec
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from .._results import Report, Result
 from .._types import StrPath
 
 RANK_COLUMNS = ("rank", "pid", "collectives", "matched", "late", "late_ns")
@@ -35,32 +36,27 @@ def _step_table(buffers: list[tuple[str, bytes]], names: list[str]) -> pa.Table:
     return pa.table(columns)
 
 
-class JobReport:
-    """What `spanreel.fleet.report()` gives. Its tables are PyArrow's."""
+class JobReport(Report):
+    """The report of a job, with PyArrow tables of its steps, ranks and devices."""
 
     def __init__(
         self,
-        figures: dict[str, Any],
+        forms: tuple[str, str],
         stragglers: list[bool],
         steps: StepColumns,
         unreadable: dict[str, str],
     ) -> None:
-        hosts = pa.array((device["host"] for device in figures["devices"]), pa.string())
-        self.figures = figures
-        """All that `sreel report --json` prints."""
+        Result.__init__(self, forms)
+        hosts = pa.array((device["host"] for device in self["devices"]), pa.string())
         self.unreadable = unreadable
         """Why, for each file of a rank that is left out."""
         self.steps: pa.Table = _step_table(*steps)
-        self.ranks: pa.Table = _numbers(figures["ranks"], RANK_COLUMNS).append_column(
+        self.ranks: pa.Table = _numbers(self["ranks"], RANK_COLUMNS).append_column(
             "straggler", pa.array(stragglers, pa.bool_())
         )
-        self.devices: pa.Table = _numbers(figures["devices"], DEVICE_COLUMNS).add_column(
+        self.devices: pa.Table = _numbers(self["devices"], DEVICE_COLUMNS).add_column(
             1, "host", hosts
         )
-
-    @property
-    def verdict(self) -> str:
-        return str(self.figures["verdict"])
 
     @property
     def stragglers(self) -> pa.Table:
@@ -82,7 +78,4 @@ class JobReport:
         for name in ("steps", "ranks", "devices"):
             with system.open(f"{root}/{name}.parquet", "wb") as file:
                 parquet.write_table(getattr(self, name), file, compression="zstd")
-        system.pipe_file(f"{root}/report.json", json.dumps(self.figures).encode())
-
-    def __repr__(self) -> str:
-        return f"<spanreel.fleet.JobReport of {len(self.ranks)} ranks: {self.verdict!r}>"
+        system.pipe_file(f"{root}/report.json", json.dumps(self).encode())

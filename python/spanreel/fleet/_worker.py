@@ -18,8 +18,8 @@ class Glance(NamedTuple):
 class Outcome(NamedTuple):
     digest: bytes | None
     failure: str
-    names: dict[str, str]
-    """Of the files, by the paths of their copies, which messages may have."""
+    copies: dict[str, str]
+    """The names of the remote files that messages tell of, by the paths of their copies."""
 
 
 def glance(file: File) -> Glance:
@@ -45,6 +45,8 @@ def reduce(files: list[File], is_whole_job: bool, heads_only: bool) -> Outcome:
                 digest = _analysis.digest(paths, _memory_for_a_trace(), is_whole_job)
             except (OSError, ValueError, MemoryError) as error:
                 return Outcome(None, str(error), copies)
-            return Outcome(digest, "", copies)
+            return Outcome(
+                digest, "", {path: copies[path] for path in copies if os.fsencode(path) in digest}
+            )
     except Exception as error:
         return Outcome(None, f"cannot fetch {files[0].name}: {error!r}", {})
