@@ -8,12 +8,14 @@ from bench.suites import (
     idle,
     interposed,
     json_reader,
+    latency,
     nvtx,
     prediction,
     python_span,
     ranks,
     report,
     size,
+    soak,
     span,
     start,
     summary,
@@ -24,6 +26,7 @@ from bench.workspace import Workspace
 SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "span": span.measure,
     "idle": idle.measure,
+    "latency": latency.measure,
     "nvtx": nvtx.measure,
     "python": python_span.measure,
     "interposed": interposed.measure,
@@ -36,4 +39,5 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "ranks": ranks.measure,
     "prediction": prediction.measure,
     "diff": diff_noise.measure,
+    "soak": soak.measure,
 }

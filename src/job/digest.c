@@ -135,6 +135,7 @@ static void add_pipeline(reducer *self)
     totals->has_marks = pipeline->has_marks;
     totals->has_inferred_stages = pipeline->is_inferred;
     totals->pipeline_window = pipeline->stages.count > 0 ? pipeline->window : SR_NO_INTERVAL;
+    totals->decoding = self->figures->decoding;
     totals->items = self->figures->items;
 }
 

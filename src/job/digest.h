@@ -91,6 +91,7 @@ typedef struct sr_digest_totals {
     bool has_marks, has_inferred_stages;
     sr_interval pipeline_window;
     sr_items items;
+    sr_decoding decoding;
 } sr_digest_totals;
 
 #define SR_DIGEST_TABLES(X)                                                                        \

@@ -1,16 +1,15 @@
 /** Decides which files are read together. */
 #include "job/job.h"
 
-#include <string.h>
+#include "format/names.h"
 
-enum { IDENTITY_DIGITS = 16 };
+#include <string.h>
 
 /** What the files of one recorded process begin with; empty for other files. */
 static sr_text identity_of(const char *path)
 {
     const char *name = basename(path);
-    bool is_ours = strspn(name, "0123456789abcdef") == IDENTITY_DIGITS;
-    return (sr_text){name, is_ours ? IDENTITY_DIGITS : 0};
+    return (sr_text){name, sr_is_recording_name(name) ? strcspn(name, "-.") : 0};
 }
 
 /** A process that was killed early leaves a segment too short to tell its rank. */

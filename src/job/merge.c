@@ -237,6 +237,19 @@ static void merge_pipeline(merger *self, const sr_digest *digest)
     items->count += digest->totals.items.count;
 }
 
+static void merge_decoding(merger *self, const sr_decoding *own)
+{
+    sr_decoding *all = &self->figures->decoding;
+    all->submissions += own->submissions;
+    all->latency_ns = blend_spreads(all->latency_ns, (uint64_t)all->frames, own->latency_ns,
+                                    (uint64_t)own->frames);
+    sr_add(&all->frames, own->frames);
+    all->frames_per_second += own->frames_per_second;
+    sr_add(&all->blocking.total_ns, own->blocking.total_ns);
+    all->blocking.share +=
+        (own->blocking.share - all->blocking.share) * sr_part(own->frames, all->frames);
+}
+
 /** Last, since a queue points at a stage and at a counter. */
 static void merge_queues(merger *self)
 {
@@ -285,6 +298,7 @@ static void merge_figures(merger *self)
 {
     sr_figures *figures = self->figures;
     merge_extents(self);
+    figures->decoding.category = SR_NONE;
     figures->steps.name = commonest_step_name(self);
     figures->pipeline.window = figures->graph.window = SR_NO_INTERVAL;
     SR_EACH_REDUCED (shard, self->job) {
@@ -293,6 +307,7 @@ static void merge_figures(merger *self)
         merge_devices(self, &shard->digest);
         merge_ranks(self, &shard->digest);
         merge_pipeline(self, &shard->digest);
+        merge_decoding(self, &shard->digest.totals.decoding);
         merge_nodes(self, &shard->digest);
     }
     merge_queues(self);

@@ -1,7 +1,7 @@
 #include "read/load.h"
 
 #include "base/error.h"
-#include "format/live.h"
+#include "format/names.h"
 #include "read/reader.h"
 
 #include <dirent.h>
@@ -144,11 +144,15 @@ static int add_folder(loader *self, const char *folder, int depth) /* NOLINT(mis
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
+    bool is_recording = false;
+    for (int i = 0; i < count; i++)
+        is_recording |= sr_is_recording_name(entries[i]->d_name);
     for (int i = 0; i < count; i++) {
         char *path = NULL;
         struct stat status;
         sreel_error error;
-        if (sr_builder_check(&self->builder,
+        if (!(is_recording && sr_repeats_recording(entries[i]->d_name)) &&
+            sr_builder_check(&self->builder,
                              asprintf(&path, "%s/%s", folder, entries[i]->d_name) >= 0)) {
             if (stat(path, &status) != 0 || !is_new(self, &status))
                 status.st_mode = 0;
@@ -202,8 +206,7 @@ static sreel_status add_path(loader *self, const char *path, sreel_error *error)
 static void add_path_or_skip(loader *self, const char *path)
 {
     sreel_error why;
-    bool has_vanished =
-        access(path, F_OK) != 0 && sr_text_ends_with(sr_text_of(path), SR_TEXT(SR_LIVE_SUFFIX));
+    bool has_vanished = access(path, F_OK) != 0 && sr_is_live_name(path);
     if (!has_vanished && add_path(self, path, &why) != SREEL_OK)
         note_skipped(&self->builder, &why);
 }

@@ -21,14 +21,10 @@ fsspec.register_implementation("perilous", Perilous)
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """Each death costs a new process, so a task is blamed early, and imports are compiled once."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
-        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
-            with local_cluster(2) as own:
-                yield own
+def cluster():
+    # A task is blamed at its second death, not its fourth, since each costs a new process.
+    with dask.config.set({"distributed.scheduler.allowed-failures": 1}), local_cluster(2) as own:
+        yield own
 
 
 @pytest.fixture
@@ -132,6 +128,7 @@ def test_a_recording_of_ranks_with_workers(client):
     lines = ["fork", "worker spans 9", "begin step", "end", "begin step", "end"]
     ranks = 'for r in 0 1 2; do RANK=$r "$0" script "$@"; done'
     sreel("record", "-o", "run.sreel", "--", "sh", "-c", ranks, SCENARIO, *lines)
+    Path("run.sreel/snapshot-1.sreel").write_text("not to be read")
     result = fleet.report("run.sreel", scheduler=client)
     assert result == report("run.sreel")
     assert result.steps["rank"].to_pylist() == [0, 0, 1, 1, 2, 2]

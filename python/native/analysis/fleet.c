@@ -3,6 +3,7 @@
 
 #include "analyze/rules/rules.h"
 #include "base/error.h"
+#include "format/names.h"
 #include "job/step_table.h"
 
 static void destroy(void *job)
@@ -16,6 +17,17 @@ static const py_kind job_kind = {"spanreel.Job", destroy};
 static sr_paths as_paths(const py_strings *strings)
 {
     return (sr_paths){(char **)strings->items, strings->count, strings->capacity};
+}
+
+/** Whether a file's name makes its folder a recording, and whether it would only repeat one. */
+static PyObject *classify_name(PyObject *module, PyObject *argument)
+{
+    (void)module;
+    const char *name;
+    if (!PyArg_Parse(argument, "y", &name))
+        return NULL;
+    return Py_BuildValue("NN", PyBool_FromLong(sr_is_recording_name(name)),
+                         PyBool_FromLong(sr_repeats_recording(name)));
 }
 
 static PyObject *peek_rank(PyObject *module, PyObject *argument)
@@ -194,6 +206,7 @@ static PyObject *job_merge(PyObject *module, PyObject *handle)
 }
 
 PyMethodDef py_fleet_functions[] = {
+    PY_METHOD("classify_name", classify_name, METH_O, NULL),
     PY_METHOD("peek_rank", peek_rank, METH_O, NULL),
     PY_METHOD("digest", digest, METH_VARARGS, NULL),
     PY_METHOD("job_deal", job_deal, METH_VARARGS, NULL),

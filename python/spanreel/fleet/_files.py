@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from .. import _analysis
 from .._types import StrPath
 
 FOLDER_DEPTH = 4  # as for `sreel`
@@ -32,13 +33,21 @@ class File(NamedTuple):
         return self.path if self.is_local else str(self.system.unstrip_protocol(self.path))
 
 
-def _paths_under(system: fsspec.AbstractFileSystem, root: str) -> Iterator[str]:
+def _paths_under(system: fsspec.AbstractFileSystem, root: str) -> list[str]:
+    """As `sreel` does, it leaves out what is hidden, and a recording's snapshots."""
     if not system.isdir(root):
-        yield root
-        return
-    for path in system.find(root, maxdepth=FOLDER_DEPTH):
-        if "/." not in "/" + path.removeprefix(root):
-            yield path
+        return [root]
+    kinds = {
+        path: _analysis.classify_name(os.fsencode(posixpath.basename(path)))
+        for path in system.find(root, maxdepth=FOLDER_DEPTH)
+        if "/." not in "/" + path.removeprefix(root)
+    }
+    recordings = {posixpath.dirname(path) for path, (is_ours, _) in kinds.items() if is_ours}
+    return [
+        path
+        for path, (_, repeats) in kinds.items()
+        if not (repeats and posixpath.dirname(path) in recordings)
+    ]
 
 
 def find(urls: Iterable[StrPath], options: Mapping[str, Any]) -> list[File]:
