@@ -128,6 +128,13 @@ static void add_to_pace(pace *own, const sr_step *step)
     sr_widen(&own->steady, step->time);
 }
 
+static sr_interval window_of(const sreel_trace *trace, pace own)
+{
+    if (own.steady_count >= FEWEST_FOR_WARM_UP)
+        return own.steady;
+    return (sr_interval){own.has_warm_up ? own.steady.start_ns : trace->start_ns, trace->end_ns};
+}
+
 /** Each rank warms up in its own time. A process that has no rank's steps goes by all of them. */
 static void find_steady_windows(sr_scene *scene, sr_steps *steps)
 {
@@ -146,13 +153,12 @@ static void find_steady_windows(sr_scene *scene, sr_steps *steps)
         add_to_pace(&paces[rank], step);
         add_to_pace(&all, step);
     }
+    steps->steady_window = window_of(trace, all);
     for (size_t i = 0; paces && i < trace->processes.count; i++) {
         uint32_t rank = sr_interner_find(&ranks, &processes[i].rank, sizeof(int64_t));
-        pace own = processes[i].rank >= 0 && rank != SR_NONE ? paces[rank] : all;
-        if (own.steady_count < FEWEST_FOR_WARM_UP)
-            own.steady = (sr_interval){own.has_warm_up ? own.steady.start_ns : trace->start_ns,
-                                       trace->end_ns};
-        steps->steady_windows[i] = own.steady;
+        steps->steady_windows[i] = processes[i].rank >= 0 && rank != SR_NONE
+                                       ? window_of(trace, paces[rank])
+                                       : steps->steady_window;
     }
     sr_interner_release(&ranks);
     free(paces);

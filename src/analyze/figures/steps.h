@@ -30,8 +30,9 @@ typedef struct sr_steps {
     int64_t warm_up_ns;
     sr_spread steady;
     int64_t steady_from_ns; /* the trace's start, if there was no warm-up */
-    /* By process: its rank's steady steps; with too few to go by, all that follows the warm-up. */
-    sr_interval *steady_windows;
+    /* Of the steady steps; with too few to go by, all that follows the warm-up. */
+    sr_interval steady_window;
+    sr_interval *steady_windows; /* by process: the same, of its rank alone */
 
     SR_VEC(sr_loop) loops;
     sr_cover *input_waits; /* by track, with its lanes' */
