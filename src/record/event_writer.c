@@ -176,7 +176,7 @@ static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
 
 static void put_pauses(sr_thread *thread, bool is_the_end)
 {
-    static sreel_site site = {"paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
     static sreel_track track = {.name = "capture window"};
     for (sr_pause pause; sr_window_take_pause(is_the_end, &pause);)
         put_or_count_as_lost(thread,
@@ -204,6 +204,7 @@ static bool is_in_window(sr_thread *thread, const sr_event *event)
 static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
     bool is_wanted = event->ignores_window || is_in_window(thread, event);
+    thread->mirroring.is_wanted = is_wanted;
     return is_wanted && put_or_count_as_lost(thread, event) ? SR_RECORDED : 0;
 }
 
@@ -227,7 +228,7 @@ static sr_outcome write_cue(sr_thread *thread, const sr_event *event)
 
 static sr_outcome write_with_site(sr_thread *thread, const sr_event *event)
 {
-    bool is_kept = sr_filter_keeps(event->site);
+    bool is_kept = sr_filter_keeps(event->site) || event->ignores_filter;
     if (is_kept && is_cue(thread, event))
         return write_cue(thread, event);
     sr_outcome outcome = is_kept ? put_if_in_window(thread, event) : 0;
@@ -308,12 +309,16 @@ sr_outcome sr_write_event(const sr_event *event)
     if (generation == SR_OFF)
         return 0;
     if (sr_is_guarded(thread)) {
-        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed())
+        if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed() &&
+            !sr_mirror_is_echo(thread, event))
             sr_thread_count_interrupting(thread, events_lost_with(event));
         return 0;
     }
     sr_outcome outcome = 0;
     enter(thread, generation);
+    bool is_mirrored = sr_mirrors_are_on();
+    if (SR_UNLIKELY(is_mirrored))
+        sr_mirror_before(thread, event);
     if (event->kind == SR_ASYNC_END)
         write_async_end(thread, event);
     else if (event->kind == SR_POP)
@@ -324,6 +329,8 @@ sr_outcome sr_write_event(const sr_event *event)
         write_to_innermost(thread, event);
     if (event->kind == SR_ASYNC_BEGIN)
         sr_open_async_add(event->site, event->words[0], outcome);
+    if (SR_UNLIKELY(is_mirrored))
+        outcome = sr_mirror_after(thread, event, outcome);
     leave(thread);
     return outcome;
 }

@@ -1,5 +1,6 @@
 /** Who owns the recorder, from the library's loading to the process's exit, and through forks. */
 #include "base/error.h"
+#include "record/cuda/collector.h"
 #include "record/event_writer.h"
 #include "record/fork.h"
 #include "record/thread.h"
@@ -79,6 +80,7 @@ static sreel_status stop(sreel_session *session, sreel_error *error)
     if (sessions.owner != session)
         return SREEL_OK;
     sessions.owner = NULL;
+    sr_cuda_events_stop();
     sr_write_last_pauses();
     return sr_recorder_disarm(error);
 }
@@ -95,7 +97,7 @@ static sreel_status check(sreel_session *unused, sreel_error *error)
     sreel_status status = sr_recorder_status(error);
     if (status == SREEL_OK && sessions.bad_variable.status != SREEL_OK)
         return sr_fail(error, sessions.bad_variable.status, "%s", sessions.bad_variable.message);
-    return status;
+    return status == SREEL_OK ? sr_recorder_left_out(error) : status;
 }
 
 static sreel_status configure(sreel_session *session, const sreel_settings *settings,
@@ -135,11 +137,13 @@ sreel_status sreel_session_start(sreel_session *session, sreel_error *error)
 
 sreel_status sreel_session_flush(sreel_session *session, sreel_error *error)
 {
+    sr_cuda_events_collect();
     return exclusively(flush, session, error);
 }
 
 sreel_status sreel_session_stop(sreel_session *session, sreel_error *error)
 {
+    sr_cuda_events_collect();
     return exclusively(stop, session, error);
 }
 
@@ -150,7 +154,7 @@ const char *sreel_session_path(const sreel_session *session)
 
 void sreel_session_destroy(sreel_session *session)
 {
-    if (exclusively(stop, session, NULL) != SREEL_ERR_STATE)
+    if (sreel_session_stop(session, NULL) != SREEL_ERR_STATE)
         free(session);
 }
 
@@ -184,6 +188,7 @@ sreel_status sreel_snapshot(const char *path, sreel_error *error)
         return sr_fail(error, SREEL_ERR_ARGUMENT, "the snapshot has no path");
     if (sr_is_guarded(thread))
         return sr_fail(error, SREEL_ERR_STATE, "a signal handler cannot take a snapshot");
+    sr_cuda_events_collect();
     sr_generation_after_any_fork();
     sr_shield shield = sr_shield_raise();
     sr_guard_take(thread);

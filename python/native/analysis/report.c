@@ -61,7 +61,9 @@ static bool add_finding(sreel_report *to, PyObject *fields)
     finding.evidence_count = (size_t)PyTuple_Size(pairs);
     sreel_evidence *evidence = calloc(finding.evidence_count + 1, sizeof *evidence);
     finding.evidence = evidence;
-    bool ok = evidence || PyErr_NoMemory();
+    bool ok = evidence;
+    if (!ok)
+        PyErr_NoMemory();
     for (size_t i = 0; ok && i < finding.evidence_count; i++)
         ok = PyArg_ParseTuple(PyTuple_GetItem(pairs, (Py_ssize_t)i), "sd:evidence",
                               &evidence[i].name, &evidence[i].value);

@@ -3,6 +3,7 @@
 #define SR_ANALYZE_FIGURES_FIGURES_H
 
 #include "analyze/figures/census.h"
+#include "analyze/figures/decoding.h"
 #include "analyze/figures/devices.h"
 #include "analyze/figures/items.h"
 #include "analyze/figures/nodes.h"
@@ -13,6 +14,7 @@ typedef struct sr_figures {
     sr_census census;
     sr_steps steps;
     sr_devices devices;
+    sr_decoding decoding;
     sr_graph graph;
     sr_pipeline pipeline;
     sr_queues queues;
