@@ -35,4 +35,12 @@ static inline bool sr_is_snapshot_name(const char *name)
            sr_text_ends_with(sr_text_of(name), SR_TEXT(SR_SNAPSHOT_SUFFIX));
 }
 
+/** A snapshot, whole or in the making. */
+static inline bool sr_repeats_recording(const char *name)
+{
+    return sr_is_snapshot_name(name) ||
+           (sr_starts_with_identity(name) &&
+            sr_text_ends_with(sr_text_of(name), SR_TEXT(SR_PART_SUFFIX)));
+}
+
 #endif

@@ -9,6 +9,7 @@ import pytest
 TESTS = Path(__file__).resolve().parents[1]
 PACKAGE = Path(os.environ.get("BUILD_DIR", TESTS.parent / "build/test")) / "python"
 
+sys.dont_write_bytecode = False  # or each new process compiles the large packages again
 os.environ["PYTHONPATH"] = str(PACKAGE)
 for name in [name for name in os.environ if name.startswith("SREEL_")]:
     del os.environ[name]

@@ -2,6 +2,7 @@
 #ifndef SR_ANALYZE_FIGURES_FIGURES_H
 #define SR_ANALYZE_FIGURES_FIGURES_H
 
+#include "analyze/figures/census.h"
 #include "analyze/figures/decoding.h"
 #include "analyze/figures/devices.h"
 #include "analyze/figures/items.h"
@@ -11,6 +12,7 @@
 #include "analyze/figures/resources.h"
 
 typedef struct sr_figures {
+    sr_census census;
     sr_steps steps;
     sr_devices devices;
     sr_decoding decoding;

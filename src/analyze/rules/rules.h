@@ -85,10 +85,22 @@ typedef struct sr_device_cost {
 sr_device_cost sr_cost_to_devices(const sreel_report *report,
                                   int64_t (*time_of)(const sr_device_times *times));
 
+/* The causes that host-bound and sync-stall judge. */
+int64_t sr_late_launch_ns(const sr_device_times *times);
+int64_t sr_stalled_ns(const sr_device_times *times);
+
 /** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
  */
 sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
                                sr_idle_cause cause);
+
+/* straggler.c */
+
+/** Of the median rank. */
+int64_t sr_usual_lateness_ns(sreel_report *report);
+
+/** The share of the run for which a rank is late; 0 unless that makes it a straggler. */
+double sr_straggling_share(const sreel_report *report, const sr_rank *rank, int64_t usual_ns);
 
 /* What the verdict and other rules need of slow_stage.c and input_starved.c. */
 
