@@ -34,10 +34,21 @@ static bool find_folder(path *folder)
     return false;
 }
 
+/** Python's object is a folder, whose sitecustomize.py it runs as it starts. */
+static bool is_for_python(const sr_domain *domain)
+{
+    return domain == &sr_domains[SREEL_DOMAIN_PYTHON];
+}
+
+static const char *suffix_of(const sr_domain *domain)
+{
+    return is_for_python(domain) ? "" : ".so";
+}
+
 static bool find_object(const path *folder, const sr_domain *domain, path *object)
 {
-    return snprintf(object->text, PATH_MAX, "%s/" OBJECT_PREFIX "%s.so", folder->text,
-                    domain->name) < PATH_MAX &&
+    return snprintf(object->text, PATH_MAX, "%s/" OBJECT_PREFIX "%s%s", folder->text, domain->name,
+                    suffix_of(domain)) < PATH_MAX &&
            access(object->text, R_OK) == 0;
 }
 
@@ -78,7 +89,8 @@ static bool is_our_object(const char *file)
 {
     for (int i = 0; i < SR_DOMAIN_COUNT; i++) {
         char name[NAME_MAX];
-        snprintf(name, sizeof name, OBJECT_PREFIX "%s.so", sr_domains[i].name);
+        snprintf(name, sizeof name, OBJECT_PREFIX "%s%s", sr_domains[i].name,
+                 suffix_of(&sr_domains[i]));
         if (strcmp(basename(file), name) == 0)
             return true;
     }
@@ -97,16 +109,17 @@ static void set_list(const char *variable, const char *first, const char *second
 }
 
 /** Takes out the objects of an outer `sreel record`: two wrappers would report each call twice. */
-static void remove_own_preloads(void)
+static void remove_own_objects(const char *variable, const char *separators)
 {
-    const char *before = getenv("LD_PRELOAD");
+    const char *before = getenv(variable);
     char *list = before && strstr(before, OBJECT_PREFIX) ? strdup(before) : NULL;
     if (!list)
         return;
-    unsetenv("LD_PRELOAD");
-    for (char *rest = list, *file; (file = strsep(&rest, " :"));)
-        if (*file && !is_our_object(file))
-            set_list("LD_PRELOAD", getenv("LD_PRELOAD"), file);
+    unsetenv(variable);
+    /* Empty entries stay: to Python they mean the current folder. */
+    for (char *rest = list, *file; (file = strsep(&rest, separators));)
+        if (!is_our_object(file))
+            set_list(variable, getenv(variable), file);
     free(list);
 }
 
@@ -118,6 +131,12 @@ static void preload(const char *object)
     if (!options || !strstr(options, allow))
         set_list("ASAN_OPTIONS", allow, options);
     set_list("LD_PRELOAD", object, getenv("LD_PRELOAD"));
+}
+
+static void put_on_python_path(const char *folder)
+{
+    const char *others = getenv("PYTHONPATH");
+    set_list("PYTHONPATH", folder, others && *others ? others : NULL);
 }
 
 static void load(const sr_domain *domain, const char *object)
@@ -132,11 +151,14 @@ static void load(const sr_domain *domain, const char *object)
         setenv(domain->variable, object, true);
     if (domain->is_preloaded)
         preload(object);
+    if (is_for_python(domain))
+        put_on_python_path(object);
 }
 
 void cli_inject(const sr_choice *choice)
 {
-    remove_own_preloads();
+    remove_own_objects("LD_PRELOAD", " :");
+    remove_own_objects("PYTHONPATH", ":");
     if (memcmp(choice, &(sr_choice){0}, sizeof *choice) == 0)
         return;
     path folder;

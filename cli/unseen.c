@@ -1,5 +1,6 @@
 #include "unseen.h"
 
+#include "base/text.h"
 #include "terminal.h"
 
 #include <elf.h>
@@ -48,6 +49,12 @@ static bool changes_user(int fd)
                                      (file.st_mode & S_ISGID && file.st_gid != getgid()));
 }
 
+static bool is_python(const char *program)
+{
+    sr_text name = sr_text_of(basename(program));
+    return sr_text_starts_with(name, SR_TEXT("python")) || sr_text_ends_with(name, SR_TEXT(".py"));
+}
+
 void cli_say_why_unseen(const char *program)
 {
     int fd = open_program(program);
@@ -57,6 +64,9 @@ void cli_say_why_unseen(const char *program)
                 program);
     else if (fd >= 0 && changes_user(fd))
         cli_say("%s runs as another user or group, so the system loads no tool into it", program);
+    else if (is_python(program))
+        cli_say("PyTorch, SPDL and ONNX Runtime cannot be seen if Python is run with -E, -I or -S, "
+                "or if PYTHONPATH is replaced on the way");
     else
         cli_say("calls to FFmpeg, rocDecode or ROCTx cannot be seen if the library is linked "
                 "statically, has renamed symbols or is called through dlsym, or if LD_PRELOAD is "

@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from ._frameworks import trace_frameworks
 from ._gc import trace_gc
 from ._record import (
     Span,
@@ -85,6 +86,7 @@ __all__ = [
     "set_tracing_level",
     "span",
     "step",
+    "trace_frameworks",
     "trace_gc",
     "tracing",
     "wait_input",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Unpack
 
+from ._frameworks import before_stop
 from ._record import Session
 from ._settings import Settings, as_text
 from ._types import StrPath
@@ -63,6 +64,8 @@ def _running(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
         with passing_on(session, {**settings, "file_path": os.fsencode(session.path())}):
             yield
     finally:
+        for hand_over in before_stop:
+            hand_over()
         session.stop()
 
 

@@ -10,6 +10,7 @@
 #include "domains/cuda.h"
 #include "domains/ffmpeg.h"
 #include "domains/nvtx.h"
+#include "domains/python.h"
 #include "domains/rocdecode.h"
 #include "domains/roctx.h"
 
@@ -24,9 +25,10 @@
     X(ROCTX, "roctx", true, NULL, "result")                                                        \
     X(NVTX, "nvtx", false, "NVTX_INJECTION64_PATH", "result")                                      \
     X(CUDA, "cuda", true, "CUDA_INJECTION64_PATH", "result")                                       \
-    X(FFMPEG, "ffmpeg", true, NULL, "result")
+    X(FFMPEG, "ffmpeg", true, NULL, "result")                                                      \
+    X(PYTHON, "python", false, NULL, "result")
 
-enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_FFMPEG + 1, SR_MAX_OPERATIONS = 64 };
+enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_PYTHON + 1, SR_MAX_OPERATIONS = 64 };
 
 /* SR_OP_rocDecDecodeFrame, and SR_ROCDECODE_OPERATION_COUNT. */
 #define SR_OPERATION_ID(name, ...) SR_OP_##name,

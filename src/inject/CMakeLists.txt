@@ -38,6 +38,11 @@ add_interposer(ffmpeg)
 add_interposer(rocdecode)
 add_interposer(roctx sr_roles)
 
+# Python's object is a folder for PYTHONPATH.
+configure_file(python/sitecustomize.py
+               ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spanreel/libspanreel-python/sitecustomize.py COPYONLY)
+install(FILES python/sitecustomize.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/spanreel/libspanreel-python)
+
 if(TARGET cupti_headers)
   add_interposer(cuda sr_roles cupti_headers)
 else()

@@ -7,7 +7,8 @@ PyMODINIT_FUNC PyInit__record(void);
 PyMODINIT_FUNC PyInit__record(void)
 {
     PyObject *module = PyModule_Create(&definition);
-    if (module && !(py_add_spans(module) && py_add_events(module) && py_add_sessions(module)))
+    if (module && !(py_add_spans(module) && py_add_events(module) && py_add_sessions(module) &&
+                    py_add_frameworks(module)))
         Py_CLEAR(module);
     return module;
 }

@@ -9,5 +9,6 @@
 bool py_add_spans(PyObject *module);
 bool py_add_events(PyObject *module);
 bool py_add_sessions(PyObject *module);
+bool py_add_frameworks(PyObject *module);
 
 #endif

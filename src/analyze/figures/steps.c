@@ -6,9 +6,13 @@
 enum { FEWEST_FOR_WARM_UP = 3, FEWEST_WAITS_OF_A_LOOP = 4, STUB_IS_SHORTER_BY = 10 };
 static const double warm_up_is_slower_by = 0.25, warm_up_deviations = 4.5;
 
-static bool is_step(const sr_track *track, const sr_span *span)
+/** One with no items was begun in case the loop went on, and it did not. */
+static bool is_step(const sreel_trace *trace, const sr_track *track, const sr_span *span)
 {
-    return span->role == SREEL_ROLE_STEP && !span->is_unfinished && track->kind != SR_STREAM_TRACK;
+    return span->role == SREEL_ROLE_STEP && !span->is_unfinished &&
+           track->kind != SR_STREAM_TRACK &&
+           (!span->args ||
+            sr_int_arg(trace, span->args, sr_find_string(trace, SR_KEY_COUNT), 1) != 0);
 }
 
 static inline bool step_precedes(const void *left, const void *right)
@@ -45,7 +49,7 @@ static void gather(sr_scene *scene, sr_steps *steps)
             if (span->role == SREEL_ROLE_WAIT_INPUT && !span->is_unfinished)
                 sr_scene_check(
                     scene, sr_cover_add(&steps->input_waits[track->base], sr_span_interval(span)));
-            if (!is_step(track, span))
+            if (!is_step(trace, track, span))
                 continue;
             steps->count++;
             sr_add(&steps->total_ns, span->duration_ns);
@@ -132,7 +136,7 @@ static void add_loop(sr_scene *scene, sr_steps *steps, uint32_t track, sr_interv
     sr_cover stepping = {0};
     for (uint32_t lane = track; lane != SR_NONE; lane = scene->surroundings.next_lane[lane])
         SR_EACH (span, &scene->trace->tracks.items[lane].spans)
-            if (is_step(&scene->trace->tracks.items[lane], span))
+            if (is_step(scene->trace, &scene->trace->tracks.items[lane], span))
                 sr_scene_check(scene, sr_cover_add(&stepping, sr_span_interval(span)));
     sr_scene_check(scene, sr_cover_seal(&stepping));
     sr_loop loop = {track, steady, .input_wait_ns = sr_covered(waits, steady)};

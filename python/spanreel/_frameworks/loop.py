@@ -1,0 +1,121 @@
+"""Finds the steps of a loop that does not mark them, from its batches and its optimizer.
+
+A step lasts from the arrival of its first batch to that of the next step's. So none is begun that
+has no batch, and together they cover the loop. With no loader, it lasts from update to update.
+"""
+
+import atexit
+import os
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from types import TracebackType
+
+from .._record import Span, step, wait_input
+from . import before_stop
+
+_WAIT = "wait for batch"
+
+
+class Loop:
+    """A loader is known by its id, so that none is kept alive."""
+
+    def __init__(self) -> None:
+        self.is_training: Callable[[], bool] = lambda: False
+        self._start_over(threading.main_thread().ident)
+
+    def _start_over(self, thread: int | None) -> None:
+        self._thread = thread  # loaders on other threads only load ahead for this one
+        self._step: Span | None = None
+        self._pacer: int | None = None  # the loader whose batch began the step
+        self._unused: set[int] = set()  # loaders that gave a batch since the last backward pass
+        self._has_updated = False
+        self.is_awaiting = False
+
+    def after_fork(self) -> None:
+        self._start_over(threading.get_ident())
+
+    def disown(self) -> None:
+        """This process works for another one's loop."""
+        self._start_over(None)
+
+    def _is_here(self) -> bool:
+        return self._thread == threading.get_ident()
+
+    def _begin_step(self, pacer: int | None) -> None:
+        self._end_step()
+        self._step = step("train step" if self.is_training() else "eval step", asynchronous=False)
+        self._step.begin()
+        self._pacer = pacer
+
+    def _end_step(self) -> None:
+        ended, self._step = self._step, None
+        self._unused.clear()
+        self._has_updated = False
+        if ended:
+            ended.end()
+
+    def awaiting(self, loader: int) -> AbstractContextManager[object]:
+        """For around a call that gives the loader's next batch."""
+        is_loops = self._is_here() and not self.is_awaiting  # or else it feeds another loader
+        return _Wait(self, loader) if is_loops else wait_input(_WAIT, asynchronous=False)
+
+    def take_batch(self, loader: int) -> None:
+        if not self._step or self._pacer is None or self._has_updated or loader in self._unused:
+            if self._pacer is None:
+                self.cut_short()
+            self._begin_step(loader)
+        self._unused.add(loader)
+
+    def leave(self, loader: int) -> None:
+        """The loader has run out, or starts again."""
+        if self._is_here() and (self._has_updated or loader == self._pacer):
+            self._end_step()
+
+    def after_backward(self) -> None:
+        """Until an optimizer uses these gradients, further batches only add to them."""
+        if self._is_here() and self.is_training():
+            self._unused.clear()
+
+    def after_update(self) -> None:
+        if self._thread is not None and not self._step:
+            self._thread = threading.get_ident()
+        if not self._is_here():
+            return
+        if self._step and self._pacer is not None:
+            self._has_updated = True
+        else:
+            self._begin_step(None)
+
+    def cut_short(self) -> None:
+        """Ends a step whose loop was left unseen. With no items, it is in no statistics."""
+        if self._step:
+            self._step.add_args(**{"sreel.count": 0})
+        self._end_step()
+
+
+class _Wait:
+    def __init__(self, loop: Loop, loader: int) -> None:
+        self._loop, self._loader = loop, loader
+        self._waiting = wait_input(_WAIT, asynchronous=False)
+
+    def __enter__(self) -> None:
+        self._waiting.begin()
+        self._loop.is_awaiting = True
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None
+    ) -> None:
+        self._loop.is_awaiting = False
+        has_run_out = isinstance(error, StopIteration | EOFError)
+        self._waiting.__exit__(None if has_run_out else kind, error, at)
+        if has_run_out:
+            self._loop.leave(self._loader)
+        elif not error:
+            self._loop.take_batch(self._loader)
+
+
+loop = Loop()
+atexit.register(loop.cut_short)
+before_stop.append(loop.cut_short)
+os.register_at_fork(after_in_child=loop.after_fork)

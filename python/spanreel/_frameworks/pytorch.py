@@ -1,0 +1,81 @@
+"""PyTorch: the parts of a step. Loaders and collectives have modules of their own."""
+
+import functools
+import threading
+from typing import Any
+
+import torch
+
+from .._record import Span, span
+from . import pytorch_collectives, pytorch_loaders
+from .loop import loop
+from .patching import Function, guarded, wrap
+from .pytorch_compile import hide_from_compiler, is_compiling
+
+
+class _Update(threading.local):
+    """The step of an optimizer. One that wraps others stands for them."""
+
+    optimizer = 0  # its id
+    open: Span | None = None
+
+
+_update = _Update()
+
+
+def _before_update(optimizer: object, *_: object) -> None:
+    if not is_compiling() and not _update.open:
+        _update.optimizer = id(optimizer)
+        _update.open = span(_update_name(type(optimizer).__name__)).begin()
+
+
+def _after_update(optimizer: object, *_: object) -> None:
+    if not is_compiling() and _update.open and _update.optimizer == id(optimizer):
+        _update.open.end()
+        _update.open = None
+        loop.after_update()
+
+
+@functools.cache  # the recorder is quickest with a name that it has seen
+def _update_name(kind: str) -> str:
+    return f"{kind}.step"
+
+
+def _new_optimizer(original: Function, *args: Any, **keywords: Any) -> Any:
+    if not is_compiling():
+        loop.is_training = torch.is_grad_enabled
+    return original(*args, **keywords)
+
+
+def _backward(original: Function, *args: Any, **keywords: Any) -> Any:
+    if is_compiling():
+        return original(*args, **keywords)
+    loop.after_backward()
+    with span("backward"), pytorch_collectives.awaiting_gradients(args):
+        return original(*args, **keywords)
+
+
+@guarded("PyTorch's optimizers")
+def _attach_to_optimizers() -> None:
+    from torch.optim.optimizer import (
+        register_optimizer_step_post_hook,
+        register_optimizer_step_pre_hook,
+    )
+
+    register_optimizer_step_pre_hook(_before_update)
+    register_optimizer_step_post_hook(_after_update)
+    wrap(torch.optim.Optimizer, "__init__", _new_optimizer)
+
+
+@guarded("PyTorch's backward passes")
+def _attach_to_autograd() -> None:
+    wrap(torch.autograd, "backward", _backward)
+
+
+@functools.cache
+def attach() -> None:
+    hide_from_compiler()
+    pytorch_loaders.attach()
+    pytorch_collectives.attach()
+    _attach_to_optimizers()
+    _attach_to_autograd()

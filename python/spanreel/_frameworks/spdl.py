@@ -1,0 +1,169 @@
+"""SPDL: a hook on each stage and a watch on each queue, beside those that the program chose."""
+
+import asyncio
+import functools
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from types import TracebackType
+from typing import Any
+
+from spdl import pipeline
+
+from .._record import Span, queue_depth, record_span, wait_input, wait_output, work
+from .._types import Track
+from .loop import loop
+from .patching import Function, guarded, wrap
+
+_guarded = guarded("SPDL's pipelines")
+
+
+class _Task:
+    """A stage's work on one item."""
+
+    def __init__(self, working: Span) -> None:
+        self._working = working
+
+    async def __aenter__(self) -> None:
+        self._working.begin()
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None
+    ) -> None:
+        if error:  # a failure, or the end of a generator
+            self._working.add_args(**{"sreel.count": 0})
+        self._working.__exit__(kind, error, at)
+
+
+class _Stage:
+    """Has the methods of a TaskHook."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.category = f"stage:{name}"
+
+    def stage_hook(self) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+    def task_hook(self, input_item: object = None) -> _Task:
+        return _Task(work(self.name, asynchronous=True))
+
+
+class _Watch:
+    """Stands in for methods of one queue. SPDL looks at a queue's class, so that stays as it is."""
+
+    def __init__(self, queue: Any, giver: _Stage, stages: dict[str, _Stage]) -> None:
+        self._queue = weakref.proxy(queue)  # a cycle would keep its items alive
+        self._class = type(queue)
+        self._giver = giver
+        self._stages = stages
+        self._name = f"{giver.name} queue"
+        self._empty, self._full = f"{self._name} empty", f"{self._name} full"
+        self._self = weakref.ref(queue)
+        self.next_stage: _Stage | None = None
+        self.is_source = False
+        self._put_ns = 0
+
+    def _call(self, method: str, *args: object) -> Any:
+        return getattr(self._class, method)(self._self(), *args)
+
+    def _taker(self) -> _Stage | None:
+        """SPDL names the task of a stage for it, but not the helpers of one that keeps order."""
+        task = asyncio.current_task()
+        return self._stages.get(task.get_name() if task else "", self.next_stage)
+
+    async def get(self) -> object:
+        taker = self._taker() if self._queue.empty() else None
+        with wait_input(self._empty, category=taker.category) if taker else nullcontext():
+            return await self._call("get")
+
+    async def put(self, item: object) -> None:
+        if self.is_source and self._put_ns:  # it has no hook, but works whenever it is not here
+            name, since_ns = self._giver.name, self._put_ns
+            elapsed_ns = time.monotonic_ns() - since_ns
+            record_span(name, since_ns, elapsed_ns, track=Track(name), role="work")
+        is_full = self._queue.full()
+        with wait_output(self._full, category=self._giver.category) if is_full else nullcontext():
+            await self._call("put", item)
+        self._put_ns = time.monotonic_ns()
+
+    def get_nowait(self) -> object:
+        item = self._call("get_nowait")
+        queue_depth(self._name, self._queue.qsize(), self._queue.maxsize)
+        return item
+
+    def put_nowait(self, item: object) -> None:
+        self._call("put_nowait", item)
+        queue_depth(self._name, self._queue.qsize(), self._queue.maxsize)
+
+
+class _Marks:
+    """Makes the hooks and queues of one pipeline. SPDL asks for its queues from first to last."""
+
+    def __init__(self, make_hooks: Callable[[Any], list[object]], make_queue: Function) -> None:
+        self._make_hooks = make_hooks
+        self._make_queue = make_queue
+        self._stages: dict[str, _Stage] = {}  # by SPDL's full name
+        self._latest: _Watch | None = None
+
+    def _stage(self, info: Any) -> _Stage:
+        if str(info) not in self._stages:
+            name = info.stage_name
+            if any(stage.name == name for stage in self._stages.values()):
+                name = f"{name} (stage {info.stage_id})"
+            self._stages[str(info)] = _Stage(name)
+        return self._stages[str(info)]
+
+    @_guarded
+    def _watch(self, queue: Any, info: Any) -> None:
+        stage = self._stage(info)
+        if self._latest:
+            self._latest.next_stage = stage
+        watch = self._latest = _Watch(queue, stage, self._stages)
+        watch.is_source = info.stage_name == "src"
+        for method in ("get", "put", "get_nowait", "put_nowait"):
+            setattr(queue, method, getattr(watch, method))
+
+    def make_queue(self, info: object, *args: Any, **keywords: Any) -> object:
+        queue = self._make_queue(info, *args, **keywords)
+        self._watch(queue, info)
+        return queue
+
+    def make_hooks(self, info: object) -> list[object]:
+        own = self._stages.get(str(info))
+        return [*self._make_hooks(info), *([own] if own else [])]
+
+
+@_guarded
+def _marking(options: dict[str, Any]) -> dict[str, Any]:
+    from spdl.pipeline._components import _node as defaults
+
+    interval = options["report_stats_interval"]
+    marks = _Marks(
+        options["task_hook_factory"] or defaults._default_hook_factory(interval),
+        options["queue_class"] or defaults._default_q(interval),
+    )
+    return {**options, "task_hook_factory": marks.make_hooks, "queue_class": marks.make_queue}
+
+
+def _build(original: Function, *args: Any, **options: Any) -> Any:
+    return original(*args, **(_marking(options) or options))
+
+
+def _get_item(original: Function, source: object, *args: Any, **keywords: Any) -> Any:
+    with loop.awaiting(id(source)):
+        return original(source, *args, **keywords)
+
+
+def _stop(original: Function, source: object, *args: Any, **keywords: Any) -> Any:
+    loop.leave(id(source))
+    return original(source, *args, **keywords)
+
+
+@functools.cache
+@_guarded
+def attach() -> None:
+    wrap(pipeline.Pipeline, "get_item", _get_item)
+    wrap(pipeline.Pipeline, "stop", _stop)
+    wrap(pipeline._build, "_build_pipeline", _build)
