@@ -3,10 +3,14 @@
 #include "base/quote.h"
 #include "child.h"
 #include "command.h"
-#include "format/live.h"
+#include "format/names.h"
 #include "injection.h"
+#include "leftovers.h"
 #include "read/native/notes.h"
 #include "record/settings.h"
+#include "sink/ftrace.h"
+#include "sink/nvtx.h"
+#include "sink/retention.h"
 #include "terminal.h"
 #include "unseen.h"
 #include "window.h"
@@ -62,8 +66,7 @@ static bool export_flag(const sr_setting *setting, const char *variable, const c
     bool ok = setenv(variable, values->items[0], true) == 0;
     for (size_t i = 1; ok && i < values->count; i++) {
         char *joined = NULL;
-        if (setting->type == SR_SETTING_OPERATIONS &&
-            asprintf(&joined, "%s,%s", getenv(variable), values->items[i]) < 0)
+        if (setting->is_list && asprintf(&joined, "%s,%s", getenv(variable), values->items[i]) < 0)
             return false;
         ok = setenv(variable, joined ? joined : values->items[i], true) == 0;
         free(joined);
@@ -99,10 +102,7 @@ typedef struct listing {
 
 static int is_recording_file(const struct dirent *entry)
 {
-    sr_text name = sr_text_of(entry->d_name);
-    return strspn(entry->d_name, "0123456789abcdef") == 16 &&
-           (sr_text_ends_with(name, SR_TEXT(SR_SEGMENT_SUFFIX)) ||
-            sr_text_ends_with(name, SR_TEXT(SR_LIVE_SUFFIX)));
+    return sr_is_recording_name(entry->d_name);
 }
 
 static listing list_recording(int folder)
@@ -162,16 +162,14 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
     say_notes(folder, &files);
     uint64_t size = 0;
     SR_EACH (file, &files) {
+        cli_bring_home(folder, (*file)->d_name);
         struct stat status;
         if (fstatat(folder, (*file)->d_name, &status, 0) == 0)
             size += (uint64_t)status.st_size;
     }
     bool never_opened = cli_window_say_if_never_opened(window);
     if (files.count == 0 && !never_opened) {
-        cli_say("nothing was recorded in %s: the program made no traced call and no spanreel "
-                "event%s, or could not write there",
-                path, cli_window_was_ever_closed(window) ? " in the capture window" : "");
-        cli_say_why_unseen(program);
+        cli_say_why_unseen(path, window, program);
     } else if (files.count > 0) {
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
@@ -181,6 +179,7 @@ static void say_outcome(int folder, const char *path, const cli_window *window, 
         fputs("\n  sreel convert ", stderr);
         sr_print_text(stderr, sr_text_of(quoted));
         fputs(" -o trace.pftrace    # to open at ui.perfetto.dev\n", stderr);
+        cli_say_snapshots(path);
     }
     release(&files);
 }
@@ -215,7 +214,9 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
     if (status == 0) {
         /* Only now, so that a mistyped command does not cost the old recording. */
         for (size_t i = 0; force && i < old.count; i++)
-            unlinkat(folder, old.items[i]->d_name, 0);
+            sr_remove_recording_file(folder, old.items[i]->d_name);
+        if (force)
+            sr_keep_newest_snapshots(path, 0, NULL);
         status = cli_child_wait(&child);
         follow_folder(folder, path);
         say_outcome(folder, path, &window, program[0]);
@@ -223,6 +224,17 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
     cli_window_end(&window);
     release(&old);
     return status;
+}
+
+/** With no segments, the program has nowhere to say that a mirror cannot start. */
+static void check_mirrors(const sr_config *config)
+{
+    sreel_error error;
+    if (config->numbers.nvtx_backend && sr_nvtx_sink_check(&error) != SREEL_OK)
+        cli_say("warning: %s", error.message);
+    if (config->numbers.ftrace_backend && sr_ftrace_open(config->ftrace_path, &error) != SREEL_OK)
+        cli_say("warning: %s", error.message);
+    sr_ftrace_close();
 }
 
 static int run(cli_arguments program)
@@ -248,7 +260,13 @@ static int run(cli_arguments program)
         return CLI_CANNOT_RECORD;
     }
     setenv("SREEL_FILE_PATH", config.folder, true);
+    if (config.live_dir[0])
+        setenv("SREEL_LIVE_DIR", config.live_dir, true);
+    if (config.ftrace_path[0])
+        setenv("SREEL_FTRACE_PATH", config.ftrace_path, true);
     cli_inject(&config.trace);
+    if (!config.numbers.file_backend)
+        check_mirrors(&config);
 
     bool existed = access(path, F_OK) == 0;
     int folder = open_folder(path);

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "record/background.h"
+#include "record/cuda/collector.h"
 #include "record/cues.h"
 #include "record/filter.h"
+#include "record/mirrors.h"
 #include "record/open_async.h"
 #include "record/window.h"
 
@@ -24,6 +26,7 @@ static struct {
     sr_clock clock;
     sr_recording *_Atomic recording;
     int failure; /* an errno: why the files could not be made, or completed */
+    sreel_error left_out;
 } recorder = {.lock = PTHREAD_MUTEX_INITIALIZER, .generation = SR_OFF};
 
 static void set_generation(uint32_t generation)
@@ -40,11 +43,18 @@ static sreel_status report(int code, sreel_error *error)
 
 void sr_recorder_arm(const sr_config *config, const char *bad_setting)
 {
+    /* These load other people's libraries, which is not for doing under the lock. */
+    sr_notes notes = {0};
+    sreel_error left_out = {0};
+    sr_mirrors_start(config, &notes, &left_out);
+    sr_cuda_events_start(config, &notes, &left_out);
+
     pthread_mutex_lock(&recorder.lock);
     sr_window_disarm(); /* a recorder that failed was never disarmed */
     recorder.config = *config;
     snprintf(recorder.bad_setting, sizeof recorder.bad_setting, "%s", bad_setting);
     recorder.facts = (sr_process_facts){.name = recorder.config.process_name,
+                                        .start_time = recorder.config.start_time,
                                         .bad_setting = recorder.bad_setting};
     sr_find_rank(&recorder.facts);
     recorder.clock = sr_clock_start(config->numbers.clock == SREEL_CLOCK_AUTO);
@@ -56,6 +66,8 @@ void sr_recorder_arm(const sr_config *config, const char *bad_setting)
     sr_window_arm(&recorder.config);
     sr_cues_arm(config);
     sr_open_async_clear();
+    recorder.facts.notes = notes;
+    recorder.left_out = left_out;
     set_generation(++recorder.armings);
     pthread_mutex_unlock(&recorder.lock);
 }
@@ -160,14 +172,31 @@ sreel_status sr_recorder_flush(sreel_error *error)
     return report(code, error);
 }
 
+sreel_status sr_recorder_snapshot(const char *path, sreel_error *error)
+{
+    sr_recording *recording = sr_recorder_acquire(sr_generation());
+    if (!recording)
+        return sr_fail(error, SREEL_ERR_STATE, "there is no recording to take a snapshot of");
+    bool overwrites = recording->drain.overwrites;
+    int code = overwrites ? sr_snapshot_to_file(&recording->drain, path) : 0;
+    sr_recording_release(recording);
+    if (!overwrites)
+        return sr_fail(error, SREEL_ERR_STATE,
+                       "a snapshot needs on_full=overwrite; this recording keeps every event");
+    return code ? sr_fail_io(error, "write", path, code) : SREEL_OK;
+}
+
 sreel_status sr_recorder_disarm(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     set_generation(SR_OFF);
     sr_listen(SR_RECORDING_LISTENER, NULL);
-    sr_window_disarm();
+    sr_mirrors_stop();
     check_channel_names();
     sr_recording *recording = atomic_exchange(&recorder.recording, NULL);
+    if (recording) /* while the control file is still there to say that one is due */
+        sr_snapshots_tend(&recording->snapshots, &recording->drain, &recording->config, true);
+    sr_window_disarm();
     if (recording) {
         recorder.failure = sr_recording_stop(recording);
         sr_recording_release(recording);
@@ -177,14 +206,33 @@ sreel_status sr_recorder_disarm(sreel_error *error)
     return status;
 }
 
+static sreel_status report_refusals(const sr_live_header *live, sreel_error *error)
+{
+    int of_lock = (int)atomic_load(&live->tallies[SR_TALLY_LOCK_ERRNO]);
+    int of_scheduling = (int)atomic_load(&live->tallies[SR_TALLY_SCHEDULING_ERRNO]);
+    if (of_lock)
+        return sr_fail_io(error, "lock in memory (see ulimit -l)", "the buffer", of_lock);
+    return of_scheduling ? sr_fail_io(error, "set the CPUs or priority of", "the background thread",
+                                      of_scheduling)
+                         : SREEL_OK;
+}
+
 sreel_status sr_recorder_status(sreel_error *error)
 {
     pthread_mutex_lock(&recorder.lock);
     sr_recording *recording = atomic_load(&recorder.recording);
     sreel_status status =
         report(recording ? sr_recording_failure(recording) : recorder.failure, error);
+    if (recording && status == SREEL_OK)
+        status = report_refusals(recording->live.header, error);
     pthread_mutex_unlock(&recorder.lock);
     return status;
+}
+
+sreel_status sr_recorder_left_out(sreel_error *error)
+{
+    const sreel_error *reason = &recorder.left_out;
+    return reason->status ? sr_fail(error, reason->status, "%s", reason->message) : SREEL_OK;
 }
 
 void sr_recorder_tally_in_parent(uint64_t events)

@@ -2,6 +2,7 @@ import inspect
 import json
 import re
 import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -207,3 +208,19 @@ def test_recording_loads_no_analysis():
     """
     run_script(script)
     assert len(load().spans) == 1
+
+
+def test_a_snapshot_has_the_spans_that_are_open_and_not_one_that_another_thread_ended():
+    with pytest.raises(RuntimeError, match="no recording"):
+        spanreel.snapshot("now.sreel")
+    with tracing("run.sreel", on_full="overwrite", buffer_mb=1), span("open"):
+        ender = threading.Thread(target=span("handed over").begin().end)
+        ender.start(), ender.join()
+        for _ in range(200_000):
+            with span("filler") as running:
+                running.add_args(n=1)
+        spanreel.snapshot(Path("now.sreel"))
+    with pytest.warns(UserWarning):
+        trace = spanreel.load("now.sreel")
+    assert columns(trace.query("SELECT * FROM spans WHERE unfinished").rows(), "name") == ["open"]
+    assert 0 < trace.summary()["by_name"]["filler"]["count"] < 200_000

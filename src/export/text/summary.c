@@ -17,6 +17,18 @@ static sr_text make_row(void *context, size_t index, sr_figure *cells)
     return title.size > 0 ? title : SR_TEXT("(none)");
 }
 
+/** That of the first process that has one; `sreel query` has them all. */
+static void print_start_time(FILE *stream, const sreel_trace *trace)
+{
+    SR_EACH (process, &trace->processes)
+        if (process->start_time) {
+            fputs("The application started at ", stream);
+            sr_print_text(stream, sr_string_text(trace, process->start_time));
+            fputc('\n', stream);
+            return;
+        }
+}
+
 void sr_print_summary(FILE *stream, const sr_summary_view *self, size_t limit)
 {
     const sreel_trace *trace = self->trace;
@@ -29,6 +41,7 @@ void sr_print_summary(FILE *stream, const sr_summary_view *self, size_t limit)
             sr_duration(trace->end_ns - trace->start_ns).text, sr_count(tracks).text,
             sr_plural(tracks, "s"), sr_count(trace->processes.count).text,
             sr_plural(trace->processes.count, "es"));
+    print_start_time(stream, trace);
     if (rows > 0) {
         fputc('\n', stream);
         sr_print_table(stream,
