@@ -64,6 +64,7 @@ lint:
 bench: demo-programs $(CLIP)
 	scripts/need-packages bench
 	scripts/need-packages peers || true
+	scripts/fetch-frameworks || true
 	scripts/fetch-nvidia
 	python3 -m bench --build build/demo --clip $(CLIP) --work build/bench $(ONLY)
 

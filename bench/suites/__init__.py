@@ -18,6 +18,7 @@ from bench.suites import (
     span,
     start,
     summary,
+    training,
 )
 from bench.table import Row
 from bench.workspace import Workspace
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "python": python_span.measure,
     "interposed": interposed.measure,
     "ffmpeg": ffmpeg.measure,
+    "training": training.measure,
     "size": size.measure,
     "start": start.measure,
     "summary": summary.measure,

@@ -248,6 +248,18 @@ def test_the_dominant_node_is_not_the_one_that_was_stalled():
     ]
 
 
+@pytest.mark.parametrize("stretch, gains", [(2, [1 / 0.7]), (10, [])])
+def test_a_node_gains_only_its_part_of_the_program_around_it(stretch, gains):
+    events = model([("conv", "Conv", "CPU", 600), ("fc", "Gemm", "CPU", 400)])
+    for event in events:
+        event["ts"] += (stretch - 1) * 1000 * (event["ts"] // 1000)
+    for run in [event for event in events if event["name"] == "model_run"]:
+        events += [span(name, run["ts"], 1000) for name in ("infer", "executor")]
+    findings = report_of(events)["findings"]
+    found = [each["max_speedup"] for each in findings if each["rule"] == "dominant-node"]
+    assert found == pytest.approx(gains, rel=0.02)
+
+
 def test_the_dominant_op_type():
     nodes = [(name, "MatMul", "CPU", 250) for name in "qkv"] + [("softmax", "Softmax", "CPU", 250)]
     found = finding(report_of(model(nodes)), "dominant-node")

@@ -15,6 +15,7 @@ from scenes import (
     run_time,
     simulate,
     step,
+    write_rank,
 )
 from support import only, span, sreel, write_json
 
@@ -263,6 +264,43 @@ def test_what_the_recorded_workers_do():
     assert first["rule"] == "input-starved"
     assert 'the workers are in "read JPEG" (75%)' in first["message"]
     assert first["advice"].startswith("Use 8 workers instead of 2")
+
+
+def loader(name, item_us, pids, **fields):
+    starts = range(0, 20_000, 2000)
+    return [mark("work", name, ts, item_us, pid=pid, **fields) for pid in pids for ts in starts]
+
+
+@pytest.mark.parametrize(
+    "category, advice", [("sreel.loader", "Use 8 workers instead of 2"), ("", "Start with the")]
+)
+def test_loaders_side_by_side_are_no_chain(category, advice):
+    events = loop([1000] * 20, wait=750) + loader("images", 2000, (2, 3), cat=category)
+    events += loader("labels", 100, (4, 5), cat=category)
+    assert finding(report_of(events), "input-starved")["advice"].startswith(advice)
+
+
+def test_the_workers_are_those_of_the_rank_that_waits():
+    starved = write_rank(0, loop([1000] * 20, wait=750) + loader("fetch", 2000, (2, 3)))
+    fed = write_rank(1, loop([1000] * 20, wait=1) + loader("fetch", 100, (2, 3)))
+    sreel("convert", starved, fed, "-o", "job.sreel")
+    found = finding(report("job.sreel"), "input-starved")
+    assert 'the workers are in "fetch" (100%)' in found["message"]
+    assert found["advice"].startswith("Use 8 workers instead of 2")
+
+
+def test_a_step_with_no_items_is_none():
+    steps = [mark("step", "step", 1000 * i, 1000) for i in range(10)]
+    result = report_of([*steps, mark("step", "step", 10_000, 90_000, {"sreel.count": 0})])
+    assert (result["steps"]["count"], result["steps"]["max_ns"]) == (10, 1_000_000)
+
+
+def test_a_queue_may_name_its_taker():
+    document = marked_pipeline([("read", 100, 1), ("decode", 800, 2), ("infer", 200, 1)])
+    for event in document["traceEvents"]:
+        if event["ph"] == "C":
+            event["cat"] = "stage:infer" if event["name"] == "after read" else "stage:unknown"
+    assert [queue["stage"] for queue in report_of(document)["queues"]] == ["infer", None]
 
 
 def test_behind_a_chain_of_stages_the_slow_one_comes_first():

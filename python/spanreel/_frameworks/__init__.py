@@ -18,7 +18,13 @@ before_stop: list[Callable[[], None]] = []
 
 
 def _trace(package: str) -> None:
-    import_module(_MODULES[package][1], __name__).attach()
+    from .patching import guarded
+
+    @guarded(f"The calls of {package}")
+    def attach() -> None:
+        import_module(_MODULES[package][1], __name__).attach()
+
+    attach()
 
 
 def trace_if_chosen(package: str) -> None:

@@ -22,6 +22,9 @@ class Loop:
 
     def __init__(self) -> None:
         self.is_training: Callable[[], bool] = lambda: False
+        # It changes with each update, and so tells of one that a compiler has hidden from us.
+        self.weights_version: Callable[[], int | None] = lambda: None
+        self._version: int | None = None
         self._start_over(threading.main_thread().ident)
 
     def _start_over(self, thread: int | None) -> None:
@@ -47,6 +50,7 @@ class Loop:
         self._step = step("train step" if self.is_training() else "eval step", asynchronous=False)
         self._step.begin()
         self._pacer = pacer
+        self._version = self.weights_version()
 
     def _end_step(self) -> None:
         ended, self._step = self._step, None
@@ -61,15 +65,18 @@ class Loop:
         return _Wait(self, loader) if is_loops else wait_input(_WAIT, asynchronous=False)
 
     def take_batch(self, loader: int) -> None:
-        if not self._step or self._pacer is None or self._has_updated or loader in self._unused:
-            if self._pacer is None:
-                self.cut_short()
+        if self._pacer is None:
+            self.cut_short()
+        if not self._step or loader in self._unused or self._is_complete():
             self._begin_step(loader)
         self._unused.add(loader)
 
+    def _is_complete(self) -> bool:
+        return self._has_updated or self.weights_version() != self._version
+
     def leave(self, loader: int) -> None:
         """The loader has run out, or starts again."""
-        if self._is_here() and (self._has_updated or loader == self._pacer):
+        if self._is_here() and (loader == self._pacer or self._has_updated):
             self._end_step()
 
     def after_backward(self) -> None:
@@ -104,7 +111,10 @@ class _Wait:
         self._loop.is_awaiting = True
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        at: TracebackType | None,
     ) -> None:
         self._loop.is_awaiting = False
         has_run_out = isinstance(error, StopIteration | EOFError)

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+import weakref
 from typing import Any
 
 import torch
@@ -11,6 +12,9 @@ from . import pytorch_collectives, pytorch_loaders
 from .loop import loop
 from .patching import Function, guarded, wrap
 from .pytorch_compile import hide_from_compiler, is_compiling
+
+
+_guarded = guarded("PyTorch's optimizers")
 
 
 class _Update(threading.local):
@@ -41,10 +45,20 @@ def _update_name(kind: str) -> str:
     return f"{kind}.step"
 
 
-def _new_optimizer(original: Function, *args: Any, **keywords: Any) -> Any:
+@_guarded
+def _weights_version(optimizer: "weakref.ref[Any]") -> int | None:
+    for group in getattr(optimizer(), "param_groups", ()):
+        for weights in reversed(group["params"]):  # frozen layers tend to come first
+            if weights.requires_grad:
+                return int(weights._version)
+    return None
+
+
+def _new_optimizer(original: Function, optimizer: object, *args: Any, **keywords: Any) -> None:
+    original(optimizer, *args, **keywords)
     if not is_compiling():
         loop.is_training = torch.is_grad_enabled
-    return original(*args, **keywords)
+        loop.weights_version = functools.partial(_weights_version, weakref.ref(optimizer))
 
 
 def _backward(original: Function, *args: Any, **keywords: Any) -> Any:
@@ -55,8 +69,9 @@ def _backward(original: Function, *args: Any, **keywords: Any) -> Any:
         return original(*args, **keywords)
 
 
-@guarded("PyTorch's optimizers")
+@_guarded
 def _attach_to_optimizers() -> None:
+    wrap(torch.optim.Optimizer, "__init__", _new_optimizer)
     from torch.optim.optimizer import (
         register_optimizer_step_post_hook,
         register_optimizer_step_pre_hook,
@@ -64,7 +79,6 @@ def _attach_to_optimizers() -> None:
 
     register_optimizer_step_pre_hook(_before_update)
     register_optimizer_step_post_hook(_after_update)
-    wrap(torch.optim.Optimizer, "__init__", _new_optimizer)
 
 
 @guarded("PyTorch's backward passes")

@@ -98,7 +98,9 @@ def _forward(original: Function, model: object, *args: Any, **keywords: Any) -> 
 def _broadcast_buffers(original: Function, model: Any, *args: Any, **keywords: Any) -> Any:
     if is_compiling():
         return original(model, *args, **keywords)
-    with _wait_for("gloo:broadcast buffers", getattr(model, "process_group", None)) or nullcontext():
+    with (
+        _wait_for("gloo:broadcast buffers", getattr(model, "process_group", None)) or nullcontext()
+    ):
         return original(model, *args, **keywords)
 
 

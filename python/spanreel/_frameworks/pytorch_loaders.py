@@ -94,7 +94,7 @@ def _fetch(original: Function, fetcher: Any, *args: Any, **keywords: Any) -> Any
         return original(fetcher, *args, **keywords)
     collate = fetcher.collate_fn
     fetches.count += 1
-    with work(collate.stage) as fetching:
+    with work(collate.stage, category="sreel.loader") as fetching:
         collate.reading = span(fetches.reader).begin()
         try:
             batch = original(fetcher, *args, **keywords)

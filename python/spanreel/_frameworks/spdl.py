@@ -29,7 +29,10 @@ class _Task:
         self._working.begin()
 
     async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        at: TracebackType | None,
     ) -> None:
         if error:  # a failure, or the end of a generator
             self._working.add_args(**{"sreel.count": 0})
@@ -39,8 +42,9 @@ class _Task:
 class _Stage:
     """Has the methods of a TaskHook."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, is_source: bool = False) -> None:
         self.name = name
+        self.is_source = is_source
         self.category = f"stage:{name}"
 
     def stage_hook(self) -> AbstractAsyncContextManager[None]:
@@ -50,52 +54,59 @@ class _Stage:
         return _Task(work(self.name, asynchronous=True))
 
 
+_CONSUMER = _Stage("consumer")
+
+
 class _Watch:
     """Stands in for methods of one queue. SPDL looks at a queue's class, so that stays as it is."""
 
     def __init__(self, queue: Any, giver: _Stage, stages: dict[str, _Stage]) -> None:
-        self._queue = weakref.proxy(queue)  # a cycle would keep its items alive
+        self._queue = weakref.ref(queue)  # a cycle would keep its items alive
         self._class = type(queue)
         self._giver = giver
+        self._taker: _Stage | None = None
         self._stages = stages
         self._name = f"{giver.name} queue"
         self._empty, self._full = f"{self._name} empty", f"{self._name} full"
-        self._self = weakref.ref(queue)
-        self.next_stage: _Stage | None = None
-        self.is_source = False
         self._put_ns = 0
+        self.next_stage: _Stage | None = None
 
-    def _call(self, method: str, *args: object) -> Any:
-        return getattr(self._class, method)(self._self(), *args)
-
-    def _taker(self) -> _Stage | None:
+    def _find_taker(self) -> _Stage | None:
         """SPDL names the task of a stage for it, but not the helpers of one that keeps order."""
         task = asyncio.current_task()
         return self._stages.get(task.get_name() if task else "", self.next_stage)
 
     async def get(self) -> object:
-        taker = self._taker() if self._queue.empty() else None
-        with wait_input(self._empty, category=taker.category) if taker else nullcontext():
-            return await self._call("get")
+        queue: Any = self._queue()
+        taker = self._taker = self._taker or self._find_taker()
+        if not taker or not queue.empty():
+            return await self._class.get(queue)
+        with wait_input(self._empty, category=taker.category):
+            return await self._class.get(queue)
 
     async def put(self, item: object) -> None:
-        if self.is_source and self._put_ns:  # it has no hook, but works whenever it is not here
-            name, since_ns = self._giver.name, self._put_ns
-            elapsed_ns = time.monotonic_ns() - since_ns
-            record_span(name, since_ns, elapsed_ns, track=Track(name), role="work")
-        is_full = self._queue.full()
+        queue: Any = self._queue()
+        if self._giver.is_source and self._put_ns:  # with no hook, it works whenever it is not here
+            name, elapsed_ns = self._giver.name, time.monotonic_ns() - self._put_ns
+            record_span(name, self._put_ns, elapsed_ns, track=Track(name), role="work")
+        is_full = queue.full()
         with wait_output(self._full, category=self._giver.category) if is_full else nullcontext():
-            await self._call("put", item)
+            await self._class.put(queue, item)
         self._put_ns = time.monotonic_ns()
 
+    def _note_depth(self, queue: Any) -> None:
+        taker = self._taker if self.next_stage else _CONSUMER
+        if taker:
+            queue_depth(self._name, queue.qsize(), queue.maxsize, category=taker.category)
+
     def get_nowait(self) -> object:
-        item = self._call("get_nowait")
-        queue_depth(self._name, self._queue.qsize(), self._queue.maxsize)
+        item = self._class.get_nowait(queue := self._queue())
+        self._note_depth(queue)
         return item
 
     def put_nowait(self, item: object) -> None:
-        self._call("put_nowait", item)
-        queue_depth(self._name, self._queue.qsize(), self._queue.maxsize)
+        self._class.put_nowait(queue := self._queue(), item)
+        self._note_depth(queue)
 
 
 class _Marks:
@@ -112,7 +123,7 @@ class _Marks:
             name = info.stage_name
             if any(stage.name == name for stage in self._stages.values()):
                 name = f"{name} (stage {info.stage_id})"
-            self._stages[str(info)] = _Stage(name)
+            self._stages[str(info)] = _Stage(name, is_source=info.stage_name == "src")
         return self._stages[str(info)]
 
     @_guarded
@@ -121,7 +132,6 @@ class _Marks:
         if self._latest:
             self._latest.next_stage = stage
         watch = self._latest = _Watch(queue, stage, self._stages)
-        watch.is_source = info.stage_name == "src"
         for method in ("get", "put", "get_nowait", "put_nowait"):
             setattr(queue, method, getattr(watch, method))
 

@@ -11,6 +11,7 @@ typedef struct builder {
     sr_graph *graph;
     sr_interner keys;
     SR_VEC(call) calls; /* by track and index */
+    bool has_caller;    /* the runs lie inside spans of the program */
 } builder;
 
 const char *sr_placement_name(sr_placement placement)
@@ -44,16 +45,18 @@ static sr_placement placement_of(const sreel_trace *trace, sr_string word)
 /** A loop or a branch is a node with a graph inside, whose time is not its own. */
 static void take_from_outer_node(builder *self, sr_span_ref ref)
 {
-    enum { DEEPEST = 8 };
+    enum { DEEPEST = 8, LEVELS_OF_A_RUN = 2 }; /* the run itself, and its executor */
     const sreel_trace *trace = self->scene->trace;
     int64_t time_ns = sr_span_at(trace, ref)->duration_ns;
     call *outer = NULL;
-    for (int depth = 0;
-         !outer && depth < DEEPEST && (ref.index = sr_span_at(trace, ref)->parent) != SR_NONE;
+    int depth = 0;
+    for (; !outer && depth < DEEPEST && (ref.index = sr_span_at(trace, ref)->parent) != SR_NONE;
          depth++)
         outer = call_at(self, ref);
     if (outer)
         outer->host_ns -= time_ns;
+    else
+        self->has_caller |= depth > LEVELS_OF_A_RUN;
 }
 
 static void gather(builder *self, sr_string node_key)
@@ -119,7 +122,7 @@ static int compare_nodes(const void *left, const void *right)
 
 void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
 {
-    *graph = (sr_graph){.window = SR_NO_INTERVAL};
+    *graph = (sr_graph){.window = SR_NO_INTERVAL, .run_share = 1};
     sr_string node_key = sr_find_string(scene->trace, SR_KEY_NODE);
     if (node_key == SR_NONE)
         return;
@@ -132,6 +135,8 @@ void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
                 sr_add(&launcher->device_ns, sr_length(work->time));
         }
     measure(&self);
+    if (self.has_caller)
+        graph->run_share = SR_MIN(sr_part(graph->time_ns, sr_observed(scene, graph->window)), 1);
     SR_SORT(&graph->nodes, compare_nodes);
     free(self.calls.items);
     sr_interner_release(&self.keys);

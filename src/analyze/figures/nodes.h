@@ -24,6 +24,7 @@ typedef struct sr_graph {
     sr_tallies op_types;   /* `name` is a string of the trace, and `events` counts nodes */
     int64_t time_ns;
     sr_interval window;
+    double run_share; /* of the window, where the program around the model is traced; else 1 */
 } sr_graph;
 
 void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph);

@@ -67,6 +67,8 @@ static uint32_t stage_of(builder *self, const sr_span *span)
         if (!sr_scene_check(self->scene, index < pipeline->stages.count))
             return NOBODY;
         pipeline->stages.items[index].has_own_spans |= !is_part_of_stage(self->scene->trace, span);
+        pipeline->stages.items[index].is_loader |= sr_text_equal(
+            sr_label_category(self->scene->trace, span->label), SR_TEXT(SR_LOADER_CATEGORY));
         *known = index + 1;
     }
     return *known - 1;
@@ -230,7 +232,8 @@ static void join_pool(builder *self, uint32_t track)
     if (!sr_scene_check(self->scene, index < pipeline->pools.count))
         return;
     sr_pool *pool = &pipeline->pools.items[index];
-    SR_SCENE_PUSH(self->scene, &pool->tracks, track);
+    if (SR_SCENE_PUSH(self->scene, &pool->busy_ns_by_track, sr_tallies_total(&self->own_work)))
+        SR_SCENE_PUSH(self->scene, &pool->tracks, track);
     SR_EACH (work, &self->own_work)
         sr_add(&sr_tally_of(self->scene, &pipeline->shares, work->name, index)->total_ns,
                work->total_ns);
@@ -383,13 +386,31 @@ void sr_pipeline_release(sr_pipeline *pipeline)
 {
     SR_EACH (stage, &pipeline->stages)
         release_stage(stage);
-    SR_EACH (pool, &pipeline->pools)
+    SR_EACH (pool, &pipeline->pools) {
         free(pool->tracks.items);
+        free(pool->busy_ns_by_track.items);
+    }
     free(pipeline->stages.items);
     free(pipeline->pools.items);
     free(pipeline->shares.items);
     sr_interner_release(&pipeline->names);
     *pipeline = (sr_pipeline){0};
+}
+
+sr_pool sr_pool_of_rank(sr_scene *scene, const sr_pool *pool, int64_t rank)
+{
+    bool has_rank = false;
+    SR_EACH (track, &pool->tracks)
+        has_rank |= sr_process_of(scene->trace, *track)->rank == rank;
+    sr_pool own = {.active = pool->active};
+    for (size_t i = 0; i < pool->tracks.count; i++)
+        if ((!has_rank || sr_process_of(scene->trace, pool->tracks.items[i])->rank == rank) &&
+            SR_SCENE_PUSH(scene, &own.tracks, pool->tracks.items[i]))
+            sr_add(&own.busy_ns, pool->busy_ns_by_track.items[i]);
+    own.workers =
+        pool->workers * (int64_t)own.tracks.count / (int64_t)SR_MAX(pool->tracks.count, 1);
+    own.workers = SR_MAX(own.workers, 1);
+    return own;
 }
 
 sreel_stage_info sr_describe_stage(const sr_pipeline *pipeline, const sr_stage *stage)

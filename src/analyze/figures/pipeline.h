@@ -10,11 +10,14 @@
 
 /** A work span counts to the stage of its name or, with a category "stage:NAME", to that one. */
 #define SR_STAGE_CATEGORY "stage:"
+/** The category of a stage's work, if that stage alone makes batches for the main loop. */
+#define SR_LOADER_CATEGORY "sreel.loader"
 
 typedef struct sr_stage {
     uint32_t name;      /* in the pipeline's `names` */
     uint32_t pool;      /* the one that does most of its work */
     bool is_loop;       /* it is what the steps do when they do not wait */
+    bool is_loader;     /* it feeds the loop beside any other loaders, and not through them */
     bool has_own_spans; /* that are named for it, rather than for a function that is part of it */
     int64_t first_ns;
     int64_t items;
@@ -35,6 +38,7 @@ typedef struct sr_pool {
     int64_t busy_ns, starved_ns, blocked_ns;
     sr_interval active;
     SR_VEC(uint32_t) tracks;
+    SR_VEC(int64_t) busy_ns_by_track; /* in the order of `tracks` */
 } sr_pool;
 
 typedef struct sr_pipeline {
@@ -63,6 +67,9 @@ static inline double sr_pool_share(const sr_pipeline *pipeline, const sr_pool *p
 {
     return SR_MIN(sr_part(time_ns, pipeline->window_ns) / (double)pool->workers, 1);
 }
+
+/** The workers of a pool that belong to a rank; all, if none does. Free its `tracks`. */
+sr_pool sr_pool_of_rank(sr_scene *scene, const sr_pool *pool, int64_t rank);
 
 sreel_stage_info sr_describe_stage(const sr_pipeline *pipeline, const sr_stage *stage);
 

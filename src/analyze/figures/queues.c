@@ -42,7 +42,7 @@ static size_t next_to_begin(const sr_stage *stages, size_t count, sr_interval ti
 
 /** A sample does not say who took it. But work on an item begins right after it leaves its queue.
  */
-static const sr_stage *find_taker(const sr_pipeline *pipeline, const sr_counter *counter)
+static const sr_stage *guess_taker(const sr_pipeline *pipeline, const sr_counter *counter)
 {
     size_t candidates = SR_MIN(pipeline->stages.count, MOST_CANDIDATES);
     size_t votes[MOST_CANDIDATES + 1] = {0};
@@ -64,6 +64,24 @@ static const sr_stage *find_taker(const sr_pipeline *pipeline, const sr_counter 
     return winner < candidates ? &pipeline->stages.items[winner] : NULL;
 }
 
+static const sr_stage *stage_called(const sr_pipeline *pipeline, sr_text name)
+{
+    uint32_t number = sr_interner_find(&pipeline->names, name.data, name.size);
+    SR_EACH (stage, &pipeline->stages)
+        if (stage->name == number)
+            return stage;
+    return NULL;
+}
+
+static const sr_stage *taker_of(const sreel_trace *trace, const sr_pipeline *pipeline,
+                                const sr_counter *counter)
+{
+    sr_text category = sr_label_category(trace, counter->label);
+    return sr_text_starts_with(category, SR_TEXT(SR_STAGE_CATEGORY))
+               ? stage_called(pipeline, sr_text_of(category.data + strlen(SR_STAGE_CATEGORY)))
+               : guess_taker(pipeline, counter);
+}
+
 void sr_find_queues(sr_scene *scene, const sr_pipeline *pipeline, sr_queues *queues)
 {
     const sreel_trace *trace = scene->trace;
@@ -71,5 +89,5 @@ void sr_find_queues(sr_scene *scene, const sr_pipeline *pipeline, sr_queues *que
         pipeline->stages.count ? pipeline->window : (sr_interval){trace->start_ns, trace->end_ns};
     SR_EACH (counter, &trace->counters)
         if (counter->is_queue && SR_SCENE_PUSH(scene, queues, measure(scene, counter, window)))
-            SR_LAST(queues).taker = find_taker(pipeline, counter);
+            SR_LAST(queues).taker = taker_of(trace, pipeline, counter);
 }

@@ -24,7 +24,7 @@ static void apply(sreel_report *report, void *context)
     uint64_t nodes = counts[SR_PLACED_ON_CPU];
     uint64_t copies = counts[SR_PLACED_BETWEEN];
     SR_FIND(report, graph->window, .subject = sr_string_text(trace, largest->name).data,
-            .max_speedup = sr_gain(share),
+            .max_speedup = sr_gain(share * graph->run_share),
             .message =
                 sr_say(report,
                        "%s node%s fell back to the CPU, above all %s of type %s; with the %s cop%s "

@@ -13,7 +13,7 @@ static void report_node(sreel_report *report, const sr_node *node)
         type++;
     double share = sr_part(node->time_ns, graph->time_ns);
     SR_FIND(report, graph->window, .subject = sr_string_text(trace, node->name).data,
-            .max_speedup = sr_gain(share),
+            .max_speedup = sr_gain(share * graph->run_share),
             .message = sr_say(report, "The node %s, of type %s, takes %s of the model's time.",
                               sr_quoted(report, sr_string_text(trace, node->name)),
                               sr_quoted(report, sr_string_text(trace, node->op_type)),
@@ -31,7 +31,8 @@ static void report_type(sreel_report *report, const sr_tally *type)
     const sr_node *largest = graph->nodes.items;
     while (largest->op_type != type->name)
         largest++;
-    SR_FIND(report, graph->window, .subject = name.data, .max_speedup = sr_gain(share),
+    SR_FIND(report, graph->window, .subject = name.data,
+            .max_speedup = sr_gain(share * graph->run_share),
             .message = sr_say(
                 report, "The %s nodes of type %s take %s of the model's time, led by %s with %s.",
                 sr_count(type->events).text, sr_quoted(report, name), sr_percent(share).text,
@@ -43,7 +44,8 @@ static void report_type(sreel_report *report, const sr_tally *type)
 
 static bool dominates(const sr_graph *graph, int64_t time_ns, int64_t next_ns, double share)
 {
-    return sr_part(time_ns, graph->time_ns) >= share &&
+    double own = sr_part(time_ns, graph->time_ns);
+    return own >= share && sr_gain(own * graph->run_share) >= SR_WORTHWHILE_GAIN &&
            (double)time_ns >= stands_out_by * (double)next_ns;
 }
 

@@ -68,6 +68,10 @@ static const sr_pool *find_feeders(const sreel_report *report, size_t *pool_coun
             (!busiest || pool->busy_ns / pool->workers > busiest->busy_ns / busiest->workers))
             busiest = pool;
     }
+    /* Any others then run beside it, as that of the validation set does. */
+    SR_EACH (stage, &pipeline->stages)
+        if (stage->is_loader && &pipeline->pools.items[stage->pool] == busiest)
+            *pool_count = 1;
     return busiest;
 }
 
@@ -156,6 +160,8 @@ static void apply(sreel_report *report, void *context)
     if (gain < SR_WORTHWHILE_GAIN)
         return;
     double share = sr_part(sum.wait_ns, sum.total_ns);
+    sr_pool own = feeders ? sr_pool_of_rank(&report->scene, feeders, sum.rank) : (sr_pool){0};
+    feeders = feeders ? &own : NULL;
     SR_FIND(report, sum.window, .subject = "input", .max_speedup = gain,
             .message = sr_say(
                 report,
@@ -169,6 +175,7 @@ static void apply(sreel_report *report, void *context)
                                : advise(report, sum, feeders, feeding_pools),
             SR_EVIDENCE({"input_wait_share", share}, {"input_wait_ns", (double)sum.wait_ns},
                         {"loop_ns", (double)sum.total_ns}));
+    free(own.tracks.items);
 }
 
 const sreel_rule sr_input_starved_rule = SR_RULE("input-starved", apply);

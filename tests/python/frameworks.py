@@ -1,0 +1,39 @@
+"""Runs programs with the real frameworks. FRAMEWORKS_PYTHON names a Python with other releases."""
+
+import os
+from pathlib import Path
+
+import pytest
+import recorded
+from support import ROOT, SREEL, run
+
+PYTHON = Path(os.environ.get("FRAMEWORKS_PYTHON", ROOT / "build/frameworks/bin/python"))
+EXAMPLES = ROOT / "examples"
+PROGRAMS = Path(__file__).parent / "programs"
+
+needs_frameworks = pytest.mark.skipif(
+    not PYTHON.exists(), reason="needs PyTorch, SPDL and ONNX Runtime: run scripts/fetch-frameworks"
+)
+
+
+def record(*arguments, flags=(), env=None, **options):
+    """Records a Python into run.sreel. Thread pools would only make a shared machine's noise."""
+    env = {"OMP_NUM_THREADS": "1", **(env or {})}
+    command = SREEL, "record", "-o", "run.sreel", *flags, "--", PYTHON, *arguments
+    return run(*command, env=env, **options)
+
+
+def record_cases(folder, program, *cases):
+    """A framework takes seconds to import, so one run has them all. See programs/cases.py."""
+    env = {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    run(PYTHON, PROGRAMS / program, *cases, cwd=folder, env=env)
+    return lambda case: folder / f"{case}.sreel"
+
+
+def named(spans, name):
+    return [span for span in spans if span["name"] == name]
+
+
+def finding(path, rule):
+    (found,) = [each for each in recorded.load(path).report().findings if each.rule == rule]
+    return found

@@ -1,0 +1,202 @@
+import time
+import warnings
+
+import torch
+from cases import case, main
+from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, get_worker_info
+
+import spanreel
+
+
+class Numbers(Dataset):
+    def __init__(self, count=12, seconds=0, bad=None):
+        self.count, self.seconds, self.bad = count, seconds, bad
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, index):
+        if index == self.bad:
+            raise KeyError(index)
+        time.sleep(self.seconds)
+        spanreel.instant("made", number=index)
+        return torch.tensor([float(index)])
+
+
+class Stream(IterableDataset):
+    """The first worker runs dry early."""
+
+    def __iter__(self):
+        info = get_worker_info()
+        for index in range(12) if not info else range(2, 12) if info.id else range(2):
+            spanreel.instant("made", number=index)
+            yield torch.tensor([float(index)])
+
+
+def use(batch):
+    spanreel.instant("used", number=int(batch[0]))
+    return batch
+
+
+def train(batches, every=1, seconds=0):
+    model = torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+    for number, batch in enumerate(batches, 1):
+        model(use(batch)).sum().backward()
+        time.sleep(seconds)
+        if number % every == 0:
+            optimizer.step()
+
+
+def load(dataset=None, **options):
+    options.setdefault("multiprocessing_context", "fork" if options.get("num_workers") else None)
+    return DataLoader(Numbers() if dataset is None else dataset, batch_size=2, **options)
+
+
+@case
+def fork():
+    train(load(num_workers=2))
+
+
+@case
+def spawn():
+    train(load(num_workers=1, multiprocessing_context="spawn"))
+
+
+@case
+def forkserver():
+    train(load(num_workers=1, multiprocessing_context="forkserver"))
+
+
+@case
+def iterable():
+    train(load(Stream(), num_workers=2))
+
+
+@case
+def out_of_order():
+    knows = "in_order" in DataLoader.__init__.__annotations__
+    train(load(Stream(), num_workers=2, **({"in_order": False} if knows else {})))
+
+
+@case
+def persistent():
+    loader = load(num_workers=2, persistent_workers=True)
+    for batch in loader:
+        use(batch)
+        break
+    train(loader)
+    train(loader)
+
+
+@case
+def no_workers():
+    train(load(Subset(Numbers(40, seconds=0.02), range(24))))
+
+
+@case
+def iterable_with_no_workers():
+    train(load(Stream()))
+
+
+@case
+def bad_item():
+    batches = iter(load(Numbers(bad=2), num_workers=1))
+    use(next(batches))
+    try:
+        next(batches)
+    except KeyError:
+        train(batches)
+
+
+@case
+def accumulation():
+    train(load(), every=3)
+
+
+@case
+def inference():
+    for batch in load():
+        with torch.no_grad():
+            use(batch)
+
+
+@case
+def validation():
+    for _ in range(2):
+        train(load())
+        with torch.no_grad():
+            for batch in load(Numbers(4)):
+                use(batch)
+
+
+@case
+def two_loaders():
+    slow, quick = load(Numbers(48, seconds=0.05), num_workers=2), load(Numbers(48), num_workers=1)
+    train((left + right for left, right in zip(slow, quick, strict=True)), seconds=0.01)
+
+
+@case
+def left_early():
+    train(batch for batch, _ in zip(load(), range(3), strict=False))
+    time.sleep(0.01)
+    spanreel.instant("after")
+
+
+@case
+def no_loader():
+    train(torch.ones(7, 1))
+
+
+@case
+def own_spans():
+    def batches():
+        loader = iter(load(Numbers(48, seconds=0.05), num_workers=2))
+        for _ in range(24):
+            with spanreel.span("my wait"):
+                batch = next(loader)
+            yield batch
+
+    train(batches(), seconds=0.01)
+
+
+@case
+def profiled():
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
+        train(load(Numbers(48, seconds=0.05), num_workers=2), seconds=0.01)
+    profiler.export_chrome_trace("profile.json")
+
+
+@case
+def compiled():
+    model = torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+
+    @torch.compile(backend="eager")
+    def train_step(batch):
+        model(batch).sum().backward()
+        optimizer.step()
+
+    with warnings.catch_warnings(record=True) as caught:
+        for batch in load():
+            train_step(batch)
+    counters = torch._dynamo.utils.counters
+    told = [*counters["graph_break"], *(str(warning.message) for warning in caught)]
+    assert counters["stats"]["unique_graphs"] > 0
+    assert not [text for text in told if "spanreel" in text], told
+
+
+@case
+def other_release():
+    """A release that has no `_workers`, which we read and the loader itself does not need here."""
+    batches = iter(load(num_workers=1))
+    workers = batches._workers
+    del batches._workers
+    taken = [int(next(batches)[0]) for _ in range(3)]
+    batches._workers = workers
+    assert taken == [0, 2, 4]
+
+
+if __name__ == "__main__":
+    torch.optim.SGD([torch.zeros(1)], lr=0)  # the first imports much, so let the cases share that
+    main()

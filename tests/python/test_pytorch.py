@@ -1,0 +1,177 @@
+"""Unmodified programs with the real PyTorch."""
+
+import json
+import re
+import socket
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from frameworks import EXAMPLES, PYTHON, finding, named, needs_frameworks, record, record_cases
+from recorded import columns, end_of, load, spans
+from support import SREEL, only, problems, run, sreel, summary
+
+pytestmark = needs_frameworks
+
+# What was made in the fetch where each flow begins, and used in the step where it ends.
+FLOWS = """
+    WITH events AS (
+        SELECT i.track_id, i.time_ns, i.name, a.value AS number
+        FROM instants i JOIN instant_args a ON a.instant_id = i.id),
+    ends AS (
+        SELECT flow_id, phase, s.name, (
+            SELECT number FROM events e WHERE e.track_id = f.track_id AND e.time_ns >= s.start_ns
+            AND e.time_ns <= s.start_ns + s.duration_ns ORDER BY e.time_ns) AS number
+        FROM flows f JOIN spans s ON s.track_id = f.track_id AND s.role IN ('work', 'step')
+        AND f.time_ns BETWEEN s.start_ns AND s.start_ns + s.duration_ns)
+    SELECT a.number AS made, b.number AS used FROM ends b
+    LEFT JOIN ends a ON a.flow_id = b.flow_id AND a.phase = 'begin' WHERE b.phase = 'end'
+"""
+
+
+@pytest.fixture(scope="module")
+def case(tmp_path_factory):
+    return record_cases(tmp_path_factory.mktemp("cases"), "pytorch_cases.py")
+
+
+def steps(path):
+    return Counter(span["name"] for span in spans(path) if span["role"] == "step")
+
+
+def flows(path):
+    return sorted(columns(load(path).query(FLOWS).rows(), "made", "used"))
+
+
+def check_starved(found, workers):
+    assert re.search(r'the workers are in "\w+.__getitem__" \((8|9|10)\d%\)', found.message)
+    more = re.match(rf"Use (\d+) workers instead of {workers}\b", found.advice)
+    assert more and int(more[1]) > workers, found.advice
+
+
+def test_the_example_is_starved():
+    record(EXAMPLES / "pytorch/train.py", "--steps", 16, "--read-ms", 25)
+    assert load().report().findings[0].rule == "input-starved"
+    check_starved(finding("run.sreel", "input-starved"), workers=2)
+    nesting = Counter(columns(spans(), "name", "parent"))
+    assert nesting == {
+        ("start loader", None): 1,
+        ("wait for batch", None): 1,
+        ("train step", None): 16,
+        ("backward", "train step"): 16,
+        ("Adam.step", "train step"): 16,
+        ("wait for batch", "train step"): 16,
+        ("fetch", None): 16,
+        ("Images.__getitem__", "fetch"): 16,
+        ("collate", "fetch"): 16,
+    }
+    assert set(columns(named(spans(), "fetch"), "track")) == {"loader worker 0", "loader worker 1"}
+
+
+@pytest.mark.parametrize("name", ["fork", "spawn", "forkserver", "iterable", "out_of_order"])
+def test_each_batch_flows_from_its_fetch_to_its_step(case, name):
+    assert steps(case(name)) == {"train step": 6}
+    assert flows(case(name)) == [(number, number) for number in range(0, 12, 2)]
+
+
+def test_persistent_workers_after_an_epoch_that_was_left(case):
+    numbers = sorted([0, *range(0, 12, 2), *range(0, 12, 2)])
+    assert flows(case("persistent")) == [(number, number) for number in numbers]
+    assert len(set(columns(named(spans(case("persistent")), "fetch"), "pid"))) == 2
+
+
+def test_a_workers_exception_reaches_the_loop_and_costs_one_batch(case):
+    assert flows(case("bad_item")) == [(number, number) for number in (0, 4, 6, 8, 10)]
+    raised = [span["name"] for span in spans(case("bad_item")) if "exception" in span["args"]]
+    assert sorted(raised) == ["fetch", "wait for batch"]
+
+
+def test_with_no_workers_the_loop_does_the_loading(case):
+    assert set(columns(named(spans(case("no_workers")), "fetch"), "parent")) == {"wait for batch"}
+    first = load(case("no_workers")).report().findings[0]
+    assert first.rule == "input-starved"
+    assert 'which goes to "Numbers.__getitem__"' in first.message
+
+
+@pytest.mark.parametrize(
+    "name, expected",
+    [
+        ("iterable_with_no_workers", {"train step": 6}),
+        ("accumulation", {"train step": 2}),
+        ("inference", {"eval step": 6}),
+        ("validation", {"train step": 12, "eval step": 4}),
+        ("two_loaders", {"train step": 24}),
+        ("compiled", {"train step": 6}),
+    ],
+)
+def test_what_a_step_is(case, name, expected):
+    assert steps(case(name)) == expected
+
+
+def test_with_no_loader_a_step_lasts_from_update_to_update(case):
+    assert summary(case("no_loader"))["by_name"]["SGD.step"]["count"] == 7
+    assert json.loads(sreel("report", "--json", case("no_loader")).stdout)["steps"]["count"] == 6
+
+
+def test_a_break_ends_the_step(case):
+    (after,) = load(case("left_early")).query("SELECT * FROM instants WHERE name = 'after'").rows()
+    ends = map(end_of, named(spans(case("left_early")), "train step"))
+    assert max(ends) < after["time_ns"] - 10_000_000
+
+
+@pytest.mark.parametrize("name", ["two_loaders", "own_spans"])
+def test_the_advice_holds(case, name):
+    check_starved(finding(case(name), "input-starved"), workers=2)
+
+
+def test_each_loader_is_a_stage(case):
+    stages = json.loads(sreel("report", "--json", case("two_loaders")).stdout)["stages"]
+    workers = dict(columns(stages, "name", "concurrency"))
+    assert workers == {"fetch": 2, "fetch (loader 2)": 1, "train step": 1}
+
+
+def test_a_profile_of_the_same_run_merges_onto_the_same_clock(case):
+    both = [case("profiled"), case("profiled").with_name("profile.json")]
+    merged = spans(both)
+    theirs = [span for span in merged if span["name"].startswith("enumerate(DataLoader)")]
+    ours = named(merged, "wait for batch")
+    assert len(ours) == 25
+    slack_ns = 1_000_000  # PyTorch fits its own counter to the wall clock
+    for outer, inner in zip(ours, theirs, strict=True):
+        assert outer["start_ns"] - slack_ns < inner["start_ns"]
+        assert end_of(inner) < end_of(outer) + slack_ns
+    check_starved(finding(both, "input-starved"), workers=2)
+
+
+def test_a_release_that_differs_costs_a_note(case):
+    result = summary(case("other_release"))
+    assert problems(result)["unknown-framework"] == 1
+    assert (
+        "PyTorch's data loaders are not traced in full"
+        in (only(result["problems"], kind="unknown-framework")["message"])
+    )
+
+
+def test_a_straggler_on_one_of_two_nodes_that_share_a_folder():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def run_node(node):
+        job = f"--nnodes 2 --node-rank {node} --master-addr 127.0.0.1 --master-port {port}"
+        script = EXAMPLES / "pytorch/train_distributed.py", "--steps", 10, "--delay-ms", 200
+        torchrun = PYTHON, "-m", "torch.distributed.run", *job.split()
+        env = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
+        run(SREEL, "record", "--append", "-o", "run.sreel", "--", *torchrun, *script, env=env)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run_node, (0, 1)))
+    first = json.loads(sreel("report", "--json", "run.sreel").stdout)["findings"][0]
+    assert (first["rule"], first["subject"]) == ("straggler", "rank 1")
+    assert first["evidence"]["matched_collectives"] >= 6  # less the warm-up
+    by_rank = load().query("""
+        SELECT s.name, rank, count(*) AS count FROM spans s JOIN tracks t ON t.id = track_id
+        JOIN processes p ON p.id = process_id WHERE role IN ('work', 'communication') GROUP BY 1, 2
+    """)
+    expected = {"fetch": 10, "gloo:all_reduce": 1, "gloo:all_reduce gradients": 10}
+    assert columns(by_rank.rows(), "name", "rank", "count") == [
+        (name, rank, count) for name, count in expected.items() for rank in (0, 1)
+    ]
