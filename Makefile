@@ -72,6 +72,7 @@ lint:
 bench: demo-programs $(CLIP) browser
 	scripts/need-packages bench
 	scripts/need-packages peers || true
+	scripts/fetch-frameworks || true
 	scripts/fetch-nvidia
 	python3 -m bench --build build/demo --clip $(CLIP) --work build/bench $(ONLY)
 

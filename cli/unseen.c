@@ -1,5 +1,6 @@
 #include "unseen.h"
 
+#include "base/text.h"
 #include "record/resources/plan.h"
 #include "terminal.h"
 
@@ -49,6 +50,13 @@ static bool changes_user(int fd)
                                      (file.st_mode & S_ISGID && file.st_gid != getgid()));
 }
 
+static bool is_python(const char *program)
+{
+    sr_text name = sr_text_of(basename(program));
+    return sr_text_starts_with(name, SR_TEXT("python")) ||
+           sr_text_ends_with(name, SR_TEXT(".py")) || sr_text_equal(name, SR_TEXT("torchrun"));
+}
+
 static void say_what_hides_calls(const char *program)
 {
     int fd = open_program(program);
@@ -62,6 +70,9 @@ static void say_what_hides_calls(const char *program)
         cli_say("calls to FFmpeg, rocDecode or ROCTx cannot be seen if the library is linked "
                 "statically, has renamed symbols or is called through dlsym, or if LD_PRELOAD is "
                 "dropped on the way");
+    if (is_python(program))
+        cli_say("PyTorch, SPDL and ONNX Runtime cannot be seen if Python is run with -E, -I or -S, "
+                "or if PYTHONPATH is replaced on the way");
     if (fd >= 0)
         close(fd);
 }

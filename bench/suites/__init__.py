@@ -22,6 +22,7 @@ from bench.suites import (
     span,
     start,
     summary,
+    training,
 )
 from bench.table import Row
 from bench.workspace import Workspace
@@ -35,6 +36,7 @@ SUITES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "python": python_span.measure,
     "interposed": interposed.measure,
     "ffmpeg": ffmpeg.measure,
+    "training": training.measure,
     "size": size.measure,
     "network": network.measure,
     "start": start.measure,

@@ -11,6 +11,7 @@
 #include "domains/cuda.h"
 #include "domains/ffmpeg.h"
 #include "domains/nvtx.h"
+#include "domains/python.h"
 #include "domains/rocdecode.h"
 #include "domains/roctx.h"
 
@@ -25,9 +26,10 @@
     X(ROCTX, "roctx", true, NULL, SR_CALL_RESULT)                                                  \
     X(NVTX, "nvtx", false, "NVTX_INJECTION64_PATH", SR_CALL_RESULT)                                \
     X(CUDA, "cuda", true, "CUDA_INJECTION64_PATH", SR_CALL_RESULT)                                 \
-    X(FFMPEG, "ffmpeg", true, NULL, SR_CALL_RESULT)
+    X(FFMPEG, "ffmpeg", true, NULL, SR_CALL_RESULT)                                                \
+    X(PYTHON, "python", false, NULL, SR_CALL_RESULT)
 
-enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_FFMPEG + 1, SR_MAX_OPERATIONS = 64 };
+enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_PYTHON + 1, SR_MAX_OPERATIONS = 64 };
 
 /* SR_OP_rocDecDecodeFrame, and SR_ROCDECODE_OPERATION_COUNT. */
 #define SR_OPERATION_ID(name, ...) SR_OP_##name,
