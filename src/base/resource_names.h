@@ -11,8 +11,8 @@
 #define SR_ALL_DEVICES_BYTES "sreel.all_devices_bytes"
 
 /* As args of a span, an amount has these endings. */
-#define SR_BEFORE ".before"
-#define SR_AFTER ".after"
+#define SR_BEFORE_SUFFIX ".before"
+#define SR_AFTER_SUFFIX ".after"
 
 /* Counters of a running total. As args of a span, they are what its thread added. */
 #define SR_MINOR_FAULTS "sreel.minor_faults"

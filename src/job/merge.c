@@ -301,6 +301,7 @@ static void merge_figures(merger *self)
     figures->decoding.category = SR_NONE;
     figures->steps.name = commonest_step_name(self);
     figures->pipeline.window = figures->graph.window = SR_NO_INTERVAL;
+    figures->graph.run_share = 1;
     SR_EACH_REDUCED (shard, self->job) {
         merge_census(self, &shard->digest);
         merge_steps(self, &shard->digest);

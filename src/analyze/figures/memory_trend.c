@@ -32,8 +32,8 @@ bool sr_find_memory_trend(const sr_counter *counter, const sr_intervals *steps,
 void sr_tally_kept_memory(sr_scene *scene, uint32_t process, sr_interval time, sr_tallies *kept)
 {
     const sreel_trace *trace = scene->trace;
-    sr_string before_key = sr_find_string(trace, SR_ANONYMOUS_BYTES SR_BEFORE);
-    sr_string after_key = sr_find_string(trace, SR_ANONYMOUS_BYTES SR_AFTER);
+    sr_string before_key = sr_find_string(trace, SR_ANONYMOUS_BYTES SR_BEFORE_SUFFIX);
+    sr_string after_key = sr_find_string(trace, SR_ANONYMOUS_BYTES SR_AFTER_SUFFIX);
     SR_EACH (track, &trace->tracks) {
         if (track->process != process || before_key == SR_NONE)
             continue;

@@ -35,10 +35,10 @@ static size_t compare(const reading *before, const reading *after, sreel_arg fig
 {
     sreel_arg *at = figures;
     if (before->memory.resident != SR_ABSENT && after->memory.resident != SR_ABSENT) {
-        *at++ = sreel_int(SR_RESIDENT_BYTES SR_BEFORE, before->memory.resident);
-        *at++ = sreel_int(SR_RESIDENT_BYTES SR_AFTER, after->memory.resident);
-        *at++ = sreel_int(SR_ANONYMOUS_BYTES SR_BEFORE, before->memory.anonymous);
-        *at++ = sreel_int(SR_ANONYMOUS_BYTES SR_AFTER, after->memory.anonymous);
+        *at++ = sreel_int(SR_RESIDENT_BYTES SR_BEFORE_SUFFIX, before->memory.resident);
+        *at++ = sreel_int(SR_RESIDENT_BYTES SR_AFTER_SUFFIX, after->memory.resident);
+        *at++ = sreel_int(SR_ANONYMOUS_BYTES SR_BEFORE_SUFFIX, before->memory.anonymous);
+        *at++ = sreel_int(SR_ANONYMOUS_BYTES SR_AFTER_SUFFIX, after->memory.anonymous);
     }
     for (unsigned kind = 0; kind < SR_USED_KINDS; kind++)
         if (sr_usage_is_wanted(kind))
