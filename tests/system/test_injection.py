@@ -8,7 +8,7 @@ import pytest
 from support import BUILD, SCENARIO, SREEL, counts, problems, run, sreel, summary
 from unmodified import AMD, FOLDER, HOST, needs_plain_build, preloading, trace, trace_unharmed
 
-PAUSES = {"ends in the pause": 1, "resumed": 1}
+PAUSES = {"ends in the pause": 1, "capture paused": 1, "resumed": 1}
 
 
 def compile_c(source, *flags):
