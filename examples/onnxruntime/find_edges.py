@@ -11,7 +11,6 @@ import av
 import numpy as np
 import onnx
 import onnxruntime
-
 import spanreel
 
 SIZE = 224

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
-import recorded
 from support import ROOT, SREEL, run
+
+import recorded
 
 PYTHON = Path(os.environ.get("FRAMEWORKS_PYTHON", ROOT / "build/frameworks/bin/python"))
 EXAMPLES = ROOT / "examples"

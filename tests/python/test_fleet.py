@@ -10,12 +10,13 @@ import fsspec
 import psutil
 import pytest
 from distributed import Client
-from perilous import Perilous
 from pyarrow import parquet
 from scenes import report, training, write_job, write_rank
 from spanreel import _analysis, fleet
 from spanreel.fleet._cluster import local_cluster
 from support import SCENARIO, SHARED, needs_shared, only, problems, run, sreel, write_json
+
+from perilous import Perilous
 
 fsspec.register_implementation("perilous", Perilous)
 

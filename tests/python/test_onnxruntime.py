@@ -5,11 +5,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from frameworks import EXAMPLES, named, needs_frameworks, record, record_cases
-from recorded import columns, load, spans
+import spanreel
 from support import counts, problems, run, summary
 
-import spanreel
+from frameworks import EXAMPLES, named, needs_frameworks, record, record_cases
+from recorded import columns, load, spans
 
 pytestmark = needs_frameworks
 

@@ -7,9 +7,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import SREEL, only, problems, run, sreel, summary
+
 from frameworks import EXAMPLES, PYTHON, finding, named, needs_frameworks, record, record_cases
 from recorded import columns, end_of, load, spans
-from support import SREEL, only, problems, run, sreel, summary
 
 pytestmark = needs_frameworks
 

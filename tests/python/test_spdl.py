@@ -4,9 +4,10 @@ import json
 from collections import Counter
 
 import pytest
+from support import sreel
+
 from frameworks import EXAMPLES, finding, named, needs_frameworks, record, record_cases
 from recorded import columns, spans
-from support import sreel
 
 pytestmark = needs_frameworks
 

@@ -1,7 +1,6 @@
 """How `sreel record` gets into a Python. An empty package has a framework's name here, and so is
 also a release of which we know nothing."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -29,7 +28,7 @@ def test_a_python_with_no_framework_is_as_it_was_and_leaves_no_file(path):
     assert record("-c", STATE, path=path).stdout == alone.stdout
     inner = "record", "-o", "inner.sreel", "--", sys.executable, "-c", STATE
     assert record(*inner, path=path, python=SREEL).stdout == alone.stdout
-    assert not os.listdir("run.sreel") and not os.listdir("inner.sreel")
+    assert not list(Path().glob("*.sreel/*"))
 
 
 def test_the_users_sitecustomize_runs_and_is_the_one_imported():
@@ -81,7 +80,7 @@ def test_an_unknown_release_costs_a_note(package):
 def test_trace_chooses(trace, is_traced):
     write("own/torch.py")
     record("-c", "import torch", path=f"own:{PACKAGE}", flags=[f"--trace={trace}"])
-    assert bool(os.listdir("run.sreel")) == is_traced
+    assert any(Path("run.sreel").iterdir()) == is_traced
 
 
 def test_a_framework_that_is_missing_or_broken_raises_as_usual():

@@ -28,7 +28,7 @@ static const char *format_of(const py_column *column)
 
 /* Each child owns its own memory, since a consumer may move it out of its parent. */
 #define RELEASE_CHILDREN(parent)                                                                   \
-    for (int64_t i = 0; (parent)->children && i < (parent)->n_children; i++) {                                           \
+    for (int64_t i = 0; (parent)->children && i < (parent)->n_children; i++) {                     \
         if ((parent)->children[i] && (parent)->children[i]->release)                               \
             (parent)->children[i]->release((parent)->children[i]);                                 \
         free((parent)->children[i]);                                                               \

@@ -13,7 +13,6 @@ from .loop import loop
 from .patching import Function, guarded, wrap
 from .pytorch_compile import hide_from_compiler, is_compiling
 
-
 _guarded = guarded("PyTorch's optimizers")
 
 

@@ -53,7 +53,7 @@ def _paths_under(system: fsspec.AbstractFileSystem, root: str) -> list[str]:
 def find(urls: Iterable[StrPath], options: Mapping[str, Any]) -> list[File]:
     """Each is a file, a folder or a pattern, and must lead to some file."""
     found: dict[str, File] = {}
-    for url in map(os.fspath, urls):
+    for url in (os.fspath(each) for each in urls):
         system, pattern = fsspec.url_to_fs(url, **options)
         roots = [pattern] if system.exists(pattern) else system.glob(pattern)
         files = [File(system, path) for root in roots for path in _paths_under(system, root)]

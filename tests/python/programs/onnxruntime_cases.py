@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
-from cases import case, main
-
 import spanreel
+from cases import case, main
 
 MODEL = onnx.parser.parse_model("""
     <ir_version: 8, opset_import: ["" : 17]>

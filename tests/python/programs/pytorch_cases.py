@@ -1,11 +1,10 @@
 import time
 import warnings
 
+import spanreel
 import torch
 from cases import case, main
 from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, get_worker_info
-
-import spanreel
 
 
 class Numbers(Dataset):
