@@ -55,6 +55,16 @@ static void add_owners(reducer *self)
             self->digest->totals.has_work_of_no_rank = true;
 }
 
+static void add_processes(reducer *self)
+{
+    SR_EACH (process, &self->trace->processes)
+        ADD_ROW(self, processes,
+                (sr_process_row){keep_string(self, process->name), keep_string(self, process->host),
+                                 process->rank, process->pid});
+    SR_EACH (peaks, &self->figures->peaks)
+        ADD_ROW(self, peaks, *peaks);
+}
+
 static void add_ranks_and_steps(reducer *self)
 {
     const sr_steps *steps = &self->figures->steps;
@@ -121,8 +131,9 @@ static void add_pipeline(reducer *self)
         ADD_ROW(self, stages,
                 (sr_stage_row){keep(self, sr_stage_name(pipeline, stage)),
                                keep(self, sr_stage_name(pipeline, first)), stage->first_ns,
-                               stage->items, stage->work_ns, stage->span_ns, pool->workers,
-                               pool->busy_ns, pool->starved_ns, pool->blocked_ns});
+                               stage->items, stage->work_ns, stage->span_ns, stage->has_own_spans,
+                               pool->workers, pool->threads, pool->busy_ns, pool->starved_ns,
+                               pool->blocked_ns});
     }
     SR_EACH (queue, &self->figures->queues)
         ADD_ROW(self, queues,
@@ -154,7 +165,7 @@ static sr_unfinished_row unfinished_row(reducer *self, sr_span_ref span)
     char title[SR_MAX_TITLE];
     sr_track_title(self->trace, &self->trace->tracks.items[span.track], title);
     return (sr_unfinished_row){keep_said(self, title), keep(self, sr_span_name(self->trace, span)),
-                               sr_process_of(self->trace, span.track)->pid,
+                               self->trace->tracks.items[span.track].process,
                                sr_span_interval(sr_span_at(self->trace, span))};
 }
 
@@ -218,6 +229,7 @@ static sreel_status reduce(sreel_report *report, const sreel_trace *trace, sr_di
         return status;
     keep(&self, SR_TEXT(""));
     add_owners(&self);
+    add_processes(&self);
     add_ranks_and_steps(&self);
     add_devices(&self);
     add_pipeline(&self);

@@ -1,6 +1,7 @@
 /**
  * What a rank reduces to: its figures and its own findings, as plain rows that point into nothing.
- * Strings are numbers in `strings`, and times are the trace's own.
+ * Strings are numbers in `strings`, and times are the trace's own. It lacks the figures that are
+ * read only by the rules that judge a rank, such as disk waits and a graph's share of the run.
  */
 #ifndef SR_JOB_DIGEST_H
 #define SR_JOB_DIGEST_H
@@ -8,10 +9,17 @@
 #include "analyze/figures/figures.h"
 #include "read/load.h"
 
+/** Other rows name a process by its place among these. */
+typedef struct sr_process_row {
+    sr_string name, host;
+    int64_t rank, pid;
+} sr_process_row;
+
 /** A step, and what its rank did meanwhile. The times of several devices are added up. */
 typedef struct sr_step_row {
     int64_t rank, pid;
     int64_t index; /* among its process's */
+    uint32_t process;
     sr_string name;
     bool is_steady;
     sr_interval time;
@@ -46,7 +54,8 @@ typedef struct sr_stage_row {
     sr_string pool; /* the name of its first stage */
     int64_t first_ns, items, work_ns;
     sr_spread span_ns;
-    int64_t workers, busy_ns, starved_ns, blocked_ns; /* of the pool */
+    bool has_own_spans;
+    int64_t workers, threads, busy_ns, starved_ns, blocked_ns; /* of the pool */
 } sr_stage_row;
 
 typedef struct sr_queue_row {
@@ -57,7 +66,7 @@ typedef struct sr_queue_row {
 
 typedef struct sr_unfinished_row {
     sr_string thread, name;
-    int64_t pid;
+    uint32_t process;
     sr_interval time;
 } sr_unfinished_row;
 
@@ -96,6 +105,8 @@ typedef struct sr_digest_totals {
 
 #define SR_DIGEST_TABLES(X)                                                                        \
     X(int64_t, rank_numbers) /* of all its processes, once each */                                 \
+    X(sr_process_row, processes)                                                                   \
+    X(sr_process_peaks, peaks)                                                                     \
     X(sr_rank_row, ranks)                                                                          \
     X(sr_collective, collectives) /* of the warm-up too, which ends when the job's does */         \
     X(sr_step_row, steps)                                                                          \

@@ -12,6 +12,7 @@ typedef struct merger {
     sr_scene *scene;
     sr_figures *figures;
     sr_interner pools, nodes;
+    uint32_t first_process; /* of the digest at hand, in the trace */
 } merger;
 
 static sr_string string_of(merger *self, const sr_digest *digest, sr_string string)
@@ -66,6 +67,23 @@ static void merge_extents(merger *self)
     }
 }
 
+/** Each is new, since ranks on different machines may have the same pid. */
+static void merge_processes(merger *self, const sr_digest *digest)
+{
+    sr_builder *builder = &self->builder;
+    self->first_process = (uint32_t)builder->trace->processes.count;
+    SR_EACH (row, &digest->processes) {
+        uint32_t index = sr_builder_process(builder, builder->trace->processes.count, row->pid);
+        sr_process *process = sr_builder_edit_process(builder, index);
+        process->name = string_of(self, digest, row->name);
+        process->host = string_of(self, digest, row->host);
+        process->rank = row->rank;
+    }
+    SR_EACH (row, &digest->peaks)
+        if (SR_SCENE_PUSH(self->scene, &self->figures->peaks, *row))
+            SR_LAST(&self->figures->peaks).process += self->first_process;
+}
+
 /** What was open when its rank's trace ended is open until the job's does. */
 static sr_span unfinished_span(merger *self, const sr_digest *digest, const sr_unfinished_row *row)
 {
@@ -81,7 +99,7 @@ static sr_span_ref add_unfinished(merger *self, const sr_digest *digest,
                                   const sr_unfinished_row *row)
 {
     sr_builder *builder = &self->builder;
-    sr_track_key key = {.process = sr_builder_process(builder, 0, row->pid),
+    sr_track_key key = {.process = self->first_process + row->process,
                         .serial = builder->trace->tracks.count};
     uint32_t track = sr_builder_track(builder, key);
     sr_builder_name_track(builder, track, string_of(self, digest, row->thread));
@@ -127,8 +145,9 @@ static void merge_steps(merger *self, const sr_digest *digest)
     steps->warm_up_count += digest->totals.warm_up_steps;
     sr_add(&steps->warm_up_ns, digest->totals.warm_up_ns);
     SR_EACH (row, &digest->steps)
-        SR_SCENE_PUSH(self->scene, &steps->series,
-                      (sr_step){row->time, SR_NO_SPAN, SR_NONE, row->is_steady});
+        SR_SCENE_PUSH(
+            self->scene, &steps->series,
+            (sr_step){row->time, SR_NO_SPAN, self->first_process + row->process, row->is_steady});
 }
 
 static void add_tally(merger *self, sr_tallies *all, const sr_digest *digest, const sr_tally *own,
@@ -209,6 +228,7 @@ static void merge_stage(merger *self, const sr_digest *digest, const sr_stage_ro
         return;
     sr_stage *stage = &pipeline->stages.items[name];
     stage->first_ns = SR_MIN(stage->first_ns, row->first_ns);
+    stage->has_own_spans |= row->has_own_spans;
     stage->span_ns =
         blend_spreads(stage->span_ns, (uint64_t)stage->items, row->span_ns, (uint64_t)row->items);
     sr_add(&stage->items, row->items);
@@ -217,6 +237,7 @@ static void merge_stage(merger *self, const sr_digest *digest, const sr_stage_ro
         return;
     sr_pool *workers = &pipeline->pools.items[pool];
     workers->workers += row->workers;
+    workers->threads += row->threads;
     sr_add(&workers->busy_ns, row->busy_ns);
     sr_add(&workers->starved_ns, row->starved_ns);
     sr_add(&workers->blocked_ns, row->blocked_ns);
@@ -266,8 +287,8 @@ static void merge_queues(merger *self)
             sr_string name = string_of(self, &shard->digest, row->name);
             uint32_t taker = name_in(self, &pipeline->names, &shard->digest, row->taker);
             sr_counter *counter = &trace->counters.items[trace->counters.count++];
-            *counter = (sr_counter){sr_builder_process(&self->builder, 0, 0),
-                                    sr_builder_label(&self->builder, name, 0), .is_queue = true,
+            *counter = (sr_counter){.label = sr_builder_label(&self->builder, name, 0),
+                                    .is_queue = true,
                                     .capacity = row->capacity};
             SR_SCENE_PUSH(self->scene, &self->figures->queues,
                           (sr_queue){counter,
@@ -301,8 +322,8 @@ static void merge_figures(merger *self)
     figures->decoding.category = SR_NONE;
     figures->steps.name = commonest_step_name(self);
     figures->pipeline.window = figures->graph.window = SR_NO_INTERVAL;
-    figures->graph.run_share = 1;
     SR_EACH_REDUCED (shard, self->job) {
+        merge_processes(self, &shard->digest);
         merge_census(self, &shard->digest);
         merge_steps(self, &shard->digest);
         merge_devices(self, &shard->digest);
@@ -313,6 +334,7 @@ static void merge_figures(merger *self)
     }
     merge_queues(self);
     sr_measure_steady_steps(self->scene, &figures->steps);
+    sr_sort_peaks(&figures->peaks);
     sr_sort_devices(&figures->devices);
     sr_rank_tallies(&figures->devices.ops);
     sr_rank_tallies(&figures->devices.kernels);

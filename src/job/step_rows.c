@@ -56,6 +56,7 @@ void sr_add_step_rows(sr_scene *scene, const sr_figures *figures, const sr_ranks
         digest->steps.items[digest->steps.count++] =
             (sr_step_row){.rank = SR_MAX(process->rank, SR_NO_RANK),
                           .pid = process->pid,
+                          .process = step->process,
                           .index = (int64_t)rows.count++,
                           .name = trace->labels.items[sr_span_at(trace, step->span)->label].name,
                           .is_steady = step->is_steady,

@@ -11,7 +11,7 @@ def mark(role, name, ts, dur, args=None, **fields):
 
 
 def step(ts, dur, **fields):
-    return span(f"ProfilerStep#{int(ts)}", ts, dur, **fields)
+    return span(f"ProfilerStep#{abs(int(ts))}", ts, dur, **fields)
 
 
 def input_wait(ts, dur, **fields):

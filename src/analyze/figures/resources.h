@@ -32,8 +32,11 @@ typedef struct sr_process_peaks {
 
 typedef SR_VEC(sr_process_peaks) sr_peaks;
 
-/** Of each process that was sampled. The most resident memory comes first. */
+/** Of each process that was sampled, and sorted. */
 void sr_find_peaks(sr_scene *scene, sr_peaks *peaks);
+
+/** The most resident memory comes first. */
+void sr_sort_peaks(sr_peaks *peaks);
 
 /* memory_trend.c */
 

@@ -46,6 +46,11 @@ static int compare_peaks(const void *left, const void *right)
                                 : SR_COMPARE(a->process, b->process);
 }
 
+void sr_sort_peaks(sr_peaks *peaks)
+{
+    SR_SORT(peaks, compare_peaks);
+}
+
 /** NULL when memory runs out. */
 static sr_process_peaks *peaks_of(sr_peaks *peaks, sr_interner *processes, uint32_t process)
 {
@@ -68,5 +73,5 @@ void sr_find_peaks(sr_scene *scene, sr_peaks *peaks)
                     own->of[kind] = SR_MAX(own->of[kind], sr_amount_of(sample));
         }
     sr_interner_release(&processes);
-    SR_SORT(peaks, compare_peaks);
+    sr_sort_peaks(peaks);
 }
