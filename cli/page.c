@@ -1,7 +1,10 @@
 #include "page.h"
 
 #include "base/decimal.h"
+#include "base/error.h"
+#include "job/job_page.h"
 #include "output.h"
+#include "progress.h"
 #include "terminal.h"
 
 #include <strings.h>
@@ -61,6 +64,27 @@ int cli_write_report_page(const char *file, const sreel_report *report, cli_argu
         return cli_fail(&error);
     sr_put_report_html(&out, report, source);
     return finish(&out, file);
+}
+
+int cli_write_job_page(const char *file, const sr_job *job, cli_arguments inputs,
+                       sr_load_options loading)
+{
+    sr_page_source source = {.paths = (const char *const *)inputs.items, .count = inputs.count};
+    sr_paths files = {0};
+    sreel_trace *shown = NULL;
+    sr_output out;
+    sreel_error error;
+    sreel_status status = sr_job_choose_shown_files(job, loading.max_bytes, &files)
+                              ? sr_job_load_shown(job, &files, loading, &shown, &error)
+                              : sr_fail_memory(&error);
+    cli_progress_end();
+    if (status == SREEL_OK)
+        status = sr_output_open(&out, file, false, &error);
+    if (status == SREEL_OK)
+        sr_job_put_html(&out, job, shown, source);
+    sr_trace_free(shown);
+    free(files.items);
+    return status == SREEL_OK ? finish(&out, file) : cli_fail(&error);
 }
 
 int cli_write_diff_page(const char *file, const sr_diff_view *view,

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "export/html.h"
+#include "job/job.h"
 
 #define CLI_HTML_OPTION(html)                                                                      \
     {                                                                                              \
@@ -16,6 +17,8 @@ bool cli_check_page(const char *file, const char *const *inputs, size_t count);
 /* These return the exit status. `from` is --from, as it was typed, or NULL. */
 int cli_write_report_page(const char *file, const sreel_report *report, cli_arguments inputs,
                           const char *from);
+int cli_write_job_page(const char *file, const sr_job *job, cli_arguments inputs,
+                       sr_load_options loading);
 int cli_write_diff_page(const char *file, const sr_diff_view *view,
                         const char *const paths[SR_SIDES]);
 

@@ -105,6 +105,8 @@ static int report_by_rank(cli_arguments paths, cli_reading *own)
     if (status == SREEL_OK && job.report) {
         cli_say_problems(job.trace);
         exit_status = print(job.report);
+        if (html && exit_status == CLI_DONE)
+            exit_status = cli_write_job_page(html, &job, paths, loading);
     }
     sr_job_release(&job);
     sr_paths_release(&files);
@@ -122,8 +124,8 @@ static int run(cli_arguments paths)
     cli_reading own = reading;
     own.skips_args = rules.count == 0 && !html;
     own.narrowed_to = &selection;
-    bool needs_all_spans = together || html || rule_files.count > 0 ||
-                           selection.criteria.count > 0 || own.from || own.to;
+    bool needs_all_spans =
+        together || rule_files.count > 0 || selection.criteria.count > 0 || own.from || own.to;
     int by_rank = ok && !needs_all_spans ? report_by_rank(paths, &own) : IS_ONE_TRACE;
     if (by_rank != IS_ONE_TRACE)
         return by_rank;

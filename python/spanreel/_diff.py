@@ -1,21 +1,24 @@
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Literal
 
 from . import _analysis
-from ._results import Result
+from ._forms import ResultWithPage
 from ._trace import Trace, load
 from ._types import StrPath, encode_each
 
 Runs = Trace | StrPath | Iterable[Trace | StrPath]
 
 
-class Diff(Result):
+class Diff(ResultWithPage):
     """What changed between runs, beyond noise."""
 
 
-def _handles_of(runs: Runs) -> Iterator["_analysis._Trace"]:
+def _handles_of(runs: Runs, paths: list[bytes]) -> Iterator["_analysis._Trace"]:
+    """Adds each run's path to `paths`. A trace that is loaded here is freed before the next is."""
     for run in [runs] if isinstance(runs, Trace | str | os.PathLike) else runs:
+        paths.append(run._paths[0] if isinstance(run, Trace) else os.fsencode(run))
         yield (run if isinstance(run, Trace) else load(run, args=False))._handle
 
 
@@ -37,4 +40,8 @@ def diff(
     if b"" in names:
         raise ValueError("only takes names, not an empty text")
     limit = -1 if fail_above is None else fail_above
-    return Diff(_analysis.diff(_handles_of(before), _handles_of(after), stat, names, limit))
+    paths: tuple[list[bytes], list[bytes]] = [], []
+    sides = _handles_of(before, paths[0]), _handles_of(after, paths[1])
+    handle = _analysis.diff(*sides, stat, names, limit)
+    draw = partial(_analysis.diff_page, handle, paths[0][0], paths[1][0])
+    return Diff(_analysis.diff_forms(handle), draw)

@@ -1,20 +1,10 @@
-"""A result is the JSON of a `sreel` command, as a dict, and prints as that command's text."""
+"""Summaries, reports and their findings."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from . import _analysis
-
-
-class Result(dict[str, Any]):
-    def __init__(self, forms: tuple[str, str]) -> None:
-        super().__init__(json.loads(forms[0]))
-        self._text = forms[1].rstrip("\n")
-
-    def __repr__(self) -> str:
-        return self._text
+from ._forms import Result, ResultWithPage
 
 
 class Summary(Result):
@@ -35,11 +25,8 @@ class Finding:
     rule: str = ""  # set by the report
 
 
-class Report(Result):
+class Report(ResultWithPage):
     """What limits the run, and what fixing it can gain."""
-
-    def __init__(self, handle: "_analysis._Report") -> None:
-        super().__init__(_analysis.report_forms(handle))
 
     @property
     def verdict(self) -> str:

@@ -1,7 +1,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -39,8 +39,8 @@ class Trace:
     flows = _ModelTable()
     problems = _ModelTable()
 
-    def __init__(self, handle: "_analysis._Trace") -> None:
-        self._handle = handle
+    def __init__(self, handle: "_analysis._Trace", paths: tuple[bytes, ...], from_ns: int) -> None:
+        self._handle, self._paths, self._from_ns = handle, paths, from_ns
         self.origin_ns, self.duration_ns, self.lost_events = _analysis.trace_info(handle)
 
     def summary(
@@ -52,11 +52,15 @@ class Trace:
     def report(self, rules: Iterable[Rule] = ()) -> Report:
         """Each of `rules` is given the trace and the built-in rules' report, and gives findings."""
         handle = _analysis.report(self._handle)
-        report = Report(handle)
+        draw = partial(_analysis.report_page, handle, self._paths, self._from_ns)
+        report = Report(_analysis.report_forms(handle), draw)
         found = [(_id_of(rule), list(rule(self, report) or ())) for rule in rules]
+        if not found:
+            return report
+        report._draw = None  # a rule may have kept it, and its handle is about to change
         for rule, findings in found:
             add_findings(handle, rule, findings)
-        return Report(handle) if found else report
+        return Report(_analysis.report_forms(handle), draw)
 
     def query(self, sql: str) -> Table:
         """One SELECT over the tables, in SQLite's dialect."""
@@ -118,8 +122,9 @@ def load(
         Path(os.fsdecode(path)).stat()  # for a FileNotFoundError, which the library cannot give
     filters = encode_each(nvtx_include), encode_each(nvtx_exclude)
     window = from_ns, to_ns or -1
-    trace = Trace(_analysis.load(encoded, *filters, args, max_memory_mb or 0, *window))
-    if kinds := _analysis.problem_kinds(trace._handle):
+    handle = _analysis.load(encoded, *filters, args, max_memory_mb or 0, *window)
+    trace = Trace(handle, encoded, from_ns)
+    if kinds := _analysis.problem_kinds(handle):
         lost = f", and lost {trace.lost_events} events" if trace.lost_events else ""
         warnings.warn(f"the trace has problems {kinds}{lost}: see its .problems", stacklevel=2)
     return trace

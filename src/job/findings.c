@@ -3,7 +3,11 @@
 #include "analyze/rules/rules.h"
 #include "base/error.h"
 
+#include <stdio.h>
+
 enum { MOST_SUBJECTS = 8 }; /* of one rule */
+
+static const char worst_rank[] = "worst_rank";
 
 /** These read only figures that can be merged. Any other rule, a new one too, judges each rank. */
 static bool judges_job(const sreel_rule *rule)
@@ -26,13 +30,15 @@ typedef struct witness {
     const sr_digest *digest;
     const sr_finding_row *row;
     double max_speedup;
-    size_t ranks; /* that have one like it */
+    size_t ranks;             /* that have one like it */
+    const sr_digest *counted; /* the last of those */
 } witness;
 
 typedef struct gathering {
     const sr_job *job;
     const sreel_rule *rule;
     size_t rank_count;
+    int64_t longest_ns; /* of the digests */
 } gathering;
 
 static const char *name_rank_in(sreel_report *report, const char *message, int64_t rank)
@@ -60,7 +66,7 @@ static void tell(sreel_report *report, const gathering *self, witness worst)
     }
     if (digest->rank_numbers.count == 1 && self->rank_count > 1) {
         int64_t rank = digest->rank_numbers.items[0];
-        evidence[count++] = (sreel_evidence){"worst_rank", (double)rank};
+        evidence[count++] = (sreel_evidence){worst_rank, (double)rank};
         evidence[count++] = (sreel_evidence){"ranks_affected", (double)worst.ranks};
         if (worst.ranks < self->rank_count)
             message = name_rank_in(report, message, rank);
@@ -116,6 +122,15 @@ static int compare_witnesses(const void *left, const void *right)
     return a->digest != b->digest ? SR_COMPARE(a->digest, b->digest) : SR_COMPARE(a->row, b->row);
 }
 
+/** A launcher, say, gains the job no more than the time that it would save itself. */
+static double gain_to_job(const gathering *self, const sr_digest *digest, const sr_finding_row *row)
+{
+    if (digest->rank_numbers.count > 0 || row->max_speedup <= 0)
+        return row->max_speedup;
+    return sr_gain((1 - 1 / row->max_speedup) *
+                   sr_part(sr_length(digest->totals.time), self->longest_ns));
+}
+
 /** Ranks move in step, so for each subject the rank that would gain most sets the pace. */
 static void gather_by_subject(sreel_report *report, void *context)
 {
@@ -126,6 +141,9 @@ static void gather_by_subject(sreel_report *report, void *context)
         SR_EACH (row, &shard->digest.findings) {
             if (!is_of_rule(self, &shard->digest, row))
                 continue;
+            double gain = gain_to_job(self, &shard->digest, row);
+            if (gain < SR_WORTHWHILE_GAIN && row->max_speedup >= SR_WORTHWHILE_GAIN)
+                continue; /* its words would say that it limits the run */
             sr_text subject = sr_interned(&shard->digest.strings, row->subject);
             uint32_t index = sr_intern(&subjects, subject.data, subject.size);
             if (index == all.count)
@@ -133,8 +151,11 @@ static void gather_by_subject(sreel_report *report, void *context)
             if (!sr_scene_check(&report->scene, index < all.count))
                 break;
             witness *worst = &all.items[index];
-            if (worst->ranks++ == 0 || row->max_speedup > worst->max_speedup)
-                *worst = (witness){&shard->digest, row, row->max_speedup, worst->ranks};
+            worst->ranks +=
+                worst->counted != &shard->digest && shard->digest.rank_numbers.count > 0;
+            worst->counted = &shard->digest;
+            if (!worst->row || gain > worst->max_speedup)
+                *worst = (witness){&shard->digest, row, gain, worst->ranks, worst->counted};
         }
     SR_SORT(&all, compare_witnesses);
     for (size_t i = 0; i < SR_MIN(all.count, MOST_SUBJECTS); i++)
@@ -164,6 +185,7 @@ sreel_status sr_judge_job(sr_job *job, sreel_error *error)
     SR_EACH_REDUCED (shard, job) {
         const sr_digest_totals *own = &shard->digest.totals;
         self.rank_count += shard->digest.rank_numbers.count;
+        self.longest_ns = SR_MAX(self.longest_ns, sr_length(own->time));
         if (!typical || own->steps > typical->totals.steps ||
             (typical->totals.steps == 0 && own->spans > typical->totals.spans))
             typical = &shard->digest;
@@ -183,4 +205,25 @@ sreel_status sr_judge_job(sr_job *job, sreel_error *error)
         typical ? sr_digest_string(typical, typical->totals.verdict_of_threads) : "";
     sr_reach_verdict(report);
     return report->scene.out_of_memory ? sr_fail_memory(error) : status;
+}
+
+int64_t sr_rank_of_finding(const sreel_report *report, const sreel_finding *finding)
+{
+    const sr_figures *figures = &report->figures;
+    for (size_t i = 0; i < finding->evidence_count; i++)
+        if (strcmp(finding->evidence[i].name, worst_rank) == 0)
+            return sr_saturate((sr_int128)finding->evidence[i].value);
+    /* The rules that judge the job name a rank, or a device. */
+    char title[SR_MAX_TITLE];
+    SR_EACH (rank, &figures->ranks.all) {
+        snprintf(title, sizeof title, "rank %" PRId64, rank->number);
+        if (strcmp(title, finding->subject) == 0)
+            return rank->number;
+    }
+    SR_EACH (device, &figures->devices.all) {
+        sr_name_device(report->scene.trace, &figures->devices, device, title);
+        if (strcmp(title, finding->subject) == 0)
+            return device->rank;
+    }
+    return SR_NO_RANK;
 }

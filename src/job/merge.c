@@ -334,6 +334,8 @@ static void merge_figures(merger *self)
     }
     merge_queues(self);
     sr_measure_steady_steps(self->scene, &figures->steps);
+    figures->steps.steady_window =
+        (sr_interval){figures->steps.steady_from_ns, self->builder.trace->end_ns};
     sr_sort_peaks(&figures->peaks);
     sr_sort_devices(&figures->devices);
     sr_rank_tallies(&figures->devices.ops);

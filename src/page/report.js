@@ -29,10 +29,23 @@ function reportHero({ report, is_decided }, timeline) {
   ]);
 }
 
+/** Of a large job, the parts that are made of spans have only a few ranks. */
+function ofShownRanks({ shown_ranks, shown_ranks_left_out }, part) {
+  if (part && shown_ranks_left_out > 0) {
+    const ranks = `${shown_ranks.length > 1 ? "ranks" : "rank"} ${shown_ranks.join(", ")}`;
+    const note = `Only ${ranks}, and not the ${counted(shown_ranks_left_out, "other")}.`;
+    part.querySelector("header").append(el("p.note.left-out.shown-ranks", note));
+  }
+  return part;
+}
+
 export function showReport(data) {
   const counters = decodeCounters(data.counters);
   const timeline = new Timeline(data, counters);
-  const subtitle = `${asDuration(data.report.duration_ns)}, ${counted(data.spans, "span")}`;
+  const size = data.shown_ranks_left_out > 0
+    ? counted(data.shown_ranks.length + data.shown_ranks_left_out, "rank")
+    : counted(data.spans, "span");
+  const subtitle = `${asDuration(data.report.duration_ns)}, ${size}`;
   showFrame(
     traceTitle(data.source.first ?? "Report", data.source.count),
     subtitle,
@@ -41,12 +54,12 @@ export function showReport(data) {
       pipelineSection(data),
       devicesSection(data, timeline),
       findingsSection(data.report, timeline),
-      timeline.section,
+      ofShownRanks(data, timeline.section),
       stepsSection(data, timeline),
       ranksSection(data.report),
-      countersSection(data, counters, timeline),
-      namesSection(data, timeline),
-      flameSection(data),
+      ofShownRanks(data, countersSection(data, counters, timeline)),
+      ofShownRanks(data, namesSection(data, timeline)),
+      ofShownRanks(data, flameSection(data)),
       figureSections(data.report),
       problemsSection(data.report),
     ],

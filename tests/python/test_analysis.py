@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import signal
 import threading
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import spanreel
+from pages import data_of
 from scenes import launched, marked_pipeline
 from spanreel import Finding
 from support import SHARED, needs_shared, span, sreel, write_json
@@ -44,6 +46,12 @@ def check_against_command(result, *arguments):
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 
+def check_page(result, *arguments):
+    sreel(*arguments, "--html", "expected.html")
+    result.to_html("page.html")
+    assert Path("page.html").read_text() == Path("expected.html").read_text()
+
+
 def test_summary(pipeline):
     assert pipeline.summary()["by_name"]["decode"]["total_ns"] == 200 * 40_000
     check_against_command(pipeline.summary(), "summary", "trace.json")
@@ -55,6 +63,17 @@ def test_report(pipeline):
     assert (report.findings[0].rule, report.findings[0].subject) == ("slow-stage", "decode")
     assert "decode" in report.verdict
     check_against_command(report, "report", "trace.json")
+    check_page(report, "report", "trace.json")
+
+
+def test_a_page_outlives_the_name_of_its_trace_but_no_copy_has_it(kernels):
+    report = spanreel.load("trace.json", from_ns=1000).report()
+    gc.collect()
+    check_page(report, "report", "trace.json", "--from", "1us")
+    copy = pickle.loads(pickle.dumps(report))
+    assert copy._repr_html_() is None
+    with pytest.raises(ValueError, match="a copy has no page"):
+        copy.to_html("page.html")
 
 
 def write_run(name, decode_us):
@@ -71,6 +90,10 @@ def test_diff():
     ]
     assert result["check"] == "failed"
     check_against_command(spanreel.diff(before, after), "diff", before, after)
+    check_page(
+        spanreel.diff(spanreel.load(before), [after], stat="mean", only="infer", fail_above=0.1),
+        *("diff", before, after, "--stat", "mean", "--only", "infer", "--fail-above", "10%"),
+    )
     check_against_command(
         spanreel.diff([before, before], [after], stat="mean", only="infer", fail_above=0.5),
         *("diff", "--before", before, "--before", before, "--after", after),
@@ -175,6 +198,24 @@ def test_a_column_of_a_query_takes_its_widest_type(kernels):
     ]
 
 
+@pytest.mark.parametrize("consumer", CONSUMERS)
+def test_columns_of_one_name_are_told_apart(kernels, consumer):
+    answer = kernels.query('SELECT 1 AS n, 2 AS n, 3 AS "n:2", 4 AS n')
+    expected = [{"n": 1, "n:1": 2, "n:2": 3, "n:3": 4}]
+    assert CONSUMERS[consumer](answer) == list(answer.rows()) == expected
+
+
+def test_a_query_with_no_end_can_be_interrupted(kernels):
+    """The timer counts CPU time, so it cannot fire before the query has begun."""
+    endless = "WITH n(i) AS (VALUES (1) UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        kernels.query(endless)
+    signal.signal(signal.SIGVTALRM, usual)
+    assert len(kernels.query("SELECT 1")) == 1
+
+
 def test_a_stream_of_many_batches_outlives_its_table(kernels):
     sql = """WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 300000)
              SELECT i, iif(i % 3, 'n' || i, NULL) AS text FROM n"""
@@ -230,6 +271,8 @@ def test_a_rule_is_ranked_with_the_others_and_may_decide_the_verdict(pipeline):
     assert (rules[:2], rules[-1]) == (["too-many-reads", "slow-stage"], "too-many-reads")
     assert report.findings[0].evidence == {"n": 200}
     assert report.verdict.startswith("It reads twice") and "Perhaps more." in str(report)
+    report.to_html("page.html")
+    assert data_of()["report"] == report
 
 
 @pytest.mark.parametrize(

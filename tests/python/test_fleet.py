@@ -10,6 +10,7 @@ import fsspec
 import psutil
 import pytest
 from distributed import Client
+from pages import data_of, write_page
 from pyarrow import parquet
 from scenes import report, training, write_job, write_rank
 from spanreel import _analysis, fleet
@@ -91,6 +92,29 @@ def test_the_parquet_data_set(job, client):
     assert json.loads(Path("out/job/report.json").read_text()) == report(job)
 
 
+def test_the_page_is_that_of_one_process(job, client):
+    write_page(job)
+    expected = data_of()
+    perilous(job, client, "open").to_html("page.html")
+    assert {**data_of(), "source": None} == {**expected, "source": None}
+    assert {5, 9} < set(expected["shown_ranks"])
+
+
+def test_a_folder_has_the_files_that_the_command_finds(job, client):
+    """A node's folder may be a link, and a file may be there twice."""
+    Path("node").mkdir()
+    (job / "rank3.json").rename("node/rank3.json")
+    (job / "node").symlink_to(Path("node").resolve())
+    (job / "latest.json").symlink_to("rank4.json")
+    (job / "a/b/c/d").mkdir(parents=True)
+    (job / "rank6.json").rename(job / "a/b/c/rank6.json")
+    (job / "rank7.json").rename(job / "a/b/c/d/too-deep.json")
+    (job / "rank8.json").rename(job / "rank[8].json")
+    result = fleet.report(job, scheduler=client)
+    assert (result, result.unreadable) == (report(job), {})
+    assert len(result.ranks) == 11
+
+
 def test_a_worker_is_killed_midway(job, client):
     result = perilous(job, client, "open", "die", "open")
     _, killed, last = Path("openings").read_text().split()
@@ -101,7 +125,8 @@ def test_a_worker_is_killed_midway(job, client):
 
 @pytest.mark.parametrize("fate, cause", [("fail", "no entry"), ("die", "died")])
 def test_a_rank_that_cannot_be_had_costs_only_itself(job, client, fate, cause):
-    result = perilous(job, client, "open", fate)
+    with pytest.warns(UserWarning, match=f"1 of 12 files are left out: .*{cause}"):
+        result = perilous(job, client, "open", fate)
     assert cause in result.unreadable.pop(f"perilous://{job}/rank7.json") and not result.unreadable
     assert problems(result) == {"skipped-file": 1, "missing-ranks": 1}
     assert result.stragglers["rank"].to_pylist() == [9, 5]
@@ -109,7 +134,8 @@ def test_a_rank_that_cannot_be_had_costs_only_itself(job, client, fate, cause):
 
 def test_an_unreadable_rank_is_reported(job, client):
     (job / "rank2.json").write_text("garbage")
-    result = fleet.report(job, scheduler=client)
+    with pytest.warns(UserWarning, match=r"rank2\.json is not a trace"):
+        result = fleet.report(job, scheduler=client)
     assert result == report(job)
     assert "not a trace" in result.unreadable[f"{job}/rank2.json"]
     assert 2 not in result.steps["rank"].to_pylist()
@@ -120,7 +146,8 @@ def test_messages_name_a_remote_file_and_not_its_copy(job, client):
     (job / "notes.txt").write_text("none")
     (job / ".hidden").write_text("none")
     archive = shutil.make_archive("job", "zip", base_dir="job")
-    result = fleet.report(f"zip://job::{archive}", scheduler=client)
+    with pytest.warns(UserWarning, match="zip://job/notes.txt"):
+        result = fleet.report(f"zip://job::{archive}", scheduler=client)
     assert json.dumps(result).replace("zip://", "") == json.dumps(report("job"))
     assert list(result.unreadable) == ["zip://job/notes.txt"]
 

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from pages import data_of, write_page
 from pytest import approx
 from scenes import (
     call,
@@ -85,6 +86,31 @@ def model_runs():
     ]
 
 
+def model_runs_in_a_program():
+    """Half of the time is the program's, so the large node gains less."""
+    events = model_runs()
+    for event in events:
+        event["ts"] += event["ts"] // 100 * 100
+    return events + [span(name, 200 * i, 100) for i in range(10) for name in ("infer", "executor")]
+
+
+def sampled(name, values):
+    counter = {"ph": "C", "name": f"sreel.{name}", "pid": 1}
+    return [{**counter, "ts": 1000 * i, "args": {"value": v}} for i, v in enumerate(values)]
+
+
+def reading_a_disk(rank):
+    """All ranks have the same pid, as they do in containers."""
+    waits = {"sreel.io_wait_ns": 500_000 * (rank == 2)}
+    return [
+        {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": f"trainer {rank}"}},
+        *(step(1000 * i, 1000) for i in range(20)),
+        *(span(f"load {'abcd'[rank]}", 1000 * i, 600, args=waits) for i in range(20)),
+        *sampled("resident_bytes", [5, 10 + rank * 3 % 4, 7]),
+        *sampled("read_bytes", [0, 100 * rank]),
+    ]
+
+
 @pytest.mark.parametrize(
     "events_of, expected",
     [
@@ -97,6 +123,7 @@ def model_runs():
         (lambda rank: taking_turns(), ["sync-stall"]),
         (lambda rank: copying(), ["exposed-copies"]),
         (lambda rank: model_runs(), ["dominant-node"]),
+        (lambda rank: model_runs_in_a_program(), ["dominant-node"]),
         (
             lambda rank: [
                 step(0, 90),
@@ -112,6 +139,18 @@ def test_the_answer_is_that_of_one_trace(events_of, expected):
     result = same_as_together(write_job(events_of, 4))
     assert set(expected) <= set(rules(result))
     assert len(result["ranks"]) == 4
+
+
+def test_each_ranks_resources_and_waits_for_the_disk():
+    folder = write_job(reading_a_disk, 4)
+    result, together = report(folder), report("--together", folder)
+    assert result["resources"] == together["resources"]
+    assert [(row["name"], row["resident_bytes"]) for row in result["resources"]] == [
+        (f"trainer {rank}", peak) for rank, peak in [(1, 13), (2, 12), (3, 11), (0, 10)]
+    ]
+    own, whole = finding(result, "disk-wait"), finding(together, "disk-wait")
+    assert own["message"] == whole["message"][:-1] + " (on rank 2)."
+    assert own["max_speedup"] == whole["max_speedup"] == approx(2)
 
 
 @needs_shared("corpus/public/kineto")
@@ -182,6 +221,19 @@ def test_what_cannot_be_parted_is_loaded_together(other, is_apart):
     assert ranks_affected(result, "input-starved") == (2 if is_apart else None)
 
 
+@pytest.mark.parametrize("stretch, gains", [(1, []), (80, [approx(1.5625, abs=0.02)])])
+def test_a_launcher_counts_only_for_as_long_as_it_runs(stretch, gains):
+    """Nine tenths of its time is one stall. It runs for 1 or 80 ms, and the ranks for 200."""
+    calls = [span("unpack", stretch * i, stretch) for i in range(99)]
+    calls.insert(50, span("unpack", stretch * 50, stretch * 901))
+    for later in calls[51:]:
+        later["ts"] += stretch * 901
+    launcher = write_json({"baseTimeNanoseconds": 10**18, "traceEvents": calls})
+    assert finding(report(launcher), "outliers")["max_speedup"] == approx(10)
+    result = report(write_job(lambda rank: training(), 2), launcher)
+    assert [found["max_speedup"] for found in result["findings"]] == gains
+
+
 def test_a_packed_file_of_some_ranks_beside_the_others():
     files = [write_rank(rank, starved(100 * rank + 200), ranks=3) for rank in range(3)]
     sreel("convert", *files[:2], "-o", "two.sreel")
@@ -198,14 +250,17 @@ def test_ranks_and_their_workers_share_a_recording():
     """Each rank has a worker that leaves only a live file, and the launcher has no rank."""
     lines = ["fork", "worker begin fetch", "worker spans 4000", "begin step", "spans 4000", "end"]
     ranks = 'for r in 0 1 2 3 4 5; do RANK=$r "$0" script "$@"; done; "$0" spans 7'
-    sreel("record", "-o", "run.sreel", "--", "sh", "-c", ranks, SCENARIO, *lines)
+    sreel("record", "-o", "run.sreel", "--mem-trace=1", "--", "sh", "-c", ranks, SCENARIO, *lines)
     assert len(list(Path("run.sreel").glob("*.live"))) == 6
     flags = ["--max-memory-mb", 1, "run.sreel"]
     assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
     result, together = report(*flags), report("--together", "run.sreel")
     assert [rank["rank"] for rank in result["ranks"]] == list(range(6))
     assert problems(result) == problems(together) == {"unfinished": 6}
-    for key in ("origin_ns", "steps", "ranks"):
+    assert result["resources"]
+    for each in result, together:
+        each["resources"].sort(key=json.dumps)
+    for key in ("origin_ns", "steps", "ranks", "resources"):
         assert result[key] == together[key]
     assert [open_["name"] for open_ in result["open_at_end"]] == ["fetch"] * 6
 
@@ -240,6 +295,7 @@ def test_memory_is_needed_for_one_rank_and_not_for_all():
     assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
     result = report(*flags)
     assert (len(result["ranks"]), result["problems"]) == (4, [])
+    assert write_page(*flags) == result and shown_ranks(data_of()) == ([0], 3)
 
 
 def test_the_text_of_256_ranks_shows_the_worst():
@@ -252,3 +308,45 @@ def test_the_text_of_256_ranks_shows_the_worst():
         lines[i + 1] for i, line in enumerate(lines) if line.endswith(("  device", "  rank"))
     ]
     assert [row.split()[-1] for row in first_rows] == ["255", "200"]
+
+
+def shown_ranks(data):
+    titles = {track["process"] for track in data["timeline"]["tracks"]}
+    assert {int(title.split(",")[0].split()[1]) for title in titles} == set(data["shown_ranks"])
+    return data["shown_ranks"], data["shown_ranks_left_out"]
+
+
+def test_a_page_changes_nothing_that_is_printed():
+    even, slow = [("read", 100, 1), ("decode", 100, 1)], [("read", 100, 1), ("decode", 900, 1)]
+    files = write_pipelines(even, even, slow, even)
+    assert write_page(*files) == report(*files) == data_of()["report"]
+    assert shown_ranks(data_of()) == ([0, 1, 2, 3], 0)
+
+
+def test_the_page_of_a_few_ranks_is_that_of_one_trace():
+    folder = write_job(lambda rank: training(compute=9500 if rank else 7000, warm_up=rank), 3)
+    write_page(folder)
+    apart = data_of()
+    write_page("--together", folder)
+    assert {key: apart[key] for key in data_of()} == data_of()
+
+
+@pytest.mark.parametrize(
+    "odd_one, rule",
+    [
+        (training(compute=9500), "straggler"),
+        (training(compute=4000, wait=3000), "input-starved"),
+    ],
+)
+def test_the_page_of_many_ranks_has_the_spans_of_those_that_matter(odd_one, rule):
+    def events_of(rank):
+        return odd_one if rank == 17 else training(compute=7000, warm_up=rank == 19)
+
+    result = write_page(write_job(events_of, 20))
+    data = data_of()
+    assert data["report"] == result and len(data["step_series"]) == 20
+    assert rule in rules(result)
+    ranks, left_out = shown_ranks(data)
+    assert (17 in ranks, len(ranks), left_out) == (True, 8, 12)
+    # Rank 19 starts 30 ms before the rest, and times count from there.
+    assert min(row["gaps"][0] for row in data["timeline"]["rows"] if row["gaps"]) == 30_000_000

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "sql/query.h"
 
+#include <stdio.h>
+
 static const sr_cell null = {.type = SR_NULL_CELL};
 
 static bool add_column(py_columns *table, const char *name, const char *type)
@@ -96,13 +98,36 @@ static sr_cell cell_of_query(sr_query *query, int column)
     }
 }
 
+static bool has_column(const py_columns *table, const char *name)
+{
+    uint32_t wanted = sr_interner_find(&table->texts, name, strlen(name));
+    SR_EACH (column, &table->columns)
+        if (column->name == wanted)
+            return true;
+    return false;
+}
+
+/** A join repeats names, which dicts and dataframes cannot hold: "name:1", as in a subquery. */
+static bool add_unique_column(py_columns *table, const char *name, const char *type)
+{
+    char *unique = name ? strdup(name) : NULL;
+    for (int number = 1; unique && has_column(table, unique); number++) {
+        free(unique);
+        if (asprintf(&unique, "%s:%d", name, number) < 0)
+            unique = NULL;
+    }
+    bool ok = add_column(table, unique, type);
+    free(unique);
+    return ok;
+}
+
 static bool add_answer(py_columns *table, sr_query *query)
 {
     int count = sqlite3_column_count(query->statement);
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
-        ok = add_column(table, sqlite3_column_name(query->statement, i),
-                        sqlite3_column_decltype(query->statement, i));
+        ok = add_unique_column(table, sqlite3_column_name(query->statement, i),
+                               sqlite3_column_decltype(query->statement, i));
     for (; ok && sr_query_next(query); table->row_count++)
         for (int i = 0; ok && i < count; i++)
             ok = add_cell(table, &table->columns.items[i], cell_of_query(query, i));
@@ -118,13 +143,16 @@ static bool is_utf8(sr_text text)
 }
 
 sreel_status py_columns_of_query(py_columns *table, const sreel_trace *trace, const char *sql,
-                                 sreel_error *error)
+                                 int (*is_interrupted)(void *), void *context, sreel_error *error)
 {
+    enum { STEPS_BETWEEN_CHECKS = 1 << 21 }; /* some tens of milliseconds */
     sr_query query;
     sr_query_open(&query, trace);
     sreel_status status = sr_query_prepare(&query, sql, error);
-    if (status == SREEL_OK)
+    if (status == SREEL_OK) {
+        sqlite3_progress_handler(query.db, STEPS_BETWEEN_CHECKS, is_interrupted, context);
         status = add_answer(table, &query) ? sr_query_check(&query, error) : sr_fail_memory(error);
+    }
     sr_query_close(&query);
     if (status == SREEL_OK &&
         !is_utf8((sr_text){table->texts.bytes.items, table->texts.bytes.count}))

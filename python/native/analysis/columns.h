@@ -20,8 +20,9 @@ typedef struct py_columns {
 /* Each fills a zeroed table, which is to be released whether or not it fails. */
 sreel_status py_columns_of_table(py_columns *table, const sreel_trace *trace, const char *name,
                                  sreel_error *error);
+/** It asks `is_interrupted` now and then, since a query may have no end. */
 sreel_status py_columns_of_query(py_columns *table, const sreel_trace *trace, const char *sql,
-                                 sreel_error *error);
+                                 int (*is_interrupted)(void *), void *context, sreel_error *error);
 
 /** Its text lasts as long as the table. */
 sr_cell py_cell_at(const py_columns *table, const py_column *column, size_t row);

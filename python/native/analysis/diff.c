@@ -1,7 +1,26 @@
 #include "parts.h"
 
 #include "export/diff_json.h"
+#include "export/html.h"
 #include "export/text/diff.h"
+
+/** Its strings are those of the call's arguments, which its handle keeps alive. */
+typedef struct comparison {
+    sr_diff diff;
+    py_strings only;
+    sr_gate gate;
+    sr_diff_view view;
+} comparison;
+
+static void destroy(void *object)
+{
+    comparison *self = object;
+    sr_diff_release(&self->diff);
+    free(self->only.items);
+    free(self);
+}
+
+static const py_kind diff_kind = {"spanreel.Diff", destroy};
 
 static bool add_run(sr_diff *diff, sr_side side, PyObject *handle)
 {
@@ -32,6 +51,51 @@ static bool add_runs(sr_diff *diff, sr_side side, PyObject *handles)
     return !PyErr_Occurred();
 }
 
+/** A negative limit asks for no check. */
+static sreel_status compare(comparison *self, sr_statistic statistic, double limit,
+                            sreel_error *error)
+{
+    sr_diff_options options = {statistic, self->only.items, self->only.count};
+    sreel_status status = sr_diff_compare(&self->diff, options, error);
+    if (status != SREEL_OK || limit < 0)
+        return status;
+    self->view.gate = &self->gate;
+    return sr_diff_check(&self->diff, limit, &self->gate, error);
+}
+
+static bool fill(comparison *self, PyObject *positional)
+{
+    PyObject *runs[SR_SIDES];
+    const char *stat;
+    double limit;
+    sr_statistic statistic;
+    if (!PyArg_ParseTuple(positional, "OOsO&d", &runs[SR_BEFORE], &runs[SR_AFTER], &stat,
+                          py_borrow_strings, &self->only, &limit))
+        return false;
+    if (!sr_parse_statistic(stat, &statistic))
+        return PyErr_Format(PyExc_ValueError, "stat takes " SR_STATISTIC_NAMES ", not '%s'", stat);
+    self->view = (sr_diff_view){&self->diff, stat, NULL};
+    for (sr_side side = 0; side < SR_SIDES; side++)
+        if (!add_runs(&self->diff, side, runs[side]))
+            return false;
+    sreel_error error;
+    sreel_status status;
+    PY_ANALYSE(status = compare(self, statistic, limit, &error));
+    return status == SREEL_OK || py_raise(&error);
+}
+
+static PyObject *diff_runs(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    comparison *self = calloc(1, sizeof *self);
+    if (!self)
+        return PyErr_NoMemory();
+    if (fill(self, positional))
+        return py_wrap(&diff_kind, self, positional);
+    destroy(self);
+    return NULL;
+}
+
 static void put_json(sr_output *out, const void *view)
 {
     sr_put_diff_json(out, view, SR_UNCUT);
@@ -42,44 +106,39 @@ static void print_text(FILE *stream, const void *view)
     sr_print_diff(stream, view);
 }
 
-/** A negative limit asks for no check. */
-static PyObject *compare(sr_diff *diff, sr_diff_options options, const char *stat, double limit)
-{
-    sr_gate gate = {0};
-    sreel_error error;
-    sreel_status status;
-    PY_ANALYSE(status = sr_diff_compare(diff, options, &error));
-    if (status == SREEL_OK && limit >= 0)
-        PY_ANALYSE(status = sr_diff_check(diff, limit, &gate, &error));
-    sr_diff_view view = {diff, stat, limit >= 0 ? &gate : NULL};
-    return status == SREEL_OK ? py_capture_forms(put_json, print_text, &view) : py_raise(&error);
-}
-
-static PyObject *diff_runs(PyObject *module, PyObject *positional)
+static PyObject *diff_forms(PyObject *module, PyObject *handle)
 {
     (void)module;
-    PyObject *runs[SR_SIDES];
-    const char *stat;
-    py_strings only = {0};
-    double limit;
-    sr_statistic statistic = SR_MEDIAN;
-    sr_diff diff = {0};
-    bool ok = PyArg_ParseTuple(positional, "OOsO&d", &runs[SR_BEFORE], &runs[SR_AFTER], &stat,
-                               py_borrow_strings, &only, &limit);
-    ok =
-        ok && (sr_parse_statistic(stat, &statistic) ||
-               PyErr_Format(PyExc_ValueError, "stat takes " SR_STATISTIC_NAMES ", not '%s'", stat));
-    for (sr_side side = 0; ok && side < SR_SIDES; side++)
-        ok = add_runs(&diff, side, runs[side]);
-    PyObject *forms =
-        ok ? compare(&diff, (sr_diff_options){statistic, only.items, only.count}, stat, limit)
-           : NULL;
-    sr_diff_release(&diff);
-    free(only.items);
-    return forms;
+    const comparison *self = py_unwrap(&diff_kind, handle);
+    return self ? py_capture_forms(put_json, print_text, &self->view) : NULL;
+}
+
+typedef struct page {
+    const comparison *of;
+    const char *paths[SR_SIDES];
+} page;
+
+static void put_page(sr_output *out, const void *subject)
+{
+    const page *own = subject;
+    sr_put_diff_html(out, &own->of->view, own->paths);
+}
+
+static PyObject *diff_page(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    page own;
+    if (!PyArg_ParseTuple(positional, "Oyy", &handle, &own.paths[SR_BEFORE],
+                          &own.paths[SR_AFTER]) ||
+        !(own.of = py_unwrap(&diff_kind, handle)))
+        return NULL;
+    return py_capture(put_page, &own);
 }
 
 PyMethodDef py_diff_functions[] = {
     PY_METHOD("diff", diff_runs, METH_VARARGS, NULL),
+    PY_METHOD("diff_forms", diff_forms, METH_O, NULL),
+    PY_METHOD("diff_page", diff_page, METH_VARARGS, NULL),
     {0},
 };

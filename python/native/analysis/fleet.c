@@ -4,6 +4,7 @@
 #include "analyze/rules/rules.h"
 #include "base/error.h"
 #include "format/names.h"
+#include "job/job_page.h"
 #include "job/step_table.h"
 
 static void destroy(void *job)
@@ -110,12 +111,12 @@ static PyObject *job_deal(PyObject *module, PyObject *positional)
     return handle;
 }
 
-static PyObject *list_files(const sr_shard *shard)
+static PyObject *list_files(const sr_paths *files)
 {
-    PyObject *files = PyList_New(0);
-    SR_EACH (file, &shard->files)
-        py_append(&files, PyBytes_FromString(*file));
-    return files;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < files->count; i++)
+        py_append(&list, PyBytes_FromString(files->items[i]));
+    return list;
 }
 
 static PyObject *job_pending(PyObject *module, PyObject *handle)
@@ -129,8 +130,9 @@ static PyObject *job_pending(PyObject *module, PyObject *handle)
     PyObject *pending = PyList_New(0);
     SR_EACH (shard, &job->shards)
         if (pending && shard->state == SR_PENDING)
-            py_append(&pending, Py_BuildValue("nNN", shard - job->shards.items, list_files(shard),
-                                              PyBool_FromLong(sr_job_is_one_trace(job))));
+            py_append(&pending,
+                      Py_BuildValue("nNN", shard - job->shards.items, list_files(&shard->files),
+                                    PyBool_FromLong(sr_job_is_one_trace(job))));
     return pending;
 }
 
@@ -165,7 +167,8 @@ static PyObject *list_stragglers(sreel_report *report)
     int64_t usual_ns = sr_usual_lateness_ns(report);
     PyObject *flags = PyList_New(0);
     SR_EACH (rank, &report->figures.ranks.all)
-        py_append(&flags, PyBool_FromLong(sr_straggling_share(report, rank, usual_ns) > 0));
+        if (flags)
+            py_append(&flags, PyBool_FromLong(sr_straggling_share(report, rank, usual_ns) > 0));
     return flags;
 }
 
@@ -205,6 +208,59 @@ static PyObject *job_merge(PyObject *module, PyObject *handle)
     return Py_BuildValue("NNN", forms, stragglers, stragglers ? list_steps(job) : NULL);
 }
 
+static PyObject *job_shown_files(PyObject *module, PyObject *handle)
+{
+    (void)module;
+    const sr_job *job = py_unwrap(&job_kind, handle);
+    if (!job)
+        return NULL;
+    sr_paths files = {0};
+    PyObject *list =
+        sr_job_choose_shown_files(job, 0, &files) ? list_files(&files) : PyErr_NoMemory();
+    free(files.items);
+    return list;
+}
+
+typedef struct page {
+    const sr_job *job;
+    sreel_trace *shown;
+    sr_page_source source;
+} page;
+
+static void put_page(sr_output *out, const void *subject)
+{
+    const page *own = subject;
+    sr_job_put_html(out, own->job, own->shown, own->source);
+}
+
+static PyObject *draw(const sr_job *job, sr_paths files, const py_strings *paths)
+{
+    page own = {job, .source = {.paths = paths->items, .count = paths->count}};
+    sreel_error error;
+    sreel_status status;
+    PY_ANALYSE(status = sr_job_load_shown(job, &files, (sr_load_options){0}, &own.shown, &error));
+    PyObject *text = status == SREEL_OK ? py_capture(put_page, &own) : py_raise(&error);
+    sr_trace_free(own.shown);
+    return text;
+}
+
+static PyObject *job_page(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    py_strings files = {0};
+    py_strings paths = {0};
+    const sr_job *job;
+    PyObject *text = NULL;
+    if (PyArg_ParseTuple(positional, "OO&O&", &handle, py_borrow_strings, &files, py_borrow_strings,
+                         &paths) &&
+        (job = py_unwrap(&job_kind, handle)))
+        text = draw(job, as_paths(&files), &paths);
+    free(files.items);
+    free(paths.items);
+    return text;
+}
+
 PyMethodDef py_fleet_functions[] = {
     PY_METHOD("classify_name", classify_name, METH_O, NULL),
     PY_METHOD("peek_rank", peek_rank, METH_O, NULL),
@@ -213,5 +269,7 @@ PyMethodDef py_fleet_functions[] = {
     PY_METHOD("job_pending", job_pending, METH_O, NULL),
     PY_METHOD("job_settle", job_settle, METH_VARARGS, NULL),
     PY_METHOD("job_merge", job_merge, METH_O, NULL),
+    PY_METHOD("job_shown_files", job_shown_files, METH_O, NULL),
+    PY_METHOD("job_page", job_page, METH_VARARGS, NULL),
     {0},
 };

@@ -1,5 +1,6 @@
 #include "parts.h"
 
+#include "export/html.h"
 #include "export/report_json.h"
 #include "export/text/report.h"
 
@@ -44,6 +45,32 @@ static PyObject *report_forms(PyObject *module, PyObject *handle)
     (void)module;
     const sreel_report *made = py_unwrap(&report_kind, handle);
     return made ? py_report_forms(made) : NULL;
+}
+
+typedef struct page {
+    const sreel_report *report;
+    sr_page_source source;
+} page;
+
+static void put_page(sr_output *out, const void *subject)
+{
+    const page *own = subject;
+    sr_put_report_html(out, own->report, own->source);
+}
+
+static PyObject *report_page(PyObject *module, PyObject *positional)
+{
+    (void)module;
+    PyObject *handle;
+    py_strings paths = {0};
+    long long from_ns;
+    const sreel_report *made;
+    PyObject *text = NULL;
+    if (PyArg_ParseTuple(positional, "OO&L", &handle, py_borrow_strings, &paths, &from_ns) &&
+        (made = py_unwrap(&report_kind, handle)))
+        text = py_capture(put_page, &(page){made, {paths.items, paths.count, from_ns}});
+    free(paths.items);
+    return text;
 }
 
 static bool add_finding(sreel_report *to, PyObject *fields)
@@ -102,6 +129,7 @@ static PyObject *apply_rule(PyObject *module, PyObject *positional)
 PyMethodDef py_report_functions[] = {
     PY_METHOD("report", report, METH_O, NULL),
     PY_METHOD("report_forms", report_forms, METH_O, NULL),
+    PY_METHOD("report_page", report_page, METH_VARARGS, NULL),
     PY_METHOD("apply_rule", apply_rule, METH_VARARGS, NULL),
     {0},
 };

@@ -18,7 +18,16 @@ static void destroy_stream(void *object)
 static const py_kind table_kind = {"spanreel.Table", destroy_table};
 static const py_kind stream_kind = {"arrow_array_stream", destroy_stream};
 
-static PyObject *make_table(PyObject *positional, __typeof__(py_columns_of_table) *fill)
+/** Runs Python's signal handlers, whose exception then stays set. */
+static int is_interrupted(void *thread)
+{
+    PyEval_RestoreThread(thread);
+    bool has_raised = PyErr_CheckSignals() != 0;
+    PyEval_SaveThread();
+    return has_raised;
+}
+
+static PyObject *make_table(PyObject *positional, bool is_query)
 {
     PyObject *handle;
     const char *text;
@@ -32,23 +41,28 @@ static PyObject *make_table(PyObject *positional, __typeof__(py_columns_of_table
     table->users = 1;
     sreel_error error;
     sreel_status status;
-    PY_ANALYSE(status = fill(&table->columns, trace, text, &error));
+    PyThreadState *thread = PyThreadState_Get();
+    if (is_query)
+        PY_ANALYSE(status = py_columns_of_query(&table->columns, trace, text, is_interrupted,
+                                                thread, &error));
+    else
+        PY_ANALYSE(status = py_columns_of_table(&table->columns, trace, text, &error));
     if (status == SREEL_OK)
         return py_wrap(&table_kind, table, NULL);
     py_let_go_of_table(table);
-    return py_raise(&error);
+    return PyErr_Occurred() ? NULL : py_raise(&error);
 }
 
 static PyObject *table(PyObject *module, PyObject *positional)
 {
     (void)module;
-    return make_table(positional, py_columns_of_table);
+    return make_table(positional, false);
 }
 
 static PyObject *query(PyObject *module, PyObject *positional)
 {
     (void)module;
-    return make_table(positional, py_columns_of_query);
+    return make_table(positional, true);
 }
 
 static PyObject *object_of(sr_cell cell)

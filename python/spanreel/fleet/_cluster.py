@@ -2,17 +2,19 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from .. import _analysis
-from .._types import StrPath
+from .._types import StrPath, encode_each
 from . import _worker
-from ._files import File, find
+from ._files import File, fetched, find
 from ._result import JobReport
 
 LOOPBACK = "127.0.0.1"
@@ -81,7 +83,13 @@ def _with_names(text: str, names: Mapping[str, str]) -> str:
     return text
 
 
-def _run(client: Client, files: list[File]) -> JobReport:
+def _draw(job: "_analysis._Job", by_name: Mapping[bytes, File], urls: list[StrPath]) -> str:
+    shown = [by_name[name] for name in _analysis.job_shown_files(job)]
+    with fetched(shown, heads_only=False) as local:
+        return _analysis.job_page(job, encode_each(local), encode_each(urls))
+
+
+def _run(client: Client, files: list[File], urls: list[StrPath]) -> JobReport:
     by_name = {os.fsencode(file.name): file for file in files}
     glances = dict(zip(by_name, _glance_at(client, files), strict=True))
     job = _analysis.job_deal(tuple(by_name), tuple(glance.rank for glance in glances.values()))
@@ -107,7 +115,8 @@ def _run(client: Client, files: list[File]) -> JobReport:
     (as_json, as_text), stragglers, steps = _analysis.job_merge(job)
     escaped = {path: json.dumps(name)[1:-1] for path, name in copies.items()}
     forms = _with_names(as_json, escaped), _with_names(as_text, copies)
-    return JobReport(forms, stragglers, steps, dict(sorted(unreadable.items())))
+    draw = partial(_draw, job, by_name, urls)
+    return JobReport(forms, draw, stragglers, steps, dict(sorted(unreadable.items())))
 
 
 def report(
@@ -124,8 +133,13 @@ def report(
     """
     if workers is not None and (workers < 1 or scheduler is not None):
         raise ValueError("workers must be 1 or more, and is only for a local cluster")
-    files = find([paths] if isinstance(paths, str | os.PathLike) else paths, storage_options or {})
+    urls = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    files = find(urls, storage_options or {})
     if not files:
         raise ValueError("name a trace to read: a folder, a file or a pattern")
     with _connected(scheduler, workers or min(CPU_COUNT, len(files))) as client:
-        return _run(client, files)
+        job = _run(client, files, urls)
+    if job.unreadable:
+        count, first = len(job.unreadable), next(iter(job.unreadable.values()))
+        warnings.warn(f"{count} of {len(files)} files are left out: {first!r}", stacklevel=2)
+    return job

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import fsspec
 import pyarrow as pa
 from pyarrow import compute, parquet
 
-from .._results import Report, Result
+from .._results import Report
 from .._types import StrPath
 
 RANK_COLUMNS = ("rank", "pid", "collectives", "matched", "late", "late_ns")
@@ -42,11 +42,12 @@ class JobReport(Report):
     def __init__(
         self,
         forms: tuple[str, str],
+        draw: Callable[[], str],
         stragglers: list[bool],
         steps: StepColumns,
         unreadable: dict[str, str],
     ) -> None:
-        Result.__init__(self, forms)
+        super().__init__(forms, draw)
         hosts = pa.array((device["host"] for device in self["devices"]), pa.string())
         self.unreadable = unreadable
         """Why, for each file of a rank that is left out."""

@@ -127,6 +127,26 @@ void sr_add_up_graph(sr_scene *scene, sr_graph *graph)
     SR_SORT(&graph->nodes, compare_nodes);
 }
 
+/** The time from each process's first node to its last, added up, since ranks run side by side. */
+static int64_t program_ns(const builder *self)
+{
+    const sreel_trace *trace = self->scene->trace;
+    sr_interval *windows = sr_scene_array(self->scene, trace->processes.count, sizeof *windows);
+    if (!windows)
+        return 0;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        windows[i] = SR_NO_INTERVAL;
+    SR_EACH (own, &self->calls)
+        sr_widen(&windows[trace->tracks.items[own->span.track].process],
+                 sr_span_interval(sr_span_at(trace, own->span)));
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        if (sr_length(windows[i]) > 0)
+            sr_add(&total_ns, sr_observed(self->scene, windows[i]));
+    free(windows);
+    return total_ns;
+}
+
 void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
 {
     *graph = (sr_graph){.window = SR_NO_INTERVAL, .run_share = 1};
@@ -144,7 +164,7 @@ void sr_find_graph(sr_scene *scene, const sr_devices *devices, sr_graph *graph)
     measure(&self);
     sr_add_up_graph(scene, graph);
     if (self.has_caller)
-        graph->run_share = SR_MIN(sr_part(graph->time_ns, sr_observed(scene, graph->window)), 1);
+        graph->run_share = SR_MIN(sr_part(graph->time_ns, program_ns(&self)), 1);
     free(self.calls.items);
     sr_interner_release(&self.keys);
 }

@@ -10,6 +10,7 @@ enum { MOST_PATHS = 64, LONGEST_PROCESS_NAME = 100 };
 
 typedef struct subject {
     const sreel_report *report;
+    const sr_scene *shown;
     sr_page_source source;
 } subject;
 
@@ -59,6 +60,26 @@ static void put_wording(writer *json)
     }
 }
 
+/** The ranks that have spans in the page, if some have not. */
+static void put_shown_ranks(sr_page *page, const sreel_trace *shown)
+{
+    writer *json = &page->json;
+    const sr_ranks *ranks = &json->report->figures.ranks;
+    sr_interner present = {0};
+    SR_EACH (process, &shown->processes)
+        sr_page_check(page, sr_intern(&present, &process->rank, sizeof(int64_t)) != SR_NONE);
+    size_t left_out = 0;
+    begin(json, "shown_ranks", "[");
+    SR_EACH (rank, &ranks->all)
+        if (sr_interner_find(&present, &rank->number, sizeof(int64_t)) == SR_NONE)
+            left_out++;
+        else
+            put_int(json, NULL, rank->number);
+    end(json, "]");
+    put_count(json, "shown_ranks_left_out", left_out);
+    sr_interner_release(&present);
+}
+
 static void fill(sr_page *page, const void *context)
 {
     const subject *own = context;
@@ -70,15 +91,30 @@ static void fill(sr_page *page, const void *context)
     put_source(json, own->source);
     put_wording(json);
     sr_put_step_series(page);
+    if (own->shown != &own->report->scene)
+        put_shown_ranks(page, own->shown->trace);
+
+    /* The rest is made of spans, and reads no more of a report than where its evidence is. */
+    sreel_report over_spans = *own->report;
+    over_spans.scene = *own->shown;
+    json->report = &over_spans;
+    json->trace = own->shown->trace;
     sr_put_names(page);
     sr_put_flame(page);
     sr_cover detail = {0};
     sr_put_timeline(page, &detail);
     sr_put_counters(page, &detail);
     sr_cover_release(&detail);
+    json->report = own->report;
+}
+
+void sr_put_report_html_over(sr_output *out, const sreel_report *report, const sr_scene *shown,
+                             sr_page_source source)
+{
+    sr_put_page(out, fill, &(subject){report, shown, source});
 }
 
 void sr_put_report_html(sr_output *out, const sreel_report *report, sr_page_source source)
 {
-    sr_put_page(out, fill, &(subject){report, source});
+    sr_put_report_html_over(out, report, &report->scene, source);
 }
