@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 from support import BUILD, ROOT, SREEL, counts, run, summary
 
-CLEAN = {"PYTHONPATH": "", "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count())}
+CLEAN = {"PYTHONPATH": ""}
+# Optimising would be most of this suite's time, and has no part in what is packed or where.
+BUILD_QUICKLY = {
+    "SKBUILD_CMAKE_BUILD_TYPE": "None",
+    "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count()),
+}
 
 TRAIN = """
 import time, spanreel
@@ -22,7 +27,7 @@ REPORT = "import spanreel; print(spanreel.load('run.sreel').report().findings[0]
 def install(venv, requirement, cache):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = sys.executable, "-m", "pip", "--python", venv / "bin/python", "--cache-dir", cache
-    run(*pip, "install", requirement, env=CLEAN)
+    run(*pip, "install", requirement, env=CLEAN | BUILD_QUICKLY)
     return venv
 
 

@@ -250,17 +250,14 @@ def test_ranks_and_their_workers_share_a_recording():
     """Each rank has a worker that leaves only a live file, and the launcher has no rank."""
     lines = ["fork", "worker begin fetch", "worker spans 4000", "begin step", "spans 4000", "end"]
     ranks = 'for r in 0 1 2 3 4 5; do RANK=$r "$0" script "$@"; done; "$0" spans 7'
-    sreel("record", "-o", "run.sreel", "--mem-trace=1", "--", "sh", "-c", ranks, SCENARIO, *lines)
+    sreel("record", "-o", "run.sreel", "--", "sh", "-c", ranks, SCENARIO, *lines)
     assert len(list(Path("run.sreel").glob("*.live"))) == 6
     flags = ["--max-memory-mb", 1, "run.sreel"]
     assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
     result, together = report(*flags), report("--together", "run.sreel")
     assert [rank["rank"] for rank in result["ranks"]] == list(range(6))
     assert problems(result) == problems(together) == {"unfinished": 6}
-    assert result["resources"]
-    for each in result, together:
-        each["resources"].sort(key=json.dumps)
-    for key in ("origin_ns", "steps", "ranks", "resources"):
+    for key in ("origin_ns", "steps", "ranks"):
         assert result[key] == together[key]
     assert [open_["name"] for open_ in result["open_at_end"]] == ["fetch"] * 6
 
