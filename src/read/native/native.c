@@ -239,7 +239,11 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
     if (status == SREEL_OK)
         status = add_files(&parts, builder, sources, false, error);
     sr_clock_readings readings = sr_take_clock_readings(builder, &parts);
-    if (status == SREEL_OK && parts.parts.count == 0)
+    if (status == SREEL_OK && parts.unmade_files == sources.count)
+        sr_builder_problem(builder, "truncated", 1, 0,
+                           "%.400s holds nothing: its process had not finished its first event",
+                           sources.items[0].path);
+    else if (status == SREEL_OK && parts.parts.count == 0)
         status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
                                               : "is not a trace, or has no part left intact");

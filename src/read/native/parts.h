@@ -39,6 +39,7 @@ typedef struct sr_parts {
     SR_VEC(sr_part) parts;
     SR_VEC(sr_cut) cuts;
     SR_VEC(char *) contents;
+    size_t unmade_files; /* live files with no header yet */
 } sr_parts;
 
 /** Copies a live file, which its process may be writing. */

@@ -202,8 +202,10 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
     sr_live_header header = {0};
     bool is_whole = read_at(&self, &header, sizeof header, 0);
     /* No magic yet is a process that was killed, or is caught, while it makes the file. */
-    if (header.magic[0] == '\0' && header.next_sequence <= 1)
+    if (header.magic[0] == '\0' && header.next_sequence <= 1) {
+        parts->unmade_files++;
         return SREEL_OK;
+    }
     bool is_intact = is_whole && header.checksum == sr_live_checksum(&header);
     if (!is_intact)
         note_damage(&self, 0);
