@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "child.h"
+#include "help.h"
 #include "terminal.h"
 
 #include <getopt.h>
@@ -8,22 +9,17 @@
 
 enum { MAX_OPTIONS = 96, FIRST_LONG_CODE = 256 };
 
-static void print_option(const cli_option *option)
-{
-    char letter[] = {'-', option->letter, ',', '\0'};
-    char spelling[64];
-    snprintf(spelling, sizeof spelling, option->is_value ? "%3s --%s[=%s]" : "%3s --%s %s",
-             option->letter ? letter : "", option->name,
-             option->value_name ? option->value_name : "");
-    printf("  %-34s %s\n", spelling, option->help);
-}
+const cli_command *const cli_commands[] = {
+    &cli_record,  &cli_pause, &cli_resume, &cli_snapshot, &cli_collect, &cli_report, &cli_summary,
+    &cli_actions, &cli_diff,  &cli_query,  &cli_convert,  &cli_help,    NULL};
 
-static void print_help(const cli_command *command, const cli_option *options)
+const cli_command *cli_find_command(const char *name)
 {
-    printf("usage: sreel %s %s\n\n%s.\n\n", command->name, command->synopsis, command->purpose);
-    for (const cli_option *option = options; option->name; option++)
-        print_option(option);
-    print_option(&(cli_option){"help", 'h', .help = "show this help"});
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        if (strcmp(name, (*command)->name) == 0)
+            return *command;
+    cli_say("%s is not a command; see sreel --help", name);
+    return NULL;
 }
 
 static const cli_option *find_option(const cli_option *options, int code)
@@ -63,7 +59,7 @@ int cli_run(const cli_command *command, cli_arguments arguments)
     int count = (int)arguments.count;
     for (int code; (code = getopt_long(count, arguments.items, letters, longs, NULL)) != -1;) {
         if (code == 'h') {
-            print_help(command, options);
+            cli_print_help(command);
             return CLI_DONE;
         }
         const cli_option *option = find_option(options, code);

@@ -117,3 +117,16 @@ def test_the_recorder_needs_only_libc_and_zstd(prefix):
     (path,) = prefix.glob("**/libspanreel.so")
     needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "--dynamic", path).stdout)
     assert set(needed) - {"ld", "libzstd"} == {"libc"}
+
+
+def test_the_debian_package_holds_a_whole_installation():
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "DEB", "-B", ".")
+    (package,) = Path().glob("spanreel_*.deb")
+    assert "libsqlite3" in run("dpkg-deb", "--field", package, "Depends").stdout
+    run("dpkg-deb", "--extract", package, "root")
+    prefix = Path("root/usr").resolve()
+    Path("app.c").write_text(APP)
+    run("cc", "app.c", "-o", "app", *flags(prefix, "spanreel"))
+    check_app(prefix, "./app")
+    assert (prefix / "share/man/man1/sreel.1").exists()
+    assert (prefix / "share/bash-completion/completions/sreel").exists()
