@@ -11,7 +11,7 @@ from ._results import Finding, Report, Summary, add_findings
 from ._table import Table
 from ._types import StrPath, encode_each
 
-Rule = Callable[["Trace", Report], Iterable[Finding] | None]
+Rule = Callable[["Trace", Report], Finding | Iterable[Finding] | None]
 
 
 class _ModelTable:
@@ -49,12 +49,13 @@ class Trace:
         """Unless `exact`, names are folded, as in the table that `sreel summary` prints."""
         return Summary(_analysis.summary(self._handle, by, exact))
 
-    def report(self, rules: Iterable[Rule] = ()) -> Report:
+    def report(self, rules: Rule | Iterable[Rule] = ()) -> Report:
         """Each of `rules` is given the trace and the built-in rules' report, and gives findings."""
         handle = _analysis.report(self._handle)
         draw = partial(_analysis.report_page, handle, self._paths, self._from_ns)
         report = Report(_analysis.report_forms(handle), draw)
-        found = [(_id_of(rule), list(rule(self, report) or ())) for rule in rules]
+        rules = [rules] if callable(rules) else rules
+        found = [(_id_of(rule), _as_list(rule(self, report))) for rule in rules]
         if not found:
             return report
         report._draw = None  # a rule may have kept it, and its handle is about to change
@@ -89,6 +90,10 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<spanreel.Trace of {self.duration_ns / 1e9:.3g} s>"
+
+
+def _as_list(found: Finding | Iterable[Finding] | None) -> list[Finding]:
+    return [found] if isinstance(found, Finding) else list(found or ())
 
 
 def _id_of(rule: Rule) -> str:

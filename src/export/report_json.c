@@ -193,6 +193,7 @@ static void put_peaks(writer *self, const sr_peaks *all)
     EACH_OBJECT (self, "resources", peaks, all) {
         const sr_process *process = &self->trace->processes.items[peaks->process];
         put_text(self, "name", sr_string_text(self->trace, process->name));
+        put_rank(self, process->rank);
         put_int(self, "pid", process->pid);
         for (size_t kind = 0; kind < SR_PEAK_KINDS; kind++) {
             const char *key = sr_peak_counters[kind] + strlen("sreel.");
@@ -224,6 +225,7 @@ void sr_put_cut_report_json(sr_output *out, const sreel_report *report, sr_json_
         char title[SR_MAX_TITLE];
         sr_track_title(trace, &trace->tracks.items[open->track], title);
         put_string(&self, "thread", title);
+        put_rank(&self, sr_process_of(trace, open->track)->rank);
         put_int(&self, "pid", sr_process_of(trace, open->track)->pid);
         put_text(&self, "name", sr_span_name(trace, *open));
         put_interval(&self, sr_span_interval(sr_span_at(trace, *open)));

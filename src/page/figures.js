@@ -40,7 +40,7 @@ export function figureSections(report) {
     list("open_at_end", "Still open", "What each thread was in when the trace ended.", [
       name,
       column("thread", "thread", nameLabel, ".text.wide"),
-      column("pid", "pid", String),
+      column("pid", "pid", (pid, { rank }) => rank === null ? `${pid}` : `${pid} (rank ${rank})`),
       column("for", "duration_ns", asDuration),
     ]),
   ];

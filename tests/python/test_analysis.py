@@ -275,6 +275,13 @@ def test_a_rule_is_ranked_with_the_others_and_may_decide_the_verdict(pipeline):
     assert data_of()["report"] == report
 
 
+def test_one_rule_or_finding_stands_for_a_list_of_one(kernels):
+    def mine(trace, report):
+        return Finding("gemm", "It is slow.", "")
+
+    assert kernels.report(mine).findings[-1] == Finding("gemm", "It is slow.", "", rule="mine")
+
+
 @pytest.mark.parametrize(
     ("found", "error", "message"),
     [

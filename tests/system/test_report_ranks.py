@@ -145,9 +145,10 @@ def test_each_ranks_resources_and_waits_for_the_disk():
     folder = write_job(reading_a_disk, 4)
     result, together = report(folder), report("--together", folder)
     assert result["resources"] == together["resources"]
-    assert [(row["name"], row["resident_bytes"]) for row in result["resources"]] == [
-        (f"trainer {rank}", peak) for rank, peak in [(1, 13), (2, 12), (3, 11), (0, 10)]
+    assert [(row["name"], row["rank"], row["resident_bytes"]) for row in result["resources"]] == [
+        (f"trainer {rank}", rank, peak) for rank, peak in [(1, 13), (2, 12), (3, 11), (0, 10)]
     ]
+    assert "1 trainer 3, rank 3\n" in sreel("report", folder).stdout
     own, whole = finding(result, "disk-wait"), finding(together, "disk-wait")
     assert own["message"] == whole["message"][:-1] + " (on rank 2)."
     assert own["max_speedup"] == whole["max_speedup"] == approx(2)
@@ -259,7 +260,10 @@ def test_ranks_and_their_workers_share_a_recording():
     assert problems(result) == problems(together) == {"unfinished": 6}
     for key in ("origin_ns", "steps", "ranks"):
         assert result[key] == together[key]
-    assert [open_["name"] for open_ in result["open_at_end"]] == ["fetch"] * 6
+    assert [(open_["rank"], open_["name"]) for open_ in result["open_at_end"]] == [
+        (rank, "fetch") for rank in range(6)
+    ]
+    assert ", rank 5: fetch\n" in sreel("report", *flags).stdout
 
 
 @pytest.mark.parametrize("ranks", [2, 4])

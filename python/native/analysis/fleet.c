@@ -127,12 +127,13 @@ static PyObject *job_pending(PyObject *module, PyObject *handle)
         return NULL;
     if (!sr_job_regroup(job))
         return PyErr_NoMemory();
+    bool is_one_trace = sr_job_is_one_trace(job);
     PyObject *pending = PyList_New(0);
     SR_EACH (shard, &job->shards)
         if (pending && shard->state == SR_PENDING)
             py_append(&pending,
                       Py_BuildValue("nNN", shard - job->shards.items, list_files(&shard->files),
-                                    PyBool_FromLong(sr_job_is_one_trace(job))));
+                                    PyBool_FromLong(is_one_trace)));
     return pending;
 }
 

@@ -114,7 +114,8 @@ def _run(client: Client, files: list[File], urls: list[StrPath]) -> JobReport:
             _analysis.job_settle(job, index, os.fsencode(failure), False)
     (as_json, as_text), stragglers, steps = _analysis.job_merge(job)
     escaped = {path: json.dumps(name)[1:-1] for path, name in copies.items()}
-    forms = _with_names(as_json, escaped), _with_names(as_text, copies)
+    printable = {path: repr(name)[1:-1] for path, name in copies.items()}
+    forms = _with_names(as_json, escaped), _with_names(as_text, printable)
     draw = partial(_draw, job, by_name, urls)
     return JobReport(forms, draw, stragglers, steps, dict(sorted(unreadable.items())))
 

@@ -241,6 +241,12 @@ static sr_text rank_row(void *context, size_t index, sr_figure *cells)
                              : row_name(self, "process %" PRId64, rank->pid);
 }
 
+/** A pid says little in a job of many machines. */
+static sr_figure rank_suffix(const sr_process *process)
+{
+    return process->rank >= 0 ? figure_of(", rank %" PRId64, process->rank) : (sr_figure){0};
+}
+
 static sr_text peaks_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
@@ -253,8 +259,8 @@ static sr_text peaks_row(void *context, size_t index, sr_figure *cells)
                                 : sr_size((uint64_t)peak);
     }
     const sr_process *process = &self->trace->processes.items[peaks->process];
-    return row_name(self, "%" PRId64 " %s", process->pid,
-                    sr_string_text(self->trace, process->name).data);
+    return row_name(self, "%" PRId64 " %s%s", process->pid,
+                    sr_string_text(self->trace, process->name).data, rank_suffix(process).text);
 }
 
 static sr_text open_row(void *context, size_t index, sr_figure *cells)
@@ -263,9 +269,11 @@ static sr_text open_row(void *context, size_t index, sr_figure *cells)
     sr_span_ref open = self->figures->open_at_end.items[index];
     char title[SR_MAX_TITLE];
     sr_track_title(self->trace, &self->trace->tracks.items[open.track], title);
-    cells[0] = figure_of("%" PRId64, sr_process_of(self->trace, open.track)->pid);
+    const sr_process *process = sr_process_of(self->trace, open.track);
+    cells[0] = figure_of("%" PRId64, process->pid);
     cells[1] = sr_duration(sr_span_at(self->trace, open)->duration_ns);
-    return row_name(self, "%s: %s", title, sr_span_name(self->trace, open).data);
+    return row_name(self, "%s%s: %s", title, rank_suffix(process).text,
+                    sr_span_name(self->trace, open).data);
 }
 
 static void print_steps(FILE *stream, const sr_steps *steps)
