@@ -39,7 +39,9 @@ class Trace:
     flows = _ModelTable()
     problems = _ModelTable()
 
-    def __init__(self, handle: "_analysis._Trace", paths: tuple[bytes, ...], from_ns: int) -> None:
+    def __init__(
+        self, handle: "_analysis._Trace", paths: tuple[bytes, ...] = (), from_ns: int = 0
+    ) -> None:
         self._handle, self._paths, self._from_ns = handle, paths, from_ns
         self.origin_ns, self.duration_ns, self.lost_events = _analysis.trace_info(handle)
 
