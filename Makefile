@@ -3,6 +3,7 @@
 #   make                      the libraries and sreel, in build/release
 #   make demo [VIDEO=FILE]    record a video pipeline, and say what limits it
 #   make test [PRESET=asan]   the tests; the presets are test, asan and tsan
+#   make test-aarch64         the recorder's and the unit tests, under QEMU
 #   make test-gpu             the tests that need an NVIDIA GPU
 #   make lint                 formatting, static analysis and types
 #   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
@@ -14,7 +15,7 @@ TIMELINE = build/demo/demo.pftrace
 PAGE = build/demo/demo.html
 SREEL = build/demo/bin/sreel
 
-.PHONY: all demo demo-programs test browser test-gpu lint bench clean
+.PHONY: all demo demo-programs test browser test-aarch64 test-gpu lint bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -59,6 +60,11 @@ test: $(if $(filter test,$(PRESET)),browser)
 browser:
 	scripts/need-packages browser
 	scripts/venv build/browser scripts/browser-requirements.txt
+
+test-aarch64:
+	scripts/need-packages build demo test aarch64
+	scripts/build test
+	scripts/test-aarch64
 
 test-gpu:
 	scripts/test-gpu

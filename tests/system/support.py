@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build/test"))
 SREEL = BUILD / "bin/sreel"
-SCENARIO = BUILD / "bin/scenario"
+SCENARIO = Path(os.environ.get("SCENARIO", BUILD / "bin/scenario"))
 SANITIZE = os.environ.get("SANITIZE", "")
 
 ENVIRONMENT = {
