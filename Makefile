@@ -6,16 +6,18 @@
 #   make test-aarch64         the recorder's and the unit tests, under QEMU
 #   make test-gpu             the tests that need an NVIDIA GPU
 #   make lint                 formatting, static analysis and types
+#   make fuzz [ONLY=TARGET]   each parser under libFuzzer, for MINUTES=15
 #   make bench [ONLY=SUITE]   the benchmarks, beside their targets and peers
 
 PRESET = test
+MINUTES = 15
 CLIP = build/demo/clip.mp4
 RECORDING = build/demo/demo.sreel
 TIMELINE = build/demo/demo.pftrace
 PAGE = build/demo/demo.html
 SREEL = build/demo/bin/sreel
 
-.PHONY: all demo demo-programs test browser test-aarch64 test-gpu lint bench clean
+.PHONY: all demo demo-programs test browser test-aarch64 test-gpu lint fuzz bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -73,6 +75,12 @@ lint:
 	scripts/need-packages build demo test lint
 	scripts/fetch-nvidia
 	scripts/lint
+
+fuzz:
+	scripts/need-packages build demo test clang
+	scripts/build test
+	scripts/build fuzz
+	python3 tests/fuzz/run.py --minutes $(MINUTES) $(ONLY)
 
 # The peers are optional: one that cannot be installed is shown as skipped.
 bench: demo-programs $(CLIP) browser

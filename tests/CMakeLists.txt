@@ -1,3 +1,8 @@
+add_subdirectory(fuzz)
+if(SREEL_SANITIZE MATCHES fuzzer)
+  return()
+endif()
+
 enable_language(CXX)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)

@@ -1,0 +1,93 @@
+/** A trace that loads must keep the model's promises, and survive every analysis and writer. */
+#include "export/export.h"
+#include "export/html.h"
+#include "export/report_json.h"
+#include "export/summary_view.h"
+#include "export/text/report.h"
+#include "format/frame.h"
+#include "fuzz.h"
+#include "read/load.h"
+
+sreel_trace *load(const char *path)
+{
+    sreel_trace *trace = NULL;
+    sreel_error error = {0};
+    sr_load_options options = {.max_bytes = 256 << 20, .threads = 1};
+    REQUIRE(sr_load(&path, 1, options, &trace, &error) == SREEL_OK || error.message[0]);
+    return trace;
+}
+
+static size_t check_spans(const sreel_trace *trace)
+{
+    size_t count = 0;
+    SR_EACH (track, &trace->tracks) {
+        count += track->spans.count;
+        SR_EACH (span, &track->spans) {
+            const sr_span *first = track->spans.items;
+            REQUIRE(span->duration_ns >= 0 && span->label < trace->labels.count);
+            REQUIRE(span->start_ns >= trace->start_ns && sr_span_end(span) <= trace->end_ns);
+            REQUIRE(span == first || span[-1].start_ns <= span->start_ns);
+            REQUIRE(span->parent == SR_NONE ||
+                    (span->parent < span - first &&
+                     sr_span_end(span) <= sr_span_end(&first[span->parent])));
+        }
+    }
+    return count;
+}
+
+static void summarize(const sreel_trace *trace, sr_grouping grouping, FILE *text, sr_output *out)
+{
+    sr_summary_view view = {trace, grouping};
+    REQUIRE(sr_summarize(trace, grouping, false, &view.summary, NULL) == SREEL_OK);
+    sr_print_summary(text, &view, SR_DEFAULT_SUMMARY_ROWS);
+    sr_put_summary_json(out, &view, SIZE_MAX);
+    sr_summary_release(&view.summary);
+}
+
+static void report_on(const sreel_trace *trace, bool as_page, FILE *text, sr_output *out)
+{
+    sreel_report *report;
+    REQUIRE(sreel_report_create(trace, &report, NULL) == SREEL_OK);
+    sr_print_verdict(text, report);
+    sr_print_evidence(text, report);
+    if (as_page)
+        sr_put_report_html(out, report, (sr_page_source){0});
+    else
+        sr_put_report_json(out, report);
+    sreel_report_free(report);
+}
+
+static void convert_and_read_back(const sreel_trace *trace, const char *name, size_t spans)
+{
+    REQUIRE(sr_export(trace, name, NULL) == SREEL_OK);
+    sreel_trace *copy = load(name);
+    REQUIRE((copy ? check_spans(copy) : 0) == spans);
+    sr_trace_free(copy);
+}
+
+int read_and_use(const char *name, const uint8_t *data, size_t size)
+{
+    static const char *const copies[] = {"copy.sreel", "copy.json", "copy.pftrace"};
+    static sr_output out;
+    static FILE *text;
+    text = text ? text : fopen("/dev/null", "w");
+
+    enter_empty_folder();
+    write_file(name, data, size);
+    sreel_trace *trace = load(name);
+    if (!trace)
+        return 0;
+    /* The input chooses among the dear things, so that each run stays quick and repeats. */
+    uint32_t choice = sr_checksum(data, size);
+    size_t spans = check_spans(trace);
+    sr_bytes written = {0};
+    out.memory = &written;
+    out.used = 0;
+    summarize(trace, (sr_grouping)(choice / 256 % 3), text, &out);
+    report_on(trace, choice % 16 == 0, text, &out);
+    if (choice / 16 % 16 < SR_COUNTOF(copies))
+        convert_and_read_back(trace, copies[choice / 16 % 16], spans);
+    free(written.items);
+    sr_trace_free(trace);
+    return 0;
+}
