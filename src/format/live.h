@@ -52,8 +52,26 @@ typedef struct sr_region {
     uint32_t tid;
     _Atomic uint32_t used; /* words; stored last, so that no half of a record is ever in view */
     _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
+    _Atomic uint64_t framed;      /* see sr_framed_mark() */
     uint64_t words[];
 } sr_region;
+
+/**
+ * Says that a frame took a chunk's words from `start` to `end`, so that a reader who lacks the
+ * frame does not count as lost what it finds here. It is stored before `events_written` counts that
+ * frame, and holds only once that has moved on: so no kill can come between the two.
+ */
+static inline uint64_t sr_framed_mark(uint32_t start, uint32_t end, uint64_t events_before)
+{
+    static_assert(SR_MAX_REGION_SIZE / sizeof(uint64_t) <= UINT16_MAX, "a count of words fits");
+    return start | end << 16 | events_before << 32;
+}
+
+/** How many of a chunk's words have their events among `events_written`. */
+static inline uint32_t sr_framed_words(uint64_t mark, uint64_t events_written)
+{
+    return (uint16_t)(mark >> 32 == (uint32_t)events_written ? mark : mark >> 16);
+}
 
 /*
  * While a chunk is being overwritten, its sequence is this bit and its new count of overwritten

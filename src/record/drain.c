@@ -78,6 +78,7 @@ int sr_drain_emit(sr_drain *drain, sr_frame_series *series, uint16_t flags)
 
 static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
 {
+    uint64_t events_before = drain->frames.header.events_before;
     int code = sr_drain_emit(drain, &drain->frames, flags);
     if (code == SR_OUTPUTS_FULL)
         return code;
@@ -86,10 +87,13 @@ static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
         sr_live_note_failure(drain->pool->live, code);
         return code;
     }
+    for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame) {
+        atomic_store(&slot->chunk->framed,
+                     sr_framed_mark(slot->written, slot->writing, events_before));
+        slot->written = slot->writing;
+    }
     atomic_store(&drain->pool->live->header->events_written, drain->frames.header.events_before);
     sr_live_touch(drain->pool->live);
-    for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame)
-        slot->written = slot->writing;
     return 0;
 }
 

@@ -93,7 +93,7 @@ def test_unknown_records_are_skipped_and_counted():
     chunk = live.index(b"CHNK")
     (used,) = struct.unpack_from("<I", live, chunk + 28)
     sized, two_words, end = 0xDF | 9 << 32, 0x9F, 0x02
-    struct.pack_into("<7Q", live, chunk + 40 + 8 * used, sized, 2, 2, two_words, 2, 2, end)
+    struct.pack_into("<7Q", live, chunk + 48 + 8 * used, sized, 2, 2, two_words, 2, 2, end)
     struct.pack_into("<I", live, chunk + 28, used + 7)
     only_file("*.live").write_bytes(live)
     result = summary()
@@ -103,7 +103,7 @@ def test_unknown_records_are_skipped_and_counted():
 def test_a_cut_live_file_keeps_what_is_left():
     record("die", "_exit", 100)
     live = only_file("*.live").read_bytes()
-    only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 40 + 8 * 107])
+    only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 48 + 8 * 107])
     result = summary()
     assert 45 < result["spans"] < 55
     assert "damaged" in problems(result)
@@ -135,9 +135,7 @@ def test_a_killed_process_knows_what_its_segment_had(kept):
     only_file("*.segment").write_bytes(segment[: int(len(segment) * kept)])
     result = summary()
     assert "missing-frames" in problems(result)
-    # The kill may find a chunk written but not yet freed, which is then both lost and read.
-    recorded = 2 * result["spans"] + result["unfinished"]
-    assert 0 <= recorded + result["lost_events"] - 6000001 <= 66000
+    assert 2 * result["spans"] + result["unfinished"] + result["lost_events"] == 6000001
 
 
 @pytest.mark.parametrize("at, byte", [(13, 0x55), (37, 0x55), (40, 0)])

@@ -247,6 +247,25 @@ def test_a_killed_sender_leaves_each_event_in_one_of_the_two_folders():
     assert problems(summary(LOCAL))["sent-away"] >= 50000
 
 
+@pytest.mark.parametrize("events", [100, 50000])
+def test_what_a_killed_sender_had_queued_is_read_or_lost_but_not_both(absent, events):
+    with Sender(absent) as sender:
+        sender.do(f"noise {events}", "flush", "noise 7", "flush", "noise 10")
+        sender.process.kill()
+    recorded, lost = tally(LOCAL)
+    assert (recorded + lost, lost > 0) == (events + 17, events > 100)
+
+
+def test_what_a_killed_sender_had_not_delivered_is_read_or_lost_but_not_both():
+    with Collector() as collector, Sender(collector.address, max_wait_ms=1) as sender:
+        sender.do("noise 100")
+        wait_until(lambda: sender.do("flush") == "")
+        collector.kill()
+        sender.do("noise 20", "flush", "noise 3")
+        sender.process.kill()
+    assert tally(COLLECTED, LOCAL) == (123, 0)
+
+
 def test_a_quiet_sender_reaches_the_collector_unasked():
     with Collector() as collector, Sender(collector.address, flush_time="10ms") as sender:
         sender.do("noise 3")

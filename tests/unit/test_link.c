@@ -1,3 +1,4 @@
+#include "format/live.h"
 #include "read/native/timeline.h"
 #include "sink/frame_queue.h"
 #include "unit.h"
@@ -33,6 +34,15 @@ TEST(frames_leave_the_queue_as_they_came_wherever_it_turns)
     }
     assert_int_equal(queue.capacity, 2000);
     sr_queue_release(&queue);
+}
+
+TEST(a_frame_has_a_chunks_words_only_once_it_is_counted)
+{
+    uint64_t before = UINT64_C(5) << 32 | 0xFFFFFFF0;
+    uint64_t mark = sr_framed_mark(100, 32762, before);
+    assert_int_equal(sr_framed_words(mark, before), 100);
+    assert_int_equal(sr_framed_words(mark, before + 50), 32762);
+    assert_int_equal(sr_framed_words(0, before), 0);
 }
 
 TEST(an_empty_queue_takes_a_frame_larger_than_itself)

@@ -338,7 +338,7 @@ void sr_decoder_end_process(sr_decoder *decoder)
     report_tallies(decoder, title_of_process(decoder).text);
     memset(decoder->tallies, 0, sizeof decoder->tallies);
     decoder->problems.count = decoder->timeline.pairs.count = 0;
-    decoder->restored_begins = decoder->first_ticks = 0;
+    decoder->restored_events = decoder->first_ticks = 0;
     decoder->timeline.offset_ns = 0;
     decoder->timeline.host = (sr_host_clock){0};
     decoder->process = SR_NONE;

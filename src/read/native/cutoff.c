@@ -41,7 +41,7 @@ static sr_span *restore_push(sr_decoder *decoder, const sr_restated_begin *begin
         return NULL;
     uint32_t track = sr_decoder_thread_track(decoder);
     uint32_t index = sr_builder_span(decoder->builder, track, span);
-    decoder->restored_begins++;
+    decoder->restored_events++;
     return index == SR_NONE ? NULL
                             : &decoder->builder->trace->tracks.items[track].spans.items[index];
 }
@@ -75,7 +75,7 @@ static void restore_async(sr_decoder *decoder, const sr_restated_begin *begin)
     uint32_t track = sr_builder_async_track(builder, sr_decoder_process(decoder), begin->label);
     sr_builder_edge(builder, (sr_edge){time_ns, .group = begin->span.id, .track = track,
                                        .label = begin->label, .role = begin->role});
-    decoder->restored_begins++;
+    decoder->restored_events++;
 }
 
 void sr_decoder_restore_begins(sr_decoder *decoder)
@@ -92,8 +92,8 @@ void sr_decoder_restore_begins(sr_decoder *decoder)
 
 uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events)
 {
-    uint64_t restored = SR_MIN(events, decoder->restored_begins);
-    decoder->restored_begins -= restored;
+    uint64_t restored = SR_MIN(events, decoder->restored_events);
+    decoder->restored_events -= restored;
     return events - restored;
 }
 

@@ -79,7 +79,7 @@ typedef struct sr_decoder {
     size_t restated_count;
     SR_VEC(sr_restated_begin) restated_begins;
     sr_interner begins_seen;
-    uint64_t restored_begins; /* that are counted as lost, but were made good */
+    uint64_t restored_events; /* that are counted as lost, but were made good */
     uint64_t first_ticks;     /* of the first piece */
 } sr_decoder;
 
@@ -119,8 +119,12 @@ static inline size_t sr_checked_words(const uint64_t *at, const uint64_t *end)
 
 void sr_decode_events(sr_decoder *decoder, sr_words records);
 
-/** Decodes what the frames did not have of a chunk from a live file. */
-void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words);
+/**
+ * Decodes what the frames did not have of a chunk from a live file.
+ * @return How many of those events are in its first `framed` words, and so in frames that are gone.
+ */
+uint32_t sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
+                         uint32_t framed);
 
 /* threads.c: each thread's track and open spans. */
 
@@ -155,7 +159,7 @@ void sr_decoder_restore_begins(sr_decoder *decoder);
 /** Makes the span that the thread has just popped, and whose push is gone. */
 sr_span *sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed);
 
-/** That many missing events, less the begins among them that were restored. */
+/** That many missing events, less those among them that were restored. */
 uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events);
 
 /** Leaves an instant at the time from which nothing is missing. */

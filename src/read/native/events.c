@@ -342,15 +342,18 @@ void sr_decode_events(sr_decoder *decoder, sr_words records)
     }
 }
 
-void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words)
+uint32_t sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
+                         uint32_t framed)
 {
     sr_decoder_enter_thread(decoder, piece->thread);
     sr_native_thread *thread = decoder->thread;
     if (!thread || piece->sequence < thread->piece.sequence)
-        return;
+        return 0;
     uint32_t start = piece->sequence == thread->piece.sequence ? thread->piece.end : 0;
-    if (start < piece->end) {
-        thread->piece = *piece;
-        sr_decode_events(decoder, (sr_words){words + start, piece->end - start});
-    }
+    if (start >= piece->end)
+        return 0;
+    thread->piece = *piece;
+    sr_decode_events(decoder, (sr_words){words + start, piece->end - start});
+    framed = SR_MIN(framed, piece->end);
+    return start < framed ? sr_count_events((sr_words){words + start, framed - start}) : 0;
 }

@@ -70,16 +70,21 @@ static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr
     return result == SR_DECODED;
 }
 
-static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
+static void decode_snapshot(sr_decoder *decoder, const sr_part *part, bool is_alone)
 {
     const sr_snapshot *snapshot = part->snapshot;
     sr_decode_context(decoder, part->path,
                       (sr_words){snapshot->context.items, snapshot->context.count});
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         decoder->tallies[i] = SR_MAX(decoder->tallies[i], snapshot->tallies[i]);
+    uint64_t restored = 0;
     SR_EACH (chunk, &snapshot->chunks)
         if (chunk->piece.end > 0)
-            sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start);
+            restored += sr_decode_chunk(decoder, &chunk->piece,
+                                        snapshot->events.items + chunk->start, chunk->framed);
+    /* With no sight of what a collector has, they may be among those, and make good no loss. */
+    if (!is_alone || decoder->tallies[SR_TALLY_SENT_AWAY] == 0)
+        decoder->restored_events += restored;
 }
 
 static bool is_collected(const sr_part *part)
@@ -150,7 +155,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
         bool is_repeat = part != first && part->header.number == part[-1].header.number;
         if (part->snapshot)
-            decode_snapshot(decoder, part);
+            decode_snapshot(decoder, part, part == first);
         else if (!is_repeat && !decode_frame(decoder, frames, part))
             damaged_events += part->header.events;
     }

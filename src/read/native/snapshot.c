@@ -15,8 +15,9 @@ typedef struct live_reader {
     sr_builder *builder;
     const char *path;
     int fd;
-    uint64_t horizon; /* the first sequence number not yet given out when reading began */
-    uint64_t newest;  /* the highest one seen */
+    uint64_t horizon;        /* the first sequence number not yet given out when reading began */
+    uint64_t events_written; /* at the same moment */
+    uint64_t newest;         /* the highest one seen */
     sr_snapshot *snapshot;
 } live_reader;
 
@@ -106,7 +107,8 @@ static uint64_t copy_chunk(live_reader *self, place at)
                            .sequence = chunk.sequence,
                            .end = (uint32_t)(snapshot->events.count - start),
                            .tid = chunk.tid},
-                          start};
+                          start,
+                          sr_framed_words(chunk.framed, self->events_written)};
     /* If it was recycled meanwhile, its events are counted, or in the segment, which is read later.
      */
     if (read_at(self, &chunk, sizeof chunk, at.offset) && chunk.sequence == copy.piece.sequence)
@@ -223,6 +225,7 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
     copy_regions(&self, SR_REGION_LEDGER, &ledger);
     read_at(&self, &header, sizeof header, 0);
     self.horizon = header.next_sequence;
+    self.events_written = header.events_written;
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         self.snapshot->tallies[i] = header.tallies[i];
     copy_all(&self, &ledger);

@@ -168,7 +168,7 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
         }
         for (size_t i = agreed; i < restated; i++)
             sr_decoder_begin_span(decoder, decoder->restated[i].id, decoder->restated[i].ticks);
-        decoder->restored_begins += restated - agreed;
+        decoder->restored_events += restated - agreed;
         thread->unknown = depth > restated ? depth - restated : 0;
     }
     thread->ticks = ticks;
