@@ -1,10 +1,10 @@
 #include "base/decimal.h"
 #include "base/error.h"
+#include "base/folder.h"
 #include "base/interner.h"
 #include "collect/collector.h"
 #include "command.h"
 #include "record/clock.h"
-#include "sink/held_file.h"
 #include "terminal.h"
 
 #include <errno.h>

@@ -1,5 +1,7 @@
 #include "collect/store.h"
 
+#include "base/folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 enum { LARGEST_WINDOW_LOG = 23 };
 
@@ -48,60 +51,80 @@ static sr_denial open_file(sr_store *store, sr_shelf *shelf, int flags)
     return SR_NOT_DENIED;
 }
 
-/** Whether the bytes from `at` on unpack to the size in the header, with the right checksums. */
-static bool is_sound(const sr_store *store, sr_shelf *shelf, const sr_frame_header *header,
-                     uint64_t at)
+/**
+ * The bytes from `at` on are garbage unless they unpack to the size in the header, with the right
+ * checksums. A failure to find out is not garbage, which would be cut off.
+ */
+static sr_denial check_frame(const sr_store *store, sr_shelf *shelf, const sr_frame_header *header,
+                             uint64_t at)
 {
     uint64_t plain_left =
         ((uint64_t)header->context_words + header->event_words) * sizeof(uint64_t);
     size_t wanted = 1; /* by zstd, which wants 0 at the end of one of its frames */
     ZSTD_DCtx_reset(shelf->zstd, ZSTD_reset_session_only);
     for (uint64_t end = at + header->stored_size; at < end;) {
-        ZSTD_inBuffer in = {shelf->stored, SR_MIN(end - at, sizeof shelf->stored), 0};
-        if (pread(store->fd, shelf->stored, in.size, (off_t)at) != (ssize_t)in.size)
-            return false;
+        ssize_t got =
+            pread(store->fd, shelf->stored, SR_MIN(end - at, sizeof shelf->stored), (off_t)at);
+        if (got <= 0)
+            return got < 0 ? fail(shelf, errno) : SR_DENIED_GARBAGE;
+        ZSTD_inBuffer in = {shelf->stored, (size_t)got, 0};
         at += in.size;
         /* zstd holds back a frame's last byte until it has given out all the rest. */
         while (in.pos < in.size) {
             ZSTD_outBuffer out = {shelf->plain, sizeof shelf->plain, 0};
             wanted = ZSTD_decompressStream(shelf->zstd, &out, &in);
+            if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
+                return fail(shelf, ENOMEM);
             if (ZSTD_isError(wanted) || out.pos > plain_left)
-                return false;
+                return SR_DENIED_GARBAGE;
             plain_left -= out.pos;
         }
     }
-    return wanted == 0 && plain_left == 0;
+    return wanted == 0 && plain_left == 0 ? SR_NOT_DENIED : SR_DENIED_GARBAGE;
 }
 
 /** Keeps the file up to the end of the frame whose header ends at `at`. */
-static bool keep_if_sound(sr_store *store, sr_shelf *shelf, const sr_frame_header *header,
-                          uint64_t at)
+static sr_denial keep_if_sound(sr_store *store, sr_shelf *shelf, const sr_frame_header *header,
+                               uint64_t at)
 {
-    if (!is_sound(store, shelf, header, at))
-        return false;
+    sr_denial denial = check_frame(store, shelf, header, at);
+    if (denial)
+        return denial;
     store->kept = at + header->stored_size;
     store->next_number = header->number + 1;
     store->is_complete = header->flags & SR_FRAME_IS_LAST;
-    return true;
+    return SR_NOT_DENIED;
+}
+
+/** Garbage, unless `bytes`, which are the file's from `at` on, start with a frame of the sender. */
+static sr_denial keep_if_frame(sr_store *store, sr_shelf *shelf, sr_text bytes, uint64_t at)
+{
+    sr_frame_header header;
+    sr_header_check check = sr_frame_read_header(bytes, &header);
+    if (check == SR_HEADER_NEWER) /* a later collector has been here */
+        return SR_DENIED_VERSION;
+    if (check != SR_HEADER_GOOD || header.identity != store->identity ||
+        header.flags & SR_FRAME_IS_COLLECTORS)
+        return SR_DENIED_GARBAGE;
+    return keep_if_sound(store, shelf, &header, at + sizeof header);
 }
 
 /** Searches from the end, so that resuming costs the same however long the segment is. */
-static int keep_up_to_last_frame(sr_store *store, sr_shelf *shelf, uint64_t file_size)
+static sr_denial keep_up_to_last_frame(sr_store *store, sr_shelf *shelf, uint64_t file_size)
 {
-    sr_frame_header header;
     for (uint64_t end = file_size, start; end > 0; end = start) {
-        start = end - SR_MIN(end, sizeof shelf->searched - sizeof header);
+        start = end - SR_MIN(end, sizeof shelf->searched - sizeof(sr_frame_header));
         ssize_t got = pread(store->fd, shelf->searched, sizeof shelf->searched, (off_t)start);
         if (got < 0)
-            return errno;
-        for (size_t i = SR_MIN(end - start, (size_t)got); i-- > 0;)
-            if (sr_frame_read_header((sr_text){shelf->searched + i, (size_t)got - i}, &header) ==
-                    SR_HEADER_GOOD &&
-                header.identity == store->identity && !(header.flags & SR_FRAME_IS_COLLECTORS) &&
-                keep_if_sound(store, shelf, &header, start + i + sizeof header))
-                return 0;
+            return fail(shelf, errno);
+        for (size_t i = SR_MIN(end - start, (size_t)got); i-- > 0;) {
+            sr_text rest = {shelf->searched + i, (size_t)got - i};
+            sr_denial denial = keep_if_frame(store, shelf, rest, start + i);
+            if (denial != SR_DENIED_GARBAGE)
+                return denial;
+        }
     }
-    return 0;
+    return SR_NOT_DENIED;
 }
 
 sr_denial sr_store_resume(sr_store *store, sr_shelf *shelf, uint64_t identity)
@@ -111,15 +134,15 @@ sr_denial sr_store_resume(sr_store *store, sr_shelf *shelf, uint64_t identity)
     if (!store->is_open)
         return denial;
     off_t size = lseek(store->fd, 0, SEEK_END);
-    int code = size < 0 ? errno : keep_up_to_last_frame(store, shelf, (uint64_t)size);
-    if (!code && ftruncate(store->fd, (off_t)store->kept) != 0)
-        code = errno;
+    denial = size < 0 ? fail(shelf, errno) : keep_up_to_last_frame(store, shelf, (uint64_t)size);
+    if (!denial && ftruncate(store->fd, (off_t)store->kept) != 0)
+        denial = fail(shelf, errno);
     store->size = store->kept;
-    if (!code)
-        return SR_NOT_DENIED;
-    close(store->fd); /* as it is: what could not be read may be sound */
-    store->is_open = false;
-    return fail(shelf, code);
+    if (denial) {
+        close(store->fd); /* as it is: what could not be read may be sound */
+        store->is_open = false;
+    }
+    return denial;
 }
 
 static bool is_removed(const sr_store *store)
@@ -136,8 +159,8 @@ sr_denial sr_store_prepare(sr_store *store, sr_shelf *shelf, uint64_t size)
         return SR_DENIED_LIMIT;
     if (store->is_open)
         return SR_NOT_DENIED;
-    mkdir(shelf->folder, 0777); /* it too may have been removed */
-    return open_file(store, shelf, O_CREAT | O_EXCL);
+    int code = sr_make_folder(shelf->folder); /* it too may have been removed */
+    return code ? fail(shelf, code) : open_file(store, shelf, O_CREAT | O_EXCL);
 }
 
 sr_denial sr_store_append(sr_store *store, sr_shelf *shelf, sr_text bytes)
@@ -154,9 +177,7 @@ sr_denial sr_store_append(sr_store *store, sr_shelf *shelf, sr_text bytes)
 
 sr_denial sr_store_keep(sr_store *store, sr_shelf *shelf, const sr_frame_header *header)
 {
-    return keep_if_sound(store, shelf, header, store->size - header->stored_size)
-               ? SR_NOT_DENIED
-               : SR_DENIED_GARBAGE;
+    return keep_if_sound(store, shelf, header, store->size - header->stored_size);
 }
 
 void sr_store_close(sr_store *store, const sr_shelf *shelf)

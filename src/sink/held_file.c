@@ -1,7 +1,5 @@
 #include "sink/held_file.h"
 
-#include "base/macros.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,32 +7,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool make_one(const char *path)
-{
-    return mkdir(path, 0777) == 0 || errno == EEXIST;
-}
-
-/** Apart, since its buffer is much of a signal handler's stack. */
-static SR_NOINLINE bool make_parents(const char *folder)
-{
-    char path[PATH_MAX];
-    *stpncpy(path, folder, SR_MAX_FOLDER) = '\0';
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (!make_one(path))
-            return false;
-        *slash = '/';
-    }
-    return true;
-}
-
-int sr_make_folder(const char *folder)
-{
-    return make_one(folder) || (errno == ENOENT && make_parents(folder) && make_one(folder))
-               ? 0
-               : errno;
-}
 
 int sr_above_standard_streams(int fd)
 {

@@ -5,15 +5,13 @@
 #ifndef SR_SINK_HELD_FILE_H
 #define SR_SINK_HELD_FILE_H
 
+#include "base/folder.h"
 #include "base/text.h"
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
-
-/** Leaves room for our file names. */
-enum { SR_MAX_FOLDER = PATH_MAX - 64 };
 
 /** A zeroed one is closed. */
 typedef struct sr_held_file {
@@ -24,9 +22,6 @@ typedef struct sr_held_file {
     ino_t inode;
     char path[PATH_MAX];
 } sr_held_file;
-
-/** Makes the folder and its parents, if they are missing. */
-int sr_make_folder(const char *folder);
 
 /** Writes 16 hexadecimal digits, and returns their end. */
 char *sr_put_hex(char *at, uint64_t number);

@@ -124,6 +124,16 @@ def test_a_new_connection_replaces_a_broken_one(recorded):
         assert frames(segment()) == ([first], b"")
 
 
+def test_a_later_collectors_frames_are_left_alone(recorded):
+    identity, (first, second, *_) = recorded
+    written = first + edited(second, 1, 2)
+    Path(COLLECTED).mkdir()
+    Path(COLLECTED, f"{identity:016x}-collected.segment").write_bytes(written)
+    with Collector() as collector, Link(collector) as link:
+        assert link.say(hello(identity)) == ("DENY", VERSION)
+    assert segment().read_bytes() == written
+
+
 def test_silent_connections_do_not_keep_senders_out():
     room_for_eight = ["prlimit", "--nofile=32:32"]
     with Collector(within=room_for_eight) as collector, ExitStack() as stack:
@@ -134,12 +144,13 @@ def test_silent_connections_do_not_keep_senders_out():
         assert stack.enter_context(Link(collector)).denial(b"") == BUSY
 
 
-def test_a_removed_folder_is_made_anew():
-    with Collector() as collector, Sender(collector.address) as sender:
+@pytest.mark.parametrize("removed", ["runs/today.sreel", "runs"])
+def test_a_removed_folder_is_made_anew(removed):
+    with Collector("-o", "runs/today.sreel") as collector, Sender(collector.address) as sender:
         sender.do("noise 1000", "flush")
-        shutil.rmtree(COLLECTED)
+        shutil.rmtree(removed)
         assert sender.do("noise 500", "stop") == ""
-    assert tally(COLLECTED) == (500, 1000)
+    assert tally("runs/today.sreel") == (500, 1000)
 
 
 @pytest.mark.parametrize("source", ["variable", "file"])

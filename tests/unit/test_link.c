@@ -106,6 +106,7 @@ TEST(a_jump_of_the_collectors_clock_hardly_bends_durations)
 }
 
 RUN_TESTS(cmocka_unit_test(frames_leave_the_queue_as_they_came_wherever_it_turns),
+          cmocka_unit_test(a_frame_has_a_chunks_words_only_once_it_is_counted),
           cmocka_unit_test(an_empty_queue_takes_a_frame_larger_than_itself),
           cmocka_unit_test(a_clock_that_drifts_for_a_day_is_followed_past_poor_readings),
           cmocka_unit_test(a_jump_of_the_collectors_clock_hardly_bends_durations))
