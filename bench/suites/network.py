@@ -1,13 +1,9 @@
 """How fast the network back end is, from the first span to the collector's last acknowledgement."""
 
-import re
-import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
+from bench.collector import collect
 from bench.loop import time_loop
-from bench.process import BenchError
 from bench.recording import summarize
 from bench.table import Figure, Row
 from bench.workspace import Workspace
@@ -29,22 +25,8 @@ def measure(workspace: Workspace) -> Iterator[Row]:
 def _send(workspace: Workspace, file_backend: str) -> float:
     program = workspace.program("span-spanreel")
     with workspace.scratch() as folder:
-        with _collector(workspace, folder / "collected") as address:
-            settings = {"SREEL_NETWORK": address, "SREEL_FILE_BACKEND": file_backend}
+        with collect(workspace, folder / "collected") as collector:
+            settings = {"SREEL_NETWORK": collector.address, "SREEL_FILE_BACKEND": file_backend}
             timing = time_loop([program], 1, SPANS, folder / "local", settings)
         summarize(workspace, folder / "collected", expected_spans=SPANS)
     return timing.wall_ns / SPANS
-
-
-@contextmanager
-def _collector(workspace: Workspace, folder: Path) -> Iterator[str]:
-    command = [str(workspace.sreel), "collect", "--listen", "127.0.0.1:0", "-o", str(folder)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={}) as collector:
-        try:
-            greeting = collector.stderr.readline() if collector.stderr else ""
-            address = re.search(r"listening on (\S+)", greeting)
-            if not address:
-                raise BenchError(f"the collector did not start: {greeting}")
-            yield address[1]
-        finally:
-            collector.terminate()
