@@ -1,10 +1,12 @@
 """The sender, with a real collector. test_collector.py has what only that end must stand."""
 
+import json
 import os
 import re
 import shutil
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -21,7 +23,7 @@ from links import (
     tally,
     wait_until,
 )
-from support import SANITIZE, SCENARIO, counts, only, problems, run, sreel, summary
+from support import SANITIZE, SCENARIO, counts, only, problems, run, span, sreel, summary
 
 FLOOD = 1000000  # events: more than a small buffer and the kernel's will hold together
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
@@ -105,6 +107,17 @@ def test_a_collector_killed_in_mid_frame_resumes():
     assert (tally(COLLECTED), problems(summary())) == ((200000, 0), {})
 
 
+def test_the_folders_of_successive_collectors_read_as_one():
+    with Collector("-o", "first.sreel") as first, Sender(first.address) as sender:
+        assert sender.do("noise 1000", "flush") == ""
+        first.kill()
+        with Collector(listen=first.address):
+            assert sender.do("noise 500", "stop") == ""
+    assert tally(COLLECTED) == (500, 1000)
+    assert tally("first.sreel", COLLECTED) == (1500, 0)
+    assert problems(summary("first.sreel", COLLECTED)) == {}
+
+
 def test_a_link_cut_and_restored_loses_and_doubles_nothing():
     faults = [("cut", 100), ("cut", 300), ("cut", 50000), ("mute", 500000), ("cut", 300000)]
     with (
@@ -123,6 +136,28 @@ def test_a_recording_can_be_read_while_it_is_collected():
         assert sender.do("noise 1000", "flush") == ""
         assert tally(COLLECTED) == (1000, 0)
         assert "still runs" in only(summary()["problems"], kind="truncated")["message"]
+
+
+@pytest.mark.parametrize("folder", [COLLECTED, LOCAL])
+def test_a_reader_that_stalls_holds_nobody_up_and_miscounts_nothing(folder):
+    """It lists the folder, and then waits for a pipe while the files that it saw rotate away."""
+    os.mkfifo("pipe")
+    rotation = {"file_backend": 1, "max_file_size_mb": 1, "max_files": 1}
+    with (
+        Collector() as collector,
+        Sender(collector.address, **rotation) as sender,
+        ThreadPoolExecutor() as pool,
+    ):
+        sender.do("noise 10", "flush")
+        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
+        reading = pool.submit(tally, folder, "pipe")
+        with Path("pipe").open("w") as pipe:
+            assert sender.do("noise 150000", "flush") == ""
+            wait_until(lambda: tally(COLLECTED) == (150010, 0))
+            json.dump([span("other", 0, 1)], pipe)
+        recorded, lost = reading.result()
+        assert sender.do("stop") == ""
+    assert (recorded + lost, lost > 0) == (150010, folder == LOCAL)
 
 
 @reads_a_flood
