@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,9 +27,12 @@ class Cost:
 
 
 def best_of(rounds: int, *command: Argument) -> Cost:
-    runs = [run(*command) for _ in range(rounds)]
-    seconds = min(each.wall_ns for each in runs) / 1e9
-    return Cost(seconds, max(each.peak_bytes for each in runs) / 1e6, runs[0].stdout)
+    # A child's peak memory starts at its parent's, so GNU time, which is small, is the parent.
+    with tempfile.NamedTemporaryFile("r") as peaks_kib:
+        measured = "time", "--format=%M", "--append", f"--output={peaks_kib.name}", *command
+        runs = [run(*measured) for _ in range(rounds)]
+        megabytes = max(map(int, peaks_kib)) * 1024 / 1e6
+    return Cost(min(each.wall_ns for each in runs) / 1e9, megabytes, runs[0].stdout)
 
 
 def tile(path: Path, megabytes: int) -> int:
