@@ -64,7 +64,7 @@ typedef enum sr_kind {
     SR_PIECE = 0xE9, /* sr_piece_body; an id is a track that stands for the thread's own */
 
     /* Context. */
-    SR_TALLY = 0xB0,      /* an sr_tally, and its total so far */
+    SR_TALLY = 0xB0,      /* an sr_tally_kind, and its total so far */
     SR_PROCESS = 0xF0,    /* sr_process_body, name, host */
     SR_LABEL = 0xF1,      /* sr_label_body, name, category */
     SR_TRACK = 0xF2,      /* sr_track_body, name */
@@ -78,7 +78,7 @@ typedef enum sr_kind {
 } sr_kind;
 
 /** What the recorder counts. */
-typedef enum sr_tally {
+typedef enum sr_tally_kind {
     SR_TALLY_LOST_NO_ROOM,
     SR_TALLY_LOST_INTERRUPTING,
     SR_TALLY_LOST_TOO_DEEP,
@@ -99,7 +99,7 @@ typedef enum sr_tally {
     SR_TALLY_OVERWRITTEN_UNTIL,
     SR_TALLY_SENT_AWAY, /* events that a collector acknowledged, while there was no file */
     SR_TALLY_COUNT,
-} sr_tally;
+} sr_tally_kind;
 
 /*
  * A body is a struct and then up to two texts. Each struct starts with an sr_body, so that a later

@@ -53,7 +53,7 @@ void sr_live_touch(const sr_live_file *live);
 /** One thread at a time. */
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair);
 
-static inline void sr_live_tally(sr_live_file *live, sr_tally tally, uint64_t count)
+static inline void sr_live_tally(sr_live_file *live, sr_tally_kind tally, uint64_t count)
 {
     atomic_fetch_add_explicit(&live->header->tallies[tally], count, memory_order_relaxed);
 }

@@ -90,7 +90,7 @@ sr_recording *sr_thread_attach(sr_thread *thread)
     return recording;
 }
 
-void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count)
+void sr_thread_tally(sr_thread *thread, sr_tally_kind tally, uint64_t count)
 {
     sr_recording *recording = sr_thread_attach(thread);
     if (recording)

@@ -151,7 +151,7 @@ static inline uint32_t sr_thread_define(const sr_thread *thread, const sr_compou
     return sr_define(definition, recording ? &recording->live : NULL, !thread->is_real_time);
 }
 
-void sr_thread_tally(sr_thread *thread, sr_tally tally, uint64_t count);
+void sr_thread_tally(sr_thread *thread, sr_tally_kind tally, uint64_t count);
 
 /** Hands over what sr_thread_count_interrupting() had nowhere to put. */
 void sr_thread_tally_interrupting(sr_thread *thread);

@@ -37,7 +37,7 @@ static size_t check_spans(const sreel_trace *trace)
 
 static void summarize(const sreel_trace *trace, sr_grouping grouping, FILE *text, sr_output *out)
 {
-    sr_summary_view view = {trace, grouping};
+    sr_summary_view view = {.trace = trace, .grouping = grouping};
     REQUIRE(sr_summarize(trace, grouping, false, &view.summary, NULL) == SREEL_OK);
     sr_print_summary(text, &view, SR_DEFAULT_SUMMARY_ROWS);
     sr_put_summary_json(out, &view, SIZE_MAX);

@@ -39,7 +39,7 @@ static const struct {
 static_assert(SR_COUNTOF(tally_meanings) == SR_TALLY_WRITE_ERRNO, "each count has a meaning");
 
 static const struct {
-    sr_tally tally;
+    sr_tally_kind tally;
     const char *kind, *whose, *attempt;
 } failure_meanings[] = {
     {SR_TALLY_WRITE_ERRNO, "write-failed", "", "write its recording"},
