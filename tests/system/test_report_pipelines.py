@@ -280,6 +280,17 @@ def test_loaders_side_by_side_are_no_chain(category, advice):
     assert finding(report_of(events), "input-starved")["advice"].startswith(advice)
 
 
+def test_loaders_that_take_turns_are_judged_in_their_own():
+    events = loop([1000] * 44, wait=750)
+    for ts in range(0, 44_000, 2000):
+        is_training = ts % 22_000 < 10_000
+        name, item_us, pids = ("train", 2000, (2, 3)) if is_training else ("valid", 1000, (4, 5))
+        events += [mark("work", name, ts, item_us, pid=pid, cat="sreel.loader") for pid in pids]
+    found = finding(report_of(events), "input-starved")
+    assert 'the workers are in "train" (100%)' in found["message"]
+    assert found["advice"].startswith('Use 8 workers instead of 2 for "train",')
+
+
 def test_the_workers_are_those_of_the_rank_that_waits():
     starved = write_rank(0, loop([1000] * 20, wait=750) + loader("fetch", 2000, (2, 3)))
     fed = write_rank(1, loop([1000] * 20, wait=1) + loader("fetch", 100, (2, 3)))

@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { FEW_IS_ONE_IN = 20 }; /* of the steps */
+enum { FEWEST_BATCHES_OF_A_TURN = 4 };
 static const double mostly_idle_below = 0.5;
 
 typedef struct waiting {
@@ -75,16 +76,70 @@ static const sr_pool *find_feeders(const sreel_report *report, size_t *pool_coun
     return busiest;
 }
 
+/** Loaders may take turns, as those of training and validation do. Each is judged in its own. */
+typedef struct turn {
+    const sr_stage *loader; /* NULL unless there are several */
+    double share;           /* of the loop's time */
+    double work_share;      /* of the time in which the loop does not wait */
+} turn;
+
+static bool is_anothers_turn(const sr_pipeline *pipeline, sr_interval rest)
+{
+    SR_EACH (stage, &pipeline->stages) {
+        const sr_intervals *spans = &stage->spans;
+        if (stage->is_loader && sr_count_begun(spans->items, spans->count, rest.end_ns - 1) >=
+                                    sr_count_begun(spans->items, spans->count, rest.start_ns - 1) +
+                                        FEWEST_BATCHES_OF_A_TURN)
+            return true;
+    }
+    return false;
+}
+
+static turn find_turn(const sreel_report *report, waiting sum, const sr_pool *feeders)
+{
+    const sr_pipeline *pipeline = &report->figures.pipeline;
+    const sr_stage *loader = NULL;
+    size_t loader_count = 0;
+    SR_EACH (stage, &pipeline->stages) {
+        loader_count += stage->is_loader;
+        if (stage->is_loader && &pipeline->pools.items[stage->pool] == feeders)
+            loader = stage;
+    }
+    if (!loader || loader_count < 2)
+        return (turn){NULL, 1, 1};
+
+    const sr_cover *waits = &report->figures.steps.input_waits[sum.worst->track];
+    int64_t whole_ns = sr_observed(&report->scene, sum.window);
+    int64_t whole_work_ns = whole_ns - sr_covered(waits, sum.window);
+    int64_t own_ns = whole_ns;
+    int64_t own_work_ns = whole_work_ns;
+    int64_t busy_until_ns = sum.window.start_ns;
+    for (size_t i = 0; i <= loader->spans.count; i++) {
+        sr_interval next =
+            i < loader->spans.count ? loader->spans.items[i] : (sr_interval){INT64_MAX, INT64_MAX};
+        sr_interval rest = sr_overlap((sr_interval){busy_until_ns, next.start_ns}, sum.window);
+        if (sr_length(rest) > 0 && is_anothers_turn(pipeline, rest)) {
+            own_ns -= sr_observed(&report->scene, rest);
+            own_work_ns -= sr_observed(&report->scene, rest) - sr_covered(waits, rest);
+        }
+        busy_until_ns = SR_MAX(busy_until_ns, next.end_ns);
+    }
+    if (own_ns <= 0 || own_work_ns <= 0)
+        return (turn){loader, 1, 1};
+    return (turn){loader, sr_part(own_ns, whole_ns), sr_part(own_work_ns, whole_work_ns)};
+}
+
 /** What the feeders do or, with none, what the loop's own thread does as it waits. */
-static const char *list_causes(sreel_report *report, waiting sum, const sr_pool *feeders)
+static const char *list_causes(sreel_report *report, waiting sum, const sr_pool *feeders,
+                               turn theirs)
 {
     sr_breakdown inside = sr_breakdown_make(&report->scene);
     int64_t whole_ns = sum.worst->input_wait_ns;
     if (feeders) {
         SR_EACH (track, &feeders->tracks)
             sr_breakdown_add(&inside, *track, sum.window, true);
-        whole_ns =
-            sr_saturate((sr_int128)sr_observed(&report->scene, sum.window) * feeders->workers);
+        double turn_ns = (double)sr_observed(&report->scene, sum.window) * theirs.share;
+        whole_ns = sr_saturate((sr_int128)turn_ns * feeders->workers);
     } else {
         SR_EACH (wait, &report->figures.steps.input_waits[sum.worst->track])
             sr_breakdown_add(&inside, sum.worst->track, sr_overlap(*wait, sum.window), false);
@@ -111,10 +166,10 @@ static bool is_in_a_few_long_waits(const sreel_report *report, waiting sum)
 }
 
 static const char *advise(sreel_report *report, waiting sum, const sr_pool *feeders,
-                          size_t feeding_pools)
+                          size_t feeding_pools, turn theirs)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
-    double loop_ns = (double)(sum.total_ns - sum.wait_ns) / (double)sum.loops;
+    double loop_ns = (double)(sum.total_ns - sum.wait_ns) / (double)sum.loops * theirs.work_share;
     if (is_in_a_few_long_waits(report, sum))
         return "Look at the few long waits, which are most of it, and keep the workers alive and "
                "loading across epochs.";
@@ -125,7 +180,7 @@ static const char *advise(sreel_report *report, waiting sum, const sr_pool *feed
                       "%.0f times as many), or make each item cheaper to load.",
                       SR_MAX(factor - 1, 1), factor);
     }
-    if (sr_pool_share(pipeline, feeders, feeders->busy_ns) < mostly_idle_below)
+    if (sr_pool_share(pipeline, feeders, feeders->busy_ns) < mostly_idle_below * theirs.share)
         return "Let the workers run further ahead, since they are idle most of the time too.";
     if (feeding_pools > 1)
         return "Speed up all the stages before it, since none of them stands out.";
@@ -133,9 +188,13 @@ static const char *advise(sreel_report *report, waiting sum, const sr_pool *feed
     if (workers > SR_MANY_MORE_WORKERS * (double)feeders->workers)
         return "Make each item cheaper to load, or use as many more workers as the machine can "
                "run.";
+    const char *which =
+        theirs.loader
+            ? sr_say(report, " for %s", sr_quoted(report, sr_stage_name(pipeline, theirs.loader)))
+            : "";
     return sr_say(report,
-                  "Use %.0f workers instead of %" PRId64 ", or make each item cheaper to load.",
-                  workers, feeders->workers);
+                  "Use %.0f workers instead of %" PRId64 "%s, or make each item cheaper to load.",
+                  workers, feeders->workers, which);
 }
 
 static void apply(sreel_report *report, void *context)
@@ -160,6 +219,7 @@ static void apply(sreel_report *report, void *context)
     if (gain < SR_WORTHWHILE_GAIN)
         return;
     double share = sr_part(sum.wait_ns, sum.total_ns);
+    turn theirs = find_turn(report, sum, feeders);
     sr_pool own = feeders ? sr_pool_of_rank(&report->scene, feeders, sum.rank) : (sr_pool){0};
     feeders = feeders ? &own : NULL;
     SR_FIND(report, sum.window, .subject = "input", .max_speedup = gain,
@@ -170,10 +230,10 @@ static void apply(sreel_report *report, void *context)
                                   report->scene.trace->has_ranks_elsewhere)
                     ? sr_say(report, " of rank %" PRId64, sum.rank)
                     : "",
-                sr_percent(share).text, list_causes(report, sum, feeders)),
+                sr_percent(share).text, list_causes(report, sum, feeders, theirs)),
             .advice = is_chain ? sr_say(report, "Start with the stage %s.",
                                         sr_quoted(report, sr_text_of(slow_stage->subject)))
-                               : advise(report, sum, feeders, feeding_pools),
+                               : advise(report, sum, feeders, feeding_pools, theirs),
             SR_EVIDENCE({"input_wait_share", share}, {"input_wait_ns", (double)sum.wait_ns},
                         {"loop_ns", (double)sum.total_ns}));
     free(own.tracks.items);
