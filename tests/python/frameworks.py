@@ -12,21 +12,23 @@ PYTHON = Path(os.environ.get("FRAMEWORKS_PYTHON", ROOT / "build/frameworks/bin/p
 EXAMPLES = ROOT / "examples"
 PROGRAMS = Path(__file__).parent / "programs"
 
+# Thread pools would only make a shared machine's noise, and ONNX Runtime would report to its maker.
+ENV = {"OMP_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
+
 needs_frameworks = pytest.mark.skipif(
     not PYTHON.exists(), reason="needs PyTorch, SPDL and ONNX Runtime: run scripts/fetch-frameworks"
 )
 
 
-def record(*arguments, flags=(), env=None, **options):
-    """Records a Python into run.sreel. Thread pools would only make a shared machine's noise."""
-    env = {"OMP_NUM_THREADS": "1", **(env or {})}
+def record(*arguments, flags=(), **options):
+    """Records a Python into run.sreel."""
     command = SREEL, "record", "-o", "run.sreel", *flags, "--", PYTHON, *arguments
-    return run(*command, env=env, **options)
+    return run(*command, env=ENV, **options)
 
 
 def record_cases(folder, program, *cases):
     """A framework takes seconds to import, so one run has them all. See programs/cases.py."""
-    env = {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    env = {**ENV, "PYTHONDONTWRITEBYTECODE": "1"}
     run(PYTHON, PROGRAMS / program, *cases, cwd=folder, env=env)
     return lambda case: folder / f"{case}.sreel"
 

@@ -53,6 +53,7 @@ def test_each_session_and_thread_has_its_own_caller(case):
 def test_a_profile_that_the_program_asked_for_stays_its_own(case):
     assert callers(case("own_profile")) == ["caller"]
     assert len(list(case("own_profile").parent.glob("own_*.json"))) == 1
+    assert callers(case("outliving")) == ["caller"]
 
 
 def test_a_long_run_is_profiled_only_at_its_start(case):
@@ -61,11 +62,26 @@ def test_a_long_run_is_profiled_only_at_its_start(case):
     assert problems(result)["profile-ended"] == 1
 
 
-def test_a_fork_does_not_repeat_the_profile(case):
-    assert callers(case("forked")) == ["caller"]
+def test_so_is_one_whose_runs_are_long(case):
+    result = counts(summary(case("long_runs")))
+    assert (result["run session"], result["model_run"], result["end profiling"]) == (60, 50, 1)
 
 
-def test_no_file_is_left_even_by_a_bad_model(case):
+def test_a_fork_has_its_own_runs_and_does_not_repeat_its_parents(case):
+    assert callers(case("forked")) == ["before", "worker", "after"]
+    assert counts(summary(case("forked")))["model_run"] == 3
+
+
+def test_a_kill_costs_the_nodes_and_not_the_runs(case):
+    assert columns(spans(case("killed")), "name") == ["create session", "caller", "run session"]
+
+
+def test_a_session_from_before_the_recording_is_told_of_once(case):
+    result = summary(case("made_too_early"))
+    assert (counts(result)["run session"], problems(result)) == (2, {"no-profile": 1})
+
+
+def test_no_file_is_left_even_by_a_bad_model_or_a_kill(case):
     (failed,) = spans(case("bad_model"))
     assert failed["args"] == {"exception": "InvalidProtobuf"}
     assert not list(case("bad_model").with_name("temporary").iterdir())

@@ -4,7 +4,6 @@ A profile is written only when it ends, and its times count from a start that is
 """
 
 import functools
-import itertools
 import os
 import shutil
 import tempfile
@@ -16,21 +15,15 @@ from typing import Any
 
 import onnxruntime
 
-from .._record import is_recording, record_span, span
-from .._types import Track
+from .._record import is_recording, span
 from . import before_stop
+from .onnxruntime_profile import NamelessFile, copy_into_recording
 from .patching import Function, guarded, note, wrap
 
-# The profiler keeps about a kilobyte in memory for each run of each node.
-_MOST_RUNS = 1000
+# For each run of each node the profiler keeps some 3 kB, and takes some 10 us. It does not tell
+# how many nodes there are, so it is the time that bounds the memory of a large model.
+_FEWEST_RUNS, _MOST_RUNS, _MOST_CPU_NS = 20, 1000, 1_000_000_000
 _RUN_METHODS = "run", "run_with_iobinding", "run_with_ort_values", "run_with_ortvaluevector"
-
-_SPANS = """
-    SELECT s.id, s.name, category, start_ns, duration_ns, role, tid, device, stream
-    FROM spans s JOIN tracks t ON t.id = track_id ORDER BY s.id
-"""
-# The scheduling statistics would be most of the recording.
-_ARGS = "SELECT span_id, key, value FROM args WHERE key != 'thread_scheduling_stats'"
 
 _guarded = guarded("ONNX Runtime's sessions")
 
@@ -42,71 +35,67 @@ def _wall_minus_monotonic_ns() -> int:
     return wall - (before + after) // 2
 
 
-@_guarded
-def _copy_into_recording(path: str, start_ns: int) -> None:
-    from .. import _analysis
-    from .._trace import Trace
-
-    try:  # not with spanreel.load, which would warn the program of the profile's problems
-        profile = Trace(_analysis.load((os.fsencode(path),), (), (), True, 0, 0, -1))
-    except (OSError, MemoryError, ValueError) as error:
-        note("no-profile", f"ONNX Runtime's profile cannot be read: {error}")
-        return
-    for problem in profile.problems.rows():
-        note(problem["kind"], problem["message"])
-    args: dict[int, dict[str, Any]] = {}
-    for arg in profile.query(_ARGS).rows():
-        args.setdefault(arg["span_id"], {})[arg["key"]] = arg["value"]
-    for row in profile.query(_SPANS).rows():
-        record_span(
-            row["name"],
-            start_ns + profile.origin_ns + row["start_ns"],
-            row["duration_ns"],
-            track=Track(tid=row["tid"] or row["stream"], device=row["device"]),
-            # A run is a step in a profile alone. Here the steps are the caller's.
-            role=row["role"] if row["role"] not in ("", "step") else None,
-            category=row["category"],
-            **args.get(row["id"], {}),
-        )
-
-
 class _Profile:
-    """Of one session. With a `folder`, the program did not ask for it, and sees nothing of it."""
+    """Of one session. With a `file`, the program did not ask for it, and sees nothing of it."""
 
-    def __init__(self, session: Any, folder: str | None) -> None:
+    def __init__(self, session: Any, file: NamelessFile | None) -> None:
         self._native = session._sess
         self._start_ns = session.get_profiling_start_time_ns() - _wall_minus_monotonic_ns()
-        self._runs = itertools.count(1)
-        self._path = ""
-        self.folder = folder
+        self._forked_ns = 0
+        self._runs = self._cpu_ns = 0
+        self.file = file
+        self.path = ""  # as the profiler gave it
+        self._adopt(session)
+
+    def _adopt(self, session: object) -> None:
+        self._is_inherited = False
         # Unlike weakref.finalize, it runs as a child of multiprocessing ends, and in no fork.
         self.finish = Finalize(session, self._finish, exitpriority=0)
 
-    def count_run(self) -> None:
-        if next(self._runs) == _MOST_RUNS + 1 and self.folder and self._native:
+    def after_fork(self) -> None:
+        if self.file and self._native:
+            self.file.after_fork()
+            self._forked_ns, self._is_inherited = time.monotonic_ns(), True
+
+    def before_run(self, session: object) -> bool:
+        """True if the run's time must be added with `after_run`."""
+        if not self.file or not self._native:
+            return False
+        if self._is_inherited:
+            self._adopt(session)
+        if self._runs < _FEWEST_RUNS or (self._runs < _MOST_RUNS and self._cpu_ns < _MOST_CPU_NS):
+            self._runs += 1
+            return True
+        with span("end profiling", category="spanreel", role="pseudo"):
             self._end()
-            note(
-                "profile-ended",
-                f"a session of ONNX Runtime has nodes for its first {_MOST_RUNS:,} runs only; "
-                "set its enable_profiling for all",
-            )
+        note(
+            "profile-ended",
+            f"a session of ONNX Runtime has nodes for its first {self._runs:,} runs only; "
+            "set its enable_profiling for all",
+        )
+        return False
+
+    def after_run(self, cpu_ns: int) -> None:
+        self._cpu_ns += cpu_ns
 
     @_guarded
     def _end(self) -> None:
         native, self._native = self._native, None
         if native:
-            self._path = native.end_profiling()
+            self.path = native.end_profiling()
 
-    def _finish(self) -> str:
+    @_guarded
+    def _finish(self) -> None:
         self._end()
-        if self._path and is_recording():
-            _copy_into_recording(self._path, self._start_ns)
-        if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
-        return self._path
+        if self.path and is_recording():
+            path = self.file.path if self.file else self.path
+            copy_into_recording(path, self._start_ns, self._forked_ns)
+        if self.file:
+            self.file.close()
 
 
 _profiles: weakref.WeakKeyDictionary[object, _Profile] = weakref.WeakKeyDictionary()
+_known: weakref.WeakSet[object] = weakref.WeakSet()  # the sessions that this recording has met
 
 
 class _Profiling:
@@ -127,24 +116,40 @@ class _Profiling:
     @_guarded
     def end(self, is_made: bool) -> None:
         session = self._session
-        if self._folder:
+        if not self._folder:
+            if is_made:
+                _profiles[session] = _Profile(session, None)
+            return
+        try:
             for options in self._options, session._sess_options:
                 options.enable_profiling, options.profile_file_prefix = False, self._prefix
-        if is_made:
-            _profiles[session] = _Profile(session, self._folder)
-        elif self._folder:
-            session._sess_options = self._given
+            if is_made:
+                _profiles[session] = _Profile(session, NamelessFile(self._folder))
+            else:
+                session._sess_options = self._given
+        except OSError as error:
+            _note_no_nodes(error)
+        finally:
+            if is_made and session not in _profiles:  # or it would grow without bound
+                session._sess.end_profiling()
             shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _note_no_nodes(cause: object) -> None:
+    note("no-profile", f"ONNX Runtime's nodes are not traced: {cause}")
 
 
 @_guarded
 def _begin_profiling(session: object) -> _Profiling | None:
     if session in _profiles:  # it is made anew, with other providers
         _profiles.pop(session).finish()
+    if not is_recording():
+        return None
+    _known.add(session)
     try:
-        return _Profiling(session) if is_recording() else None
+        return _Profiling(session)
     except OSError as error:
-        note("no-profile", f"ONNX Runtime's nodes are not traced: {error}")
+        _note_no_nodes(error)
         return None
 
 
@@ -162,22 +167,41 @@ def _create(original: Function, session: object, *args: Any, **keywords: Any) ->
 
 
 def _run(original: Function, session: object, *args: Any, **keywords: Any) -> Any:
-    if profile := _profiles.get(session):
-        profile.count_run()
-    with span("run session"):
-        return original(session, *args, **keywords)
+    if session not in _known and is_recording():
+        _known.add(session)
+        _note_no_nodes("make the session after the recording has started")
+    profile = _profiles.get(session)
+    if not profile or not profile.before_run(session):
+        with span("run session"):
+            return original(session, *args, **keywords)
+    start_ns = time.thread_time_ns()
+    try:
+        with span("run session"):
+            return original(session, *args, **keywords)
+    finally:
+        profile.after_run(time.thread_time_ns() - start_ns)
 
 
 def _end_profiling(original: Function, session: object) -> Any:
     profile = _profiles.get(session)
-    if profile and profile.folder:
+    if not profile:
+        return original(session)
+    if profile.file:
         return ""  # as a session that is not profiled answers
-    return (profile and profile.finish()) or original(session)
+    del _profiles[session]
+    profile.finish()
+    return profile.path or original(session)
 
 
 def _finish_all() -> None:
     for profile in list(_profiles.values()):
         profile.finish()
+    _known.clear()
+
+
+def _after_fork() -> None:
+    for profile in list(_profiles.values()):
+        profile.after_fork()
 
 
 @functools.cache
@@ -190,3 +214,4 @@ def attach() -> None:
         if hasattr(session, method):
             wrap(session, method, _run)
     before_stop.append(_finish_all)
+    os.register_at_fork(after_in_child=_after_fork)

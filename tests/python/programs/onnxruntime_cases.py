@@ -1,6 +1,10 @@
+import itertools
+import multiprocessing
 import os
+import signal
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +63,16 @@ def many_runs():
 
 
 @case
+def long_runs():
+    """The clock of the budget is made to run fast, in place of a large model."""
+    ticks = itertools.count(step=20_000_000)
+    time.thread_time_ns = lambda: next(ticks)
+    session = make()
+    for _ in range(60):
+        infer(session)
+
+
+@case
 def bad_model():
     try:
         onnxruntime.InferenceSession(b"no model")
@@ -69,14 +83,47 @@ def bad_model():
 
 @case
 def forked():
-    session = make()
-    infer(session)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a pool's threads do not survive a fork
+    session = make(options)
+    infer(session, "before")
     if os.fork() == 0:
         del session
         os._exit(0)
     os.wait()
+    worker = multiprocessing.get_context("fork").Process(target=infer, args=(session, "worker"))
+    worker.start()
+    worker.join()
+    infer(session, "after")
+
+
+@case
+def killed():
+    if os.fork() == 0:
+        session = make()
+        infer(session)
+        os.kill(os.getpid(), signal.SIGKILL)
+    os.wait()
+
+
+@case
+def made_too_early():
+    infer(EARLY)
+    infer(EARLY)
+
+
+def own_profile_outlives_the_block():
+    options = onnxruntime.SessionOptions()
+    options.enable_profiling, options.profile_file_prefix = True, "outliving"
+    with spanreel.tracing("outliving.sreel"):
+        session = make(options)
+        infer(session)
+    assert "model_run" in Path(session.end_profiling()).read_text()
 
 
 Path("temporary").mkdir()
 tempfile.tempdir = "temporary"
+spanreel.trace_frameworks()
+own_profile_outlives_the_block()
+EARLY = make()
 main()
