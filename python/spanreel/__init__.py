@@ -19,7 +19,6 @@ from ._record import (
     set_enabled,
     set_thread_name,
     set_tracing_level,
-    snapshot,
     span,
     step,
     wait_input,
@@ -27,7 +26,7 @@ from ._record import (
     work,
 )
 from ._settings import Settings, set_channel_name
-from ._tracing import tracing
+from ._tracing import snapshot, tracing
 from ._types import Role, Track
 
 if TYPE_CHECKING:

@@ -6,11 +6,13 @@ do: a fork server keeps those that it started with, for every later child.
 """
 
 import multiprocessing
+import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from multiprocessing.util import Finalize, register_after_fork
 
-from ._record import Session
+from ._record import Session, is_recording
 from ._settings import channels, set_channel_name
 
 _running: tuple[Session, dict[str, bytes]] | None = None
@@ -32,6 +34,22 @@ def _inherit(settings: dict[str, bytes] | None, parents_channels: dict[str, int]
         except (OSError, RuntimeError) as error:
             warnings.warn(f"this process is not traced: {error}", stacklevel=1)
     return _Heirloom()
+
+
+def _send_the_rest() -> None:
+    """A forked child leaves by `_exit`, and nothing sends a collector what a dead process left."""
+    has_link = os.environ.get("SREEL_NETWORK") or (_running and _running[1].get("network"))
+    if not has_link or not is_recording():
+        return
+    with suppress(OSError, RuntimeError):  # the recording itself tells of a loss
+        session = _running[0] if _running else Session({})
+        if not _running:
+            session.start()  # it joins that of `sreel record`
+        session.flush()
+
+
+# The lowest priority, since other finalizers still record.
+register_after_fork(_send_the_rest, lambda send: Finalize(None, send, exitpriority=-1000))
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Unpack
 
+from . import _record
 from ._frameworks import before_stop
 from ._record import Session
 from ._settings import Settings, as_text
@@ -42,6 +44,34 @@ def tracing(
         yield
 
 
+def snapshot(path: StrPath, /) -> None:
+    """Writes what this process's flight recorder holds: a .sreel, or a file such as a .pftrace."""
+    if not _names_a_format(os.fsencode(path)):
+        _record.snapshot(path)
+        return
+    recording = _recording_beside(os.fspath(path))
+    _record.snapshot(recording)
+    _convert(recording, path)
+    os.unlink(recording)  # noqa: PTH108
+
+
+def _recording_beside(file: str) -> str:
+    return f"{file}.{os.urandom(4).hex()}.sreel"
+
+
+def _convert(recording: str, file: StrPath) -> object:
+    """Gives the kinds of the recording's problems, which no other format keeps."""
+    from . import _analysis
+
+    try:
+        trace = _analysis.load((os.fsencode(recording),), (), (), True, 0, 0, -1)
+        _analysis.save(trace, os.fsencode(file))
+    except Exception as error:
+        error.add_note(f"The recording is kept in {recording}")
+        raise
+    return _analysis.problem_kinds(trace)
+
+
 def _script_name() -> str | None:
     name = sys.argv[0].rpartition("/")[2] if sys.argv else ""
     return None if name in ("", "-", "-c", "__main__.py") else name
@@ -59,9 +89,13 @@ def _names_a_format(path: bytes | None) -> bool:
 def _running(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
     from ._children import passing_on
 
+    paths = {"file_path": os.fsencode(session.path())}
+    for name in "live_dir", "ftrace_path":  # a child may start in another folder
+        if settings.get(name):
+            paths[name] = os.path.abspath(settings[name])  # noqa: PTH100
     session.start()
     try:
-        with passing_on(session, {**settings, "file_path": os.fsencode(session.path())}):
+        with passing_on(session, settings | paths):
             yield
     finally:
         for hand_over in before_stop:
@@ -76,13 +110,12 @@ def _into_folder(settings: dict[str, bytes]) -> AbstractContextManager[None]:
 @contextmanager
 def _into_file(settings: dict[str, bytes]) -> Iterator[None]:
     """The recording lies beside the file until that is whole, so a crash loses nothing."""
-    import shutil
     from pathlib import Path
 
-    from . import _analysis
-
+    if settings.get("file_backend") == b"0":
+        raise ValueError("with file_backend off there is nothing to make the output file from")
     file = Path(os.fsdecode(settings["file_path"])).absolute()
-    folder = file.with_name(f"{file.name}.{os.urandom(4).hex()}.sreel")
+    folder = Path(_recording_beside(str(file)))
     session = Session({**settings, "file_path": bytes(folder)})
     is_ours = session.path() == str(folder)  # or else it is that of `sreel record`
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -96,11 +129,24 @@ def _into_file(settings: dict[str, bytes]) -> Iterator[None]:
         if has_started and os.getpid() == pid:  # a forked child may leave the block too
             if is_ours:
                 session.pause_others()
-            try:
-                trace = _analysis.load((os.fsencode(session.path()),), (), (), True, 0, 0, -1)
-                _analysis.save(trace, bytes(file))
-            except Exception as error:
-                error.add_note(f"The recording is kept in {session.path()}")
-                raise
+            problems = _convert(session.path(), file)
             if is_ours:
-                shutil.rmtree(folder, ignore_errors=True)
+                _remove(str(folder))
+            if problems:
+                warnings.warn(
+                    f"{file} does not tell of the problems {problems}; a .sreel would",
+                    stacklevel=5,  # past `tracing`, and the two context managers
+                )
+
+
+def _remove(recording: str) -> None:
+    """But for one with snapshots, which are not in the file."""
+    import shutil
+    from pathlib import Path
+
+    folder = Path(recording)
+    if any(folder.glob("snapshot-*.sreel")):
+        return
+    for live_file in folder.glob("*.live"):
+        live_file.resolve().unlink(missing_ok=True)  # with `live_dir`, it is a link
+    shutil.rmtree(folder, ignore_errors=True)

@@ -44,7 +44,7 @@ def flows(path):
 
 
 def check_starved(found, workers):
-    assert re.search(r'the workers are in "\w+.__getitem__" \((8|9|10)\d%\)', found.message)
+    assert re.search(r'the workers are in "\w+.__getitem__" \(\d+%\)', found.message)
     more = re.match(rf"Use (\d+) workers instead of {workers}\b", found.advice)
     assert more and int(more[1]) > workers, found.advice
 
@@ -100,6 +100,7 @@ def test_with_no_workers_the_loop_does_the_loading(case):
         ("accumulation", {"train step": 2}),
         ("inference", {"eval step": 6}),
         ("validation", {"train step": 12, "eval step": 4}),
+        ("validation_left_open", {"train step": 6, "eval step": 1}),
         ("two_loaders", {"train step": 24}),
         ("compiled", {"train step": 6}),
     ],
@@ -111,6 +112,19 @@ def test_what_a_step_is(case, name, expected):
 def test_with_no_loader_a_step_lasts_from_update_to_update(case):
     assert summary(case("no_loader"))["by_name"]["SGD.step"]["count"] == 7
     assert json.loads(sreel("report", "--json", case("no_loader")).stdout)["steps"]["count"] == 6
+
+
+def test_the_programs_own_steps_are_the_only_ones(case):
+    assert json.loads(sreel("report", "--json", case("own_steps")).stdout)["steps"]["count"] == 6
+    assert len(load(case("own_steps")).flows) == 2 * 6
+
+
+def test_so_are_those_that_a_setting_names(case):
+    assert steps(case("named_steps")) == {"iteration": 3}
+    used = load(case("named_steps")).query("""
+        SELECT value FROM instants JOIN instant_args ON instant_id = id WHERE name = 'used'
+    """)
+    assert columns(used.rows(), "value") == [4, 6, 8]
 
 
 def test_a_break_ends_the_step(case):

@@ -36,12 +36,38 @@ def test_the_example_has_a_slow_stage():
 
 
 @pytest.mark.parametrize(
-    "name, stage, workers", [("slow_source", "src", 1), ("in_order", "slow", 2)]
+    "name, stage, workers",
+    [
+        ("slow_source", "src", 1),
+        ("in_order", "slow", 2),
+        ("merged", "slow", 1),
+        ("branched", "slow", 1),
+        ("in_subprocess", "slow", 1),
+    ],
 )
 def test_other_slow_stages(case, name, stage, workers):
     slow = finding(case(name), "slow-stage")
     assert slow.subject == stage
     assert slow.evidence["workers"] >= workers
+
+
+@pytest.mark.parametrize(
+    "name, takers",
+    [
+        ("merged", {"src queue": "slow", "merge queue": "last", "slow queue": None}),
+        ("branched", {"path_variants_path0 queue": "quick", "path_variants_path1 queue": "slow"}),
+    ],
+)
+def test_each_queue_leads_into_the_stage_that_reads_it(case, name, takers):
+    queues = json.loads(sreel("report", "--json", case(name)).stdout)["queues"]
+    assert takers.items() <= dict(columns(queues, "name", "stage")).items()
+
+
+@pytest.mark.parametrize("name", ["in_subprocess", "in_region"])
+def test_the_steps_are_the_consumers_and_not_a_subprocesses(case, name):
+    found = spans(case(name))
+    steps, work = (columns(named(found, each), "pid") for each in ("eval step", "slow"))
+    assert (len(steps), len(work)) == (12, 12) and not {*steps} & {*work}
 
 
 def test_namesakes_are_told_apart_and_a_failure_is_no_item(case):

@@ -3,12 +3,14 @@ import json
 import re
 import signal
 import threading
+import time
 from pathlib import Path
 
 import pytest
 import spanreel
+from links import COLLECTED, Collector
 from spanreel import span, tracing
-from support import BUILD, sreel
+from support import BUILD, counts, sreel, summary
 
 from recorded import columns, load, run_script, spans, write_script
 
@@ -64,6 +66,7 @@ def test_enable_false_does_nothing():
         ({"trace": ["nvtx"]}, TypeError, "trace must be a number, a str or a path, not list"),
         ({"channel_mask": "nobody"}, ValueError, "no channel is called that"),
         ({"step_name": "a\0b"}, ValueError, "step_name holds a NUL"),
+        ({"file_backend": False}, ValueError, "nothing to make the output file from"),
         ({"output": 3}, TypeError, "output must be a path, not int"),
         ({"output": "/dev/null/run.sreel"}, OSError, "/dev/null/run.sreel: Not a directory"),
         ({"output": "/dev/null/run.json"}, OSError, "/dev/null"),
@@ -185,6 +188,24 @@ def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method):
     assert (files(), columns(spans("run.json"), "name")) == (["run.json", "script.py"], ["task"])
 
 
+@pytest.mark.parametrize("method", ["fork", "forkserver"])
+def test_a_child_that_leaves_by_exit_reaches_the_collector(method):
+    script = """
+        import multiprocessing, sys, spanreel
+
+        def child():
+            spanreel.span("child").begin().end()
+
+        if __name__ == "__main__":
+            with spanreel.tracing("run.sreel", network=sys.argv[2], file_backend=False):
+                process = multiprocessing.get_context(sys.argv[1]).Process(target=child)
+                process.start(), process.join()
+    """
+    with Collector() as collector:
+        run_script(script, method, collector.address)
+    assert counts(summary(COLLECTED)) == {"child": 1}
+
+
 def test_a_forked_child_that_leaves_the_block_does_not_write_the_file():
     script = """
         import os, sys, spanreel
@@ -226,6 +247,52 @@ def test_a_snapshot_has_the_spans_that_are_open_and_not_one_that_another_thread_
         trace = spanreel.load("now.sreel")
     assert columns(trace.query("SELECT * FROM spans WHERE unfinished").rows(), "name") == ["open"]
     assert 0 < trace.summary()["by_name"]["filler"]["count"] < 200_000
+
+
+def test_a_snapshot_has_the_format_of_its_suffix():
+    with tracing("run.sreel", on_full="overwrite"):
+        span("work").begin().end()
+        spanreel.snapshot("now.json")
+    assert "traceEvents" in json.loads(Path("now.json").read_text())
+    assert (files(), columns(spans("now.json"), "name")) == (["now.json", "run.sreel"], ["work"])
+
+
+def test_a_file_does_not_cost_the_snapshots_of_a_trigger():
+    with tracing("run.json", snapshot_when="frame>1s"):
+        spanreel.record_span("frame", time.monotonic_ns(), 2 * 10**9)
+    (kept,) = Path().glob("run.json.*.sreel/snapshot-*.sreel")
+    with pytest.warns(UserWarning, match="triggered"):
+        assert columns(spanreel.load(kept).spans.rows(), "name") == ["frame"]
+
+
+def test_a_loss_is_told_though_the_file_cannot_hold_it():
+    with (
+        pytest.warns(UserWarning, match=r"run\.pftrace does not tell of .*overwritten") as told,
+        tracing("run.pftrace", on_full="overwrite", buffer_mb=1),
+    ):
+        for _ in range(100_000):
+            span("filler").begin().end()
+    assert told[0].filename == __file__
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_file_leaves_no_childs_buffer_in_live_dir(method):
+    script = """
+        import multiprocessing, os, sys, spanreel
+
+        def child():
+            spanreel.span("child").begin().end()
+            os._exit(0)
+
+        if __name__ == "__main__":
+            with spanreel.tracing("run.json", live_dir="live"):
+                os.mkdir("other"), os.chdir("other")
+                process = multiprocessing.get_context(sys.argv[1]).Process(target=child)
+                process.start(), process.join()
+    """
+    run_script(script, method)
+    assert columns(spans("run.json"), "name") == ["child"]
+    assert [*Path("live").iterdir(), *Path("other").iterdir()] == []
 
 
 @pytest.mark.skipif(not NVTX_TOOL.exists(), reason="needs scripts/fetch-nvidia")

@@ -64,6 +64,7 @@ def test_a_bad_variable_is_named_and_the_program_runs_on():
     assert only(result["problems"], kind="bad-setting")["message"] == cause
 
 
-def test_ranks_come_from_the_environment():
-    record("spans", 1, env={"RANK": "3"})
+@pytest.mark.parametrize("env", [{"RANK": "3", "SLURM_PROCID": "1"}, {"SLURM_PROCID": "3"}])
+def test_ranks_come_from_the_environment(env):
+    record("spans", 1, env=env)
     assert only(events(), name="process_name")["args"]["sreel.rank"] == 3

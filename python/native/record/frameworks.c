@@ -20,6 +20,13 @@ static PyObject *is_chosen(PyObject *module, PyObject *value)
                            choice.operations[SREEL_DOMAIN_PYTHON] >> operation & 1);
 }
 
+static PyObject *has_own_steps(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    const char *name = getenv("SREEL_STEP_NAME");
+    return PyBool_FromLong(py_has_marked_steps || py_has_named_steps || (name && *name));
+}
+
 static PyObject *leave_note(PyObject *module, PyObject *positional)
 {
     (void)module;
@@ -33,6 +40,7 @@ static PyObject *leave_note(PyObject *module, PyObject *positional)
 
 static PyMethodDef functions[] = {
     PY_METHOD("is_chosen", is_chosen, METH_O, "Whether `sreel record --trace` has this package."),
+    PY_METHOD("has_own_steps", has_own_steps, METH_NOARGS, "Whether the user says what a step is."),
     PY_METHOD("leave_note", leave_note, METH_VARARGS, "Puts a problem in the recording."),
     {0},
 };

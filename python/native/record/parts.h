@@ -11,4 +11,10 @@ bool py_add_events(PyObject *module);
 bool py_add_sessions(PyObject *module);
 bool py_add_frameworks(PyObject *module);
 
+/** Whether the program has made a step of its own, at any time. */
+extern bool py_has_marked_steps;
+
+/** Whether a running Session has a `step_name`. */
+extern bool py_has_named_steps;
+
 #endif

@@ -10,7 +10,10 @@
 typedef struct session {
     PyObject ob_base;
     sreel_session *session;
+    bool names_steps;
 } session;
+
+bool py_has_named_steps;
 
 /** Parses a setting's text as `sreel record` does, into a field. The field may point at `text`. */
 static bool apply(const char *name, const char *text, sreel_settings *settings)
@@ -53,6 +56,8 @@ static PyObject *create(PyTypeObject *type, PyObject *positional, PyObject *keyw
         Py_DECREF(&self->ob_base);
         return py_raise(&error);
     }
+    if (self)
+        self->names_steps = settings.step_name && *settings.step_name;
     return (PyObject *)self;
 }
 
@@ -73,13 +78,22 @@ static PyObject *act(session *self, sreel_status (*action)(sreel_session *, sree
 static PyObject *start(session *self, PyObject *unused)
 {
     (void)unused;
-    return act(self, sreel_session_start);
+    PyObject *result = act(self, sreel_session_start);
+    py_has_named_steps |= result && self->names_steps;
+    return result;
 }
 
 static PyObject *stop(session *self, PyObject *unused)
 {
     (void)unused;
+    py_has_named_steps &= !self->names_steps;
     return act(self, sreel_session_stop);
+}
+
+static PyObject *flush(session *self, PyObject *unused)
+{
+    (void)unused;
+    return act(self, sreel_session_flush);
 }
 
 static PyObject *path(session *self, PyObject *unused)
@@ -105,6 +119,7 @@ static PyObject *pause_others(session *self, PyObject *unused)
 static PyMethodDef methods[] = {
     PY_METHOD("start", start, METH_NOARGS, NULL),
     PY_METHOD("stop", stop, METH_NOARGS, NULL),
+    PY_METHOD("flush", flush, METH_NOARGS, NULL),
     PY_METHOD("path", path, METH_NOARGS, NULL),
     PY_METHOD("pause_others", pause_others, METH_NOARGS, NULL),
     {0},

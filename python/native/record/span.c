@@ -36,6 +36,7 @@ typedef struct span {
 } span;
 
 static PyTypeObject *span_type;
+bool py_has_marked_steps;
 
 /** Takes `args`. */
 static PyObject *make_span(const py_label *label, PyObject *args, placement place)
@@ -321,6 +322,7 @@ static PyObject *span_of(py_event *event, PyObject *asynchronous)
         return NULL;
     }
     event->label.name = function ? NULL : name;
+    py_has_marked_steps |= event->label.role == SREEL_ROLE_STEP;
     PyObject *made = make_span(&event->label, event->args,
                                !asynchronous ? AS_THE_CODE_IS
                                : is_async    ? ASYNC
@@ -361,6 +363,13 @@ static PyObject *new_step(PyObject *module, PY_FAST_PARAMETERS)
 {
     (void)module;
     return new_mark(PY_CALL("step"), SREEL_ROLE_STEP);
+}
+
+static PyObject *new_inferred_step(PyObject *module, PyObject *name)
+{
+    (void)module;
+    py_label label = {name, .level = SREEL_DEFAULT_LEVEL, .role = SREEL_ROLE_STEP};
+    return py_check_name(name) ? make_span(&label, NULL, ON_THREAD) : NULL;
 }
 
 static PyObject *new_wait_input(PyObject *module, PY_FAST_PARAMETERS)
@@ -423,6 +432,7 @@ static PyType_Spec spec = {
 static PyMethodDef functions[] = {
     PY_METHOD("span", new_span, PY_FAST, "A span, for `with` or `@`. Other keywords are its args."),
     PY_METHOD("step", new_step, PY_FAST, "A span: one iteration of the main loop."),
+    PY_METHOD("inferred_step", new_inferred_step, METH_O, "A step that is not the program's own."),
     PY_METHOD("work", new_work, PY_FAST, "A span: a stage works on `count` items, from `item`."),
     PY_METHOD("wait_input", new_wait_input, PY_FAST, "A span: there is nothing to work on."),
     PY_METHOD("wait_output", new_wait_output, PY_FAST, "A span: the result has nowhere to go."),

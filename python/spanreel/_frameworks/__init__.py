@@ -18,6 +18,7 @@ before_stop: list[Callable[[], None]] = []
 
 
 def _trace(package: str) -> None:
+    from .. import _children  # noqa: F401 (for what it does as a forked worker ends)
     from .patching import guarded
 
     @guarded(f"The calls of {package}")

@@ -2,6 +2,7 @@
 
 A step lasts from the arrival of its first batch to that of the next step's. So none is begun that
 has no batch, and together they cover the loop. With no loader, it lasts from update to update.
+Where the user marks or names steps, none is added: each would be counted twice.
 """
 
 import atexit
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import TracebackType
 
-from .._record import Span, step, wait_input
+from .._record import Span, has_own_steps, inferred_step, wait_input
 from . import before_stop
 
 _WAIT = "wait for batch"
@@ -25,6 +26,7 @@ class Loop:
         # It changes with each update, and so tells of one that a compiler has hidden from us.
         self.weights_version: Callable[[], int | None] = lambda: None
         self._version: int | None = None
+        self._was_training = False
         self._start_over(threading.main_thread().ident)
 
     def _start_over(self, thread: int | None) -> None:
@@ -46,9 +48,12 @@ class Loop:
         return self._thread == threading.get_ident()
 
     def _begin_step(self, pacer: int | None) -> None:
+        if has_own_steps():
+            self.cut_short()
+            return
         self._end_step()
-        self._step = step("train step" if self.is_training() else "eval step", asynchronous=False)
-        self._step.begin()
+        self._was_training = self.is_training()
+        self._step = inferred_step("train step" if self._was_training else "eval step").begin()
         self._pacer = pacer
         self._version = self.weights_version()
 
@@ -72,11 +77,15 @@ class Loop:
         self._unused.add(loader)
 
     def _is_complete(self) -> bool:
-        return self._has_updated or self.weights_version() != self._version
+        return self._has_moved_on() or self.weights_version() != self._version
+
+    def _has_moved_on(self) -> bool:
+        """A trainer may turn from validation to training and leave the loader unfinished."""
+        return self._has_updated or self.is_training() != self._was_training
 
     def leave(self, loader: int) -> None:
         """The loader has run out, or starts again."""
-        if self._is_here() and (loader == self._pacer or self._has_updated):
+        if self._is_here() and (loader == self._pacer or self._has_moved_on()):
             self._end_step()
 
     def after_backward(self) -> None:

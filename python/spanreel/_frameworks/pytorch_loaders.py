@@ -13,7 +13,16 @@ from typing import Any
 
 from torch.utils import data
 
-from .._record import Span, flow_begin, flow_end, set_thread_name, span, wait_input, work
+from .._record import (
+    Span,
+    flow_begin,
+    flow_end,
+    has_own_steps,
+    set_thread_name,
+    span,
+    wait_input,
+    work,
+)
 from .loop import loop
 from .patching import Function, guarded, wrap
 
@@ -148,15 +157,18 @@ def _next(original: Function, iterator: Any) -> Any:
     if not epoch:
         return original(iterator)
     tasks = _open_tasks(iterator)
-    try:
-        with loop.awaiting(epoch.loader):
+    with loop.awaiting(epoch.loader):
+        try:
             batch = original(iterator)
-    except Exception:
-        if tasks and tasks != _open_tasks(iterator):  # a worker's error takes a batch's place
-            _answered_flow(iterator, epoch, tasks)
-        raise
-    epoch.batches += 1
-    flow = _answered_flow(iterator, epoch, tasks) if tasks else None
+        except Exception:
+            if tasks and tasks != _open_tasks(iterator):  # a worker's error takes a batch's place
+                _answered_flow(iterator, epoch, tasks)
+            raise
+        epoch.batches += 1
+        flow = _answered_flow(iterator, epoch, tasks) if tasks else None
+        if flow is not None and has_own_steps():  # the program's may not have begun yet
+            flow_end("batch", flow)
+            return batch
     if flow is not None:
         flow_end("batch", flow)
     return batch

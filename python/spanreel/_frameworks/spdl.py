@@ -1,10 +1,9 @@
 """SPDL: a hook on each stage and a watch on each queue, beside those that the program chose."""
 
-import asyncio
 import functools
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractAsyncContextManager, nullcontext
 from types import TracebackType
 from typing import Any
@@ -60,28 +59,24 @@ _CONSUMER = _Stage("consumer")
 class _Watch:
     """Stands in for methods of one queue. SPDL looks at a queue's class, so that stays as it is."""
 
-    def __init__(self, queue: Any, giver: _Stage, stages: dict[str, _Stage]) -> None:
+    def __init__(self, queue: Any, giver: _Stage, marks: "_Marks") -> None:
         self._queue = weakref.ref(queue)  # a cycle would keep its items alive
         self._class = type(queue)
         self._giver = giver
-        self._taker: _Stage | None = None
-        self._stages = stages
+        self._marks = marks
+        self._taker = _CONSUMER
         self._name = f"{giver.name} queue"
         self._empty, self._full = f"{self._name} empty", f"{self._name} full"
         self._put_ns = 0
-        self.next_stage: _Stage | None = None
 
-    def _find_taker(self) -> _Stage | None:
-        """SPDL names the task of a stage for it, but not the helpers of one that keeps order."""
-        task = asyncio.current_task()
-        return self._stages.get(task.get_name() if task else "", self.next_stage)
+    def lead_into(self, info: object) -> None:
+        self._taker = self._marks.stage(info)
 
     async def get(self) -> object:
         queue: Any = self._queue()
-        taker = self._taker = self._taker or self._find_taker()
-        if not taker or not queue.empty():
+        if self._taker is _CONSUMER or not queue.empty():  # its wait is marked on its own thread
             return await self._class.get(queue)
-        with wait_input(self._empty, category=taker.category):
+        with wait_input(self._empty, category=self._taker.category):
             return await self._class.get(queue)
 
     async def put(self, item: object) -> None:
@@ -95,9 +90,7 @@ class _Watch:
         self._put_ns = time.monotonic_ns()
 
     def _note_depth(self, queue: Any) -> None:
-        taker = self._taker if self.next_stage else _CONSUMER
-        if taker:
-            queue_depth(self._name, queue.qsize(), queue.maxsize, category=taker.category)
+        queue_depth(self._name, queue.qsize(), queue.maxsize, category=self._taker.category)
 
     def get_nowait(self) -> object:
         item = self._class.get_nowait(queue := self._queue())
@@ -110,15 +103,14 @@ class _Watch:
 
 
 class _Marks:
-    """Makes the hooks and queues of one pipeline. SPDL asks for its queues from first to last."""
+    """Makes the hooks and queues of one pipeline."""
 
     def __init__(self, make_hooks: Callable[[Any], list[object]], make_queue: Function) -> None:
         self._make_hooks = make_hooks
         self._make_queue = make_queue
         self._stages: dict[str, _Stage] = {}  # by SPDL's full name
-        self._latest: _Watch | None = None
 
-    def _stage(self, info: Any) -> _Stage:
+    def stage(self, info: Any) -> _Stage:
         if str(info) not in self._stages:
             name = info.stage_name
             if any(stage.name == name for stage in self._stages.values()):
@@ -128,10 +120,7 @@ class _Marks:
 
     @_guarded
     def _watch(self, queue: Any, info: Any) -> None:
-        stage = self._stage(info)
-        if self._latest:
-            self._latest.next_stage = stage
-        watch = self._latest = _Watch(queue, stage, self._stages)
+        watch = queue._spanreel = _Watch(queue, self.stage(info), self)
         for method in ("get", "put", "get_nowait", "put_nowait"):
             setattr(queue, method, getattr(watch, method))
 
@@ -161,6 +150,19 @@ def _build(original: Function, *args: Any, **options: Any) -> Any:
     return original(*args, **(_marking(options) or options))
 
 
+@_guarded
+def _connect(node: Any) -> None:
+    """Only its node knows what a stage reads: a pipeline may branch and merge."""
+    for queue in getattr(node, "input_queues", None) or [getattr(node, "input_queue", None)]:
+        if hasattr(queue, "_spanreel"):
+            queue._spanreel.lead_into(node.info)
+
+
+def _build_node(original: Function, node: object, *args: Any, **keywords: Any) -> Any:
+    _connect(node)
+    return original(node, *args, **keywords)
+
+
 def _get_item(original: Function, source: object, *args: Any, **keywords: Any) -> Any:
     with loop.awaiting(id(source)):
         return original(source, *args, **keywords)
@@ -171,9 +173,32 @@ def _stop(original: Function, source: object, *args: Any, **keywords: Any) -> An
     return original(source, *args, **keywords)
 
 
+def _iterate_subprocess(original: Function, source: object) -> Iterator[object]:
+    items: Generator[object, None, None] = original(source)
+    try:
+        while True:
+            with loop.awaiting(id(source)):
+                item = [next(items)]
+            yield item.pop()  # so that this frame does not keep a batch alive
+    except StopIteration:
+        return
+    finally:
+        loop.leave(id(source))
+        items.close()
+
+
+def _serve(original: Function, *args: Any, **keywords: Any) -> Any:
+    loop.disown()
+    return original(*args, **keywords)
+
+
 @functools.cache
 @_guarded
 def attach() -> None:
     wrap(pipeline.Pipeline, "get_item", _get_item)
     wrap(pipeline.Pipeline, "stop", _stop)
     wrap(pipeline._build, "_build_pipeline", _build)
+    wrap(pipeline._components._node, "_build_node", _build_node)
+    wrap(pipeline._iter_utils._subprocess._SubprocessIterable, "__iter__", _iterate_subprocess)
+    wrap(pipeline._build._Wrapper, "__iter__", _serve)
+    wrap(pipeline._subprocess_pipeline_pool, "_pipeline_worker_loop", _serve)

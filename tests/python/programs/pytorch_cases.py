@@ -3,7 +3,7 @@ import warnings
 
 import spanreel
 import torch
-from cases import case, main
+from cases import case, main, timed
 from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, get_worker_info
 
 
@@ -88,7 +88,7 @@ def persistent():
     train(loader)
 
 
-@case
+@timed
 def no_workers():
     train(load(Subset(Numbers(40, seconds=0.02), range(24))))
 
@@ -130,6 +130,31 @@ def validation():
 
 
 @case
+def validation_left_open():
+    """As Lightning's check before the first epoch is."""
+    optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=0)
+    checked = iter(load())
+    with torch.no_grad():
+        use(next(checked))
+    for _ in load():
+        optimizer.step()
+
+
+@case
+def own_steps():
+    for batch in load(num_workers=1):
+        with spanreel.step("mine"):
+            use(batch)
+
+
+@case(step_name="iteration", steps="2:3")
+def named_steps():
+    for batch in load():
+        with spanreel.span("iteration"):
+            use(batch)
+
+
+@timed
 def two_loaders():
     slow, quick = load(Numbers(48, seconds=0.05), num_workers=2), load(Numbers(48), num_workers=1)
     train((left + right for left, right in zip(slow, quick, strict=True)), seconds=0.01)
@@ -147,7 +172,7 @@ def no_loader():
     train(torch.ones(7, 1))
 
 
-@case
+@timed
 def own_spans():
     def batches():
         loader = iter(load(Numbers(48, seconds=0.05), num_workers=2))
@@ -159,7 +184,7 @@ def own_spans():
     train(batches(), seconds=0.01)
 
 
-@case
+@timed
 def profiled():
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
         train(load(Numbers(48, seconds=0.05), num_workers=2), seconds=0.01)
