@@ -10,7 +10,8 @@ typedef SR_VEC(uint64_t) sr_word_vec;
 
 typedef struct sr_chunk_copy {
     sr_piece_body piece;
-    size_t start; /* in the snapshot's `events` */
+    size_t start;    /* in the snapshot's `events` */
+    uint32_t framed; /* words that the process had put into frames */
 } sr_chunk_copy;
 
 typedef struct sr_snapshot {
@@ -39,6 +40,7 @@ typedef struct sr_parts {
     SR_VEC(sr_part) parts;
     SR_VEC(sr_cut) cuts;
     SR_VEC(char *) contents;
+    size_t unmade_files; /* live files with no header yet */
 } sr_parts;
 
 /** Copies a live file, which its process may be writing. */
