@@ -5,20 +5,25 @@ static int64_t moved(int64_t time_ns, int64_t offset_ns)
     return sr_clamp_time((sr_int128)time_ns + offset_ns);
 }
 
+/** The end of time stays where it is, since spans that are still open end there. */
+static int64_t moved_end(int64_t end_ns, int64_t offset_ns)
+{
+    return end_ns == SR_MAX_TIME ? SR_MAX_TIME : moved(end_ns, offset_ns);
+}
+
 static void include(sr_extent *whole, const sr_extent *part, int64_t offset_ns)
 {
     if (part->start_ns > part->end_ns)
         return;
     whole->start_ns = SR_MIN(whole->start_ns, moved(part->start_ns, offset_ns));
-    whole->end_ns = SR_MAX(whole->end_ns, moved(part->end_ns, offset_ns));
+    whole->end_ns = SR_MAX(whole->end_ns, moved_end(part->end_ns, offset_ns));
     whole->unfinished += part->unfinished;
 }
 
 static void move_track(sr_track *track, int64_t offset_ns)
 {
     SR_EACH (span, &track->spans) {
-        int64_t end =
-            sr_span_end(span) == SR_MAX_TIME ? SR_MAX_TIME : moved(sr_span_end(span), offset_ns);
+        int64_t end = moved_end(sr_span_end(span), offset_ns);
         span->start_ns = moved(span->start_ns, offset_ns);
         span->duration_ns = end - span->start_ns;
     }

@@ -11,6 +11,7 @@ typedef enum sr_score {
     SR_MINE_BY_NAME,   /* for a file whose start is damaged or missing */
     SR_MINE_BY_SYNTAX, /* it is JSON, say, but nothing tells whose */
     SR_MINE_BY_CONTENT,
+    SR_MINE_THROUGHOUT, /* whatever another reader finds in it is only quoted */
 } sr_score;
 
 enum { SR_PROBE_SIZE = 64 << 10 };

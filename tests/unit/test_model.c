@@ -90,6 +90,18 @@ TEST(an_end_closes_the_innermost_begin_of_its_group_and_name)
     sr_trace_free(trace);
 }
 
+TEST(a_span_to_the_end_of_time_stays_inside_a_trace_that_is_moved)
+{
+    sr_builder builder;
+    uint32_t track = start_with_track(&builder, SR_THREAD_TRACK);
+    builder.trace->processes.items[0].offset_ns = -1000;
+    sr_span span = {0, SR_MAX_TIME, .label = label_named(&builder, "a")};
+    assert_true(SR_PUSH(&builder.trace->tracks.items[track].spans, span));
+    sreel_trace *trace = finish(&builder);
+    assert_int_equal(sr_span_end(trace->tracks.items[track].spans.items), trace->end_ns);
+    sr_trace_free(trace);
+}
+
 static int compare_values(const void *left, const void *right)
 {
     return SR_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
@@ -113,4 +125,5 @@ TEST(percentiles_agree_with_sorting)
 
 RUN_TESTS(cmocka_unit_test(any_spans_end_up_nested_and_none_is_lost),
           cmocka_unit_test(an_end_closes_the_innermost_begin_of_its_group_and_name),
+          cmocka_unit_test(a_span_to_the_end_of_time_stays_inside_a_trace_that_is_moved),
           cmocka_unit_test(percentiles_agree_with_sorting))

@@ -252,7 +252,7 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
         status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
                                               : "is not a trace, or has no part left intact");
-    if (status == SREEL_OK) {
+    else if (status == SREEL_OK) {
         sr_builder_begin_input(builder, sources.items[0].path);
         SR_SORT(&parts.parts, compare_parts);
         report_cuts(builder, &parts);

@@ -45,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     sreel_trace *trace = load(".");
     for (size_t i = 0; trace && i < trace->problems.count; i++)
-        REQUIRE(trace->problems.items[i].kind != sr_find_string(trace, "truncated"));
+        REQUIRE(!strstr(sr_string_text(trace, trace->problems.items[i].message).data,
+                        "inside the frame"));
     sr_trace_free(trace);
     return 0;
 }
