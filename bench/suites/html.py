@@ -14,10 +14,18 @@ SPANS, THREADS = 10_000_000, 4
 MEGABYTES_LIMIT, SECONDS_LIMIT = 10, 2
 BROWSER_PYTHON = Path(__file__).resolve().parents[2] / "build/browser/bin/python"
 
-# Prints the best of three times from navigation to the first whole frame, and what the page counts.
+# Prints the best of three times from navigation to a frame of the whole run, which is the most to
+# draw, and then the spans that the page counts and its windows of full detail.
 DRAW = """
 import sys
 from playwright.sync_api import sync_playwright
+WHOLE_RUN = '''async () => {
+    const start = performance.now();
+    document.querySelector(".zooms :last-child").click();
+    await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+    return performance.getEntriesByName("drawn")[0].startTime + performance.now() - start;
+}'''
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=sys.argv[1])
     times = []
@@ -25,10 +33,11 @@ with sync_playwright() as playwright:
         page = browser.new_page()
         page.goto(sys.argv[2])
         page.wait_for_selector("body.drawn")
-        times.append(page.evaluate("performance.getEntriesByName('drawn')[0].startTime") / 1000)
+        times.append(page.evaluate(WHOLE_RUN) / 1000)
+        windows = page.locator(".overview .detail").count()
         spans = page.text_content(".subject").split()[-2].replace(",", "")
         page.close()
-print(min(times), spans)
+print(min(times), spans, windows)
 """
 
 
@@ -36,9 +45,12 @@ def page_of(workspace: Workspace, label: str, trace: Path, chromium: str) -> Ite
     page = trace.parent / "page.html"
     plain = best_of(1, workspace.sreel, "report", trace)
     cost = best_of(1, workspace.sreel, "report", trace, "--html", page)
-    seconds, spans = run(BROWSER_PYTHON, "-c", DRAW, chromium, page.as_uri()).stdout.split()
+    drawn = run(BROWSER_PYTHON, "-c", DRAW, chromium, page.as_uri())
+    seconds, spans, windows = drawn.stdout.split()
     if int(spans) < SPANS:
         raise BenchError(f"the page of {label} counts {int(spans):,} spans, not {SPANS:,}")
+    if int(windows) == 0:
+        raise BenchError(f"the page of {label} marks no part as being in full detail")
     yield Figure(f"Size, {label}", page.stat().st_size / 1e6, "MB", limit=MEGABYTES_LIMIT)
     yield Figure("  Time to draw", float(seconds), "s", limit=SECONDS_LIMIT)
     yield Figure("  Time to write", cost.seconds, "s", Baseline("report", plain.seconds))

@@ -19,6 +19,7 @@ struct sreel_report {
     SR_VEC(sreel_finding) findings;
     SR_VEC(sr_doubt) doubts; /* the trace's problems come first */
     const char *verdict;
+    double verdict_speedup;         /* the gain that it names, or 0 */
     const char *verdict_of_threads; /* given if the spans are not at hand, as of merged ranks */
 
     const char *applied_rule;

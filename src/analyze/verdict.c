@@ -77,12 +77,14 @@ static const char *of_stages(sreel_report *report)
             "all get faster for it to gain%s.",
             name, sr_percent(share).text, sr_percent(next_share).text,
             pipeline->is_inferred ? ", unless their spans hide waits, which marks would show" : "");
-    if (share < nearly && take_turns(report))
+    if (share < nearly && take_turns(report)) {
+        report->verdict_speedup = 1 / share;
         return sr_say(report,
                       "The stages take turns instead of overlapping, and the busiest, %s, works %s "
                       "of the time; fixing that could make the run up to %s as fast, so let each "
                       "run ahead of the next, with deeper queues.",
-                      name, sr_percent(share).text, sr_ratio(1 / share).text);
+                      name, sr_percent(share).text, sr_ratio(report->verdict_speedup).text);
+    }
     if (pipeline->is_inferred && report->figures.steps.count > 0)
         return NULL;
     return sr_say(report,
@@ -120,6 +122,7 @@ static const char *of_names(sreel_report *report)
 
 static const char *of_finding(sreel_report *report, const sreel_finding *finding)
 {
+    report->verdict_speedup = finding->max_speedup;
     int size = (int)strlen(finding->message);
     size -= finding->message[size - 1] == '.';
     const char *gain = sr_say(report, "; fixing that could make the run up to %s as fast",
@@ -142,6 +145,7 @@ const char *sr_verdict_of_threads(sreel_report *report)
 
 void sr_reach_verdict(sreel_report *report)
 {
+    report->verdict_speedup = 0;
     if (sr_deciding_finding(report)) {
         report->verdict = of_finding(report, report->findings.items);
         return;

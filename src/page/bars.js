@@ -2,9 +2,6 @@
 import { el, set, styled } from "./dom.js";
 import { asDuration, asPercent } from "./format.js";
 
-const LEAST_LABELLED_SHARE = 0.07;
-const LEAST_NAMED_SHARE = 0.22;
-
 /** `tone` is a class of theme.css. */
 export function swatch(tone, label) {
   return el("span.key", el(`i.${tone}`), label);
@@ -15,8 +12,7 @@ export function stackedBar(parts, isLabelled = true) {
   return el(
     ".bar",
     parts.filter((part) => part.share > 0).map(({ tone, label, share }) => {
-      const text = isLabelled && share >= LEAST_LABELLED_SHARE &&
-        el("b", asPercent(share), share >= LEAST_NAMED_SHARE && el("small", ` ${label}`));
+      const text = isLabelled && el("b", asPercent(share), el("small", ` ${label}`));
       const part = set(el(`span.${tone}`, text), { title: `${label}: ${asPercent(share)}` });
       return styled(part, { width: `${100 * share}%` });
     }),

@@ -1,32 +1,11 @@
-// Counters over time: the recorder's samples of memory and disk, queue depths, and any other.
+// Counters over time: queue depths, the program's own, and the recorder's samples.
 import { addTooltip, colour, makeCanvas } from "./canvas.js";
 import { el, firstFew, leftOut, nameLabel, section } from "./dom.js";
-import { asCount, asDuration, asNumber, asPercent, asSize, readUnit } from "./format.js";
+import { asCount, asDuration, readUnit } from "./format.js";
+import { ratesOf, sampledKind } from "./samples.js";
 import { lastAtOrBefore } from "./timeline/rows.js";
 
 const FIRST_COUNTER_CHARTS = 12;
-
-/** The recorder's own. Those with `perNs` are running totals, and are shown as rates. */
-function knownCounter(name) {
-  const throughput = { perNs: 1e9, format: (bytes) => `${asSize(bytes)}/s` };
-  const frequency = { perNs: 1e9, format: (count) => `${asNumber(count)}/s` };
-  const share = { perNs: 1, format: asPercent };
-  const amount = { perNs: 0, format: asSize };
-  return new Map(Object.entries({
-    "sreel.resident_bytes": { title: "Resident memory", ...amount },
-    "sreel.anonymous_bytes": { title: "Anonymous memory", ...amount },
-    "sreel.proportional_bytes": { title: "Proportional memory", ...amount },
-    "sreel.device_bytes": { title: "Device memory", ...amount },
-    "sreel.all_devices_bytes": { title: "Device memory, of all processes", ...amount },
-    "sreel.read_bytes": { title: "Disk reads", ...throughput },
-    "sreel.written_bytes": { title: "Disk writes", ...throughput },
-    "sreel.minor_faults": { title: "Minor faults", ...frequency },
-    "sreel.major_faults": { title: "Major faults", ...frequency },
-    "sreel.io_wait_ns": { title: "Waiting for the disk", ...share },
-    "sreel.run_queue_ns": { title: "Waiting for a core", ...share },
-    "sreel.throttled_ns": { title: "Throttled", ...share },
-  })).get(name);
-}
 
 function decodeCounter(counter) {
   const field = (offset) =>
@@ -35,18 +14,16 @@ function decodeCounter(counter) {
     );
   let [times, values, lows, highs] = [0, 1, 2, 3].map(field);
   for (let i = 1; i < times.length; i++) times[i] += times[i - 1];
-  const known = knownCounter(counter.name);
-  if (known?.perNs) {
-    const totals = lows;
-    const rate = (i) =>
-      known.perNs * (totals[i + 1] - totals[i]) / Math.max(times[i + 1] - times[i], 1);
-    values = lows = highs = totals.map((_, i) => rate(i));
-  }
+  const sampled = sampledKind(counter.name);
+  if (sampled?.perNs) values = lows = highs = ratesOf(times, lows, sampled.perNs);
   const most = highs.reduce((all, value) => value > all ? value : all, -Infinity);
   return {
     ...counter,
-    title: known?.title ?? counter.name,
-    format: known?.format ?? readUnit(counter.name).format,
+    sampled,
+    // A counter holds its value, but samples end with their process.
+    endNs: sampled ? times.at(-1) : Infinity,
+    title: sampled?.title ?? counter.name,
+    format: sampled?.format ?? readUnit(counter.name).format,
     times,
     values,
     lows,
@@ -57,8 +34,15 @@ function decodeCounter(counter) {
   };
 }
 
+/** The program's own, and then each process's samples, without those that stay at zero. */
 export function decodeCounters(counters) {
-  return counters.map(decodeCounter).filter((counter) => Number.isFinite(counter.most));
+  const all = counters.map(decodeCounter).filter((counter) => Number.isFinite(counter.most));
+  const samples = all.filter((counter) => counter.sampled && counter.most > 0);
+  const firstOf = ({ process }) => samples.findIndex((other) => other.process === process);
+  return [
+    ...all.filter((counter) => !counter.sampled),
+    ...[...samples].sort((a, b) => firstOf(a) - firstOf(b) || a.sampled.place - b.sampled.place),
+  ];
 }
 
 /** Column by column: solid up to the least value in it, and pale up to the most. */
@@ -70,6 +54,7 @@ export function paintCounter(context, counter, { from, to }, top, width, height)
   context.fillStyle = colour(counter.is_queue ? "copy" : "comm");
   for (let x = 0; x < width; x++) {
     const [start, end] = [x, x + 1].map((edge) => from + (to - from) * edge / width);
+    if (start > counter.endNs) break;
     // Of a point that stands for several samples, only the range is known.
     const held = start > times.at(-1) ? [values, values] : [lows, highs];
     let [low, high] = held.map((field) => field[next - 1] ?? NaN);
@@ -90,12 +75,12 @@ export function paintCounter(context, counter, { from, to }, top, width, height)
 export function describeCounter(counter, ns) {
   const i = lastAtOrBefore(counter.times, ns);
   const [low, high] = [counter.lows[i], counter.highs[i]];
-  if (!Number.isFinite(low)) return null;
+  if (!Number.isFinite(low) || ns > counter.endNs) return null;
   const range = low === high ? [low] : [low, high];
   return [range.map(counter.format).join(" to "), counter.title, counter.process];
 }
 
-function counterChart(counter, durationNs, showsProcess, timeline) {
+export function counterChart(counter, durationNs, showsProcess, timeline) {
   const whole = { from: 0, to: durationNs };
   const { canvas } = makeCanvas(
     ".counter",
@@ -124,7 +109,8 @@ function counterChart(counter, durationNs, showsProcess, timeline) {
   );
 }
 
-export function countersSection(data, counters, timeline) {
+export function countersSection(data, all, timeline) {
+  const counters = all.filter((counter) => !counter.sampled);
   const showsProcess = counters.some((counter) => counter.process !== counters[0].process);
   const charts = firstFew(
     ".multiples.small",
@@ -137,6 +123,6 @@ export function countersSection(data, counters, timeline) {
     "Counters",
     "Over the whole run. Where samples crowd, the pale part is their range.",
     charts,
-    leftOut(data, "counters"),
+    counters.length === all.length && leftOut(data, "counters"),
   );
 }

@@ -39,12 +39,14 @@ function distributions(change) {
 
 function changeCard(change) {
   const { ratio, noise, count_ratio, share, cause } = change;
+  // Beside the word "faster", 0.50x would read as slower.
+  const factor = change.verdict === "faster" ? 1 / ratio : ratio;
   return el(
     "li.change",
     el(
       "",
       el("h3", nameLabel(change.name)),
-      el("p", ratio !== null && el("strong", asRatio(ratio)), verdictBadge(change)),
+      el("p", ratio !== null && el("strong", asRatio(factor)), verdictBadge(change)),
       facts([
         noise !== null && ["noise", asRatio(noise)],
         count_ratio !== null && ["calls", asRatio(count_ratio)],
@@ -111,6 +113,10 @@ export function showDiff(data) {
     isWait: data.changes[i].only_follows,
   }));
   const work = changes.filter((change) => change.isReal && !change.isWait);
+  // Under a deep stack, a change has more callers than the first screen has room for.
+  const names = new Set(work.map((change) => change.name));
+  const callers = work.filter((change) => names.has(change.cause));
+  const causes = work.filter((change) => !names.has(change.cause));
   const waits = changes.filter((change) => change.isReal && change.isWait);
   const legend = `Durations of single calls, on a log scale; the line is the ${diff.stat}.`;
   const [before, after] = ["before", "after"].map((side) =>
@@ -121,7 +127,13 @@ export function showDiff(data) {
     null,
     diffHero(data, work),
     [
-      changesSection("changes", "Changes", `The largest effect on the run first. ${legend}`, work),
+      changesSection(
+        "changes",
+        "Changes",
+        `The largest effect on the run first. ${legend}`,
+        causes,
+      ),
+      changesSection("callers", "Callers", "These changed because a name inside did.", callers),
       changesSection("waits", "Waits", "A wait changes because something else did.", waits),
       allChangesSection(diff, changes),
       problemsSection(diff),

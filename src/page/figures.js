@@ -1,11 +1,43 @@
 // The report's plain lists.
 import { durationBar, shareBar } from "./bars.js";
-import { el, leftOut, nameLabel, section } from "./dom.js";
-import { asCount, asDuration } from "./format.js";
+import { el, facts, leftOut, nameLabel, section } from "./dom.js";
+import { asCount, asDuration, asNumber, asPercent } from "./format.js";
 import { column, table } from "./table.js";
 
 function opName(name, { kind }) {
   return nameLabel(kind === "graph" ? `${name} (a graph)` : name);
+}
+
+export function decodingSection({ decoding }) {
+  return decoding.frames > 0 && section(
+    "decoding",
+    "Decoding",
+    "All hardware decoders together. A picture's latency runs from its submission to its retrieval.",
+    facts([
+      ["frames", asCount(decoding.frames)],
+      ["frames/s", asNumber(decoding.frames_per_second)],
+      ...["p50", "p99", "max"].map((key) => [`${key} latency`, asDuration(decoding[`${key}_ns`])]),
+      ["blocked", `${asPercent(decoding.blocked_share)} (${asDuration(decoding.blocked_ns)})`],
+    ]),
+  );
+}
+
+export function nodesSection(report) {
+  const columns = [
+    column("name", "name", nameLabel, ".text.wide"),
+    column("share", "share", (value) => shareBar(value)),
+    column("type", "op_type", nameLabel, ".text"),
+    column("on", "placement", String, ".text"),
+    column("calls", "calls", asCount),
+    column("p50", "p50_ns", asDuration),
+  ];
+  return report.nodes.length > 0 && section(
+    "nodes",
+    "Nodes",
+    "The model's time, by node.",
+    table(columns, report.nodes, { first: 5 }),
+    leftOut(report, "nodes"),
+  );
 }
 
 export function figureSections(report) {
@@ -27,14 +59,6 @@ export function figureSections(report) {
       column("in", "op", nameLabel, ".text.wide"),
       calls,
       column("blocked", "total_ns", asDuration),
-    ]),
-    list("nodes", "Nodes", "The model's time, by node.", [
-      name,
-      share,
-      column("type", "op_type", nameLabel, ".text"),
-      column("on", "placement", String, ".text"),
-      calls,
-      column("p50", "p50_ns", asDuration),
     ]),
     list("op_types", "Op types", null, [name, share, column("nodes", "nodes", asCount)]),
     list("open_at_end", "Still open", "What each thread was in when the trace ended.", [

@@ -29,11 +29,17 @@ export function showFrame(title, subtitle, hero, parts) {
   );
 }
 
-/** The sentence stays whole. Its first clause, outside any quoted name, is the headline. */
+const LONGEST_LARGE_HEADLINE = 80;
+
+/**
+ * The sentence stays whole, and its first clause is the headline. That ends neither within a quoted
+ * name, nor at a remark on one, as in `The node "a", of type "b", takes ...`.
+ */
 export function verdictCard(sentence, below, tiles) {
-  const headline = /^(?:"[^"]*"|\([^)]*\)|[^"(])*?(?:[:;,](?= )|(?= \())/.exec(sentence)?.[0] ??
-    sentence;
-  const verdict = el(".verdict", el("h1", headline), el("p", sentence.slice(headline.length)));
+  const firstClause = /^(?:"[^"]*"|\([^)]*\)|[^"(])*?(?:[:;](?= )|(?<!")(?:,(?= )|(?= \()))/;
+  const headline = firstClause.exec(sentence)?.[0] ?? sentence;
+  const title = el(headline.length > LONGEST_LARGE_HEADLINE ? "h1.long" : "h1", headline);
+  const verdict = el(".verdict", title, el("p", sentence.slice(headline.length)));
   return set(el("section.card.hero", el("", verdict, below), el(".tiles", tiles)), {
     id: "verdict",
   });

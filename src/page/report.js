@@ -2,7 +2,7 @@
 import { countersSection, decodeCounters } from "./counters.js";
 import { devicesSection } from "./devices.js";
 import { button, el } from "./dom.js";
-import { figureSections, problemsSection } from "./figures.js";
+import { decodingSection, figureSections, nodesSection, problemsSection } from "./figures.js";
 import { findingsSection } from "./findings.js";
 import { flameSection } from "./flame.js";
 import { asDuration, asRatio, counted } from "./format.js";
@@ -10,20 +10,22 @@ import { cautionBox, showFrame, tile, traceTitle, trustTile, verdictCard } from 
 import { namesSection } from "./names.js";
 import { pipelineSection } from "./pipeline.js";
 import { ranksSection } from "./ranks.js";
+import { resourcesSection } from "./resources.js";
 import { stepsSection } from "./steps.js";
 import { Timeline } from "./timeline/timeline.js";
 
-function reportHero({ report, is_decided }, timeline) {
-  const lead = is_decided ? report.findings[0] : null;
+/** A verdict that comes from a finding is its message, gain and advice, which each get a place. */
+function reportHero({ report, verdict_speedup }, lead, timeline) {
   const cautions = report.problems.filter((problem) => problem.caution);
-  const gain = lead
-    ? tile(".gain", "Possible gain", asRatio(lead.max_speedup), "at most, if this is fixed")
+  const gain = verdict_speedup
+    ? tile(".gain", "Possible gain", asRatio(verdict_speedup), "at most, if this is fixed")
     : tile(".gain.none", "Possible gain", "None found", "No one fix is seen to gain much.");
   const below = [
+    lead?.advice && el("p.remedy", el("b", "Try: "), lead.advice),
     cautions.map((problem) => cautionBox(problem.caution)),
     lead && el("p", button("Show the evidence", () => timeline.showFinding(lead), ".primary")),
   ];
-  return verdictCard(report.verdict, below, [
+  return verdictCard(lead?.message ?? report.verdict, below, [
     gain,
     trustTile(cautions.length, report.problems.length),
   ]);
@@ -32,18 +34,22 @@ function reportHero({ report, is_decided }, timeline) {
 export function showReport(data) {
   const counters = decodeCounters(data.counters);
   const timeline = new Timeline(data, counters);
+  const lead = data.is_decided ? data.report.findings[0] : null;
   const subtitle = `${asDuration(data.report.duration_ns)}, ${counted(data.spans, "span")}`;
   showFrame(
     traceTitle(data.source.first ?? "Report", data.source.count),
     subtitle,
-    reportHero(data, timeline),
+    reportHero(data, lead, timeline),
     [
       pipelineSection(data),
       devicesSection(data, timeline),
+      ranksSection(data.report),
+      decodingSection(data.report),
+      nodesSection(data.report),
       findingsSection(data.report, timeline),
       timeline.section,
       stepsSection(data, timeline),
-      ranksSection(data.report),
+      resourcesSection(data, counters, timeline),
       countersSection(data, counters, timeline),
       namesSection(data, timeline),
       flameSection(data),
@@ -51,4 +57,5 @@ export function showReport(data) {
       problemsSection(data.report),
     ],
   );
+  if (lead) timeline.aimAt(lead);
 }

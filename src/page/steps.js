@@ -4,7 +4,7 @@ import { addTooltip, colour, makeCanvas } from "./canvas.js";
 import { el, facts, firstFew, leftOut, section } from "./dom.js";
 import { asCount, asDuration, asPercent } from "./format.js";
 
-const STEP_TONES = { "steady": "busy", "warm-up": "starved", "outlier": "late", "stub": "other" };
+const STEP_TONES = { "steady": "busy", "warm-up": "other", "outlier": "late", "stub": "muted" };
 const STEP_WORDS = {
   "warm-up": "○ warm-up",
   "outlier": "▼ outlier",
@@ -27,9 +27,11 @@ function paintStepBar(context, point, x, pitch, toY) {
   context.fillRect(x, y, width, toY(0) - y);
   context.globalAlpha = 1;
   context.fillRect(x, toY(point.shortest_ns), width, toY(0) - toY(point.shortest_ns));
-  // Shapes, so that the marks do not rest on colour alone.
   const mark = { "warm-up": "○", "outlier": "▼" }[point.kind];
+  // Shapes, so that the marks do not rest on colour alone.
   if (mark) context.fillText(mark, x + width / 2, y - 7);
+  context.fillStyle = colour("starved");
+  context.fillRect(x, toY(point.input_wait_ns), width, toY(0) - toY(point.input_wait_ns));
 }
 
 function paintSteps(context, width, height, series, topNs, medianNs) {
@@ -72,6 +74,7 @@ function stepChart(series, topNs, medianNs, timeline) {
     return point && [
       `Step ${asCount(point.index + 1)}: ${asDuration(point.duration_ns)}`,
       STEP_WORDS[point.kind],
+      point.input_wait_ns > 0 && `${asDuration(point.input_wait_ns)} waiting for input`,
       series.per_point > 1 && `The longest of ${asCount(series.per_point)}`,
     ];
   });
@@ -112,7 +115,11 @@ export function stepsSection(data, timeline) {
       ["warm-up", `${asCount(steps.warm_up_count)} (${asDuration(steps.warm_up_ns)})`],
     ]),
     charts,
-    el(".legend", kinds.map((kind) => swatch(STEP_TONES[kind], STEP_WORDS[kind] ?? kind))),
+    el(
+      ".legend",
+      kinds.map((kind) => swatch(STEP_TONES[kind], STEP_WORDS[kind] ?? kind)),
+      points.some((point) => point.input_wait_ns > 0) && swatch("starved", "waiting for input"),
+    ),
     leftOut(data, "step_series", "more processes"),
   );
 }

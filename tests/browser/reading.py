@@ -5,6 +5,7 @@ import shlex
 from decimal import Decimal
 
 SCALES = {"": 1, "x": 1, "%": 0.01, "ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+SCALES |= {"bytes": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 AXIS, TITLE, ROW = 24, 22, 18
 
 
@@ -47,6 +48,12 @@ def click_first_track(page, ns, depth):
     start, end = view(page)
     x = timeline(page).bounding_box()["width"] * (ns - start) / (end - start)
     timeline(page).click(position={"x": x, "y": AXIS + TITLE + (depth + 0.5) * ROW})
+
+
+def pointed_at(page, x_share, y):
+    """The lines of the timeline's tooltip."""
+    timeline(page).hover(position={"x": x_share * timeline(page).bounding_box()["width"], "y": y})
+    return page.locator(".tooltip:visible > *").all_text_contents()
 
 
 def picture(canvas):

@@ -1,13 +1,14 @@
 """What a page shows is what --json says."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from pages import write_page
 from playwright.sync_api import expect
 from reading import colours_in, facts, overflows, says, table, view
-from scenes import marked_pipeline
+from scenes import mark, marked_pipeline
 from support import BUILD, ROOT, SHARED, needs_shared, run, span, sreel, summary, write_json
 
 KINETO = SHARED / "corpus/public/kineto"
@@ -26,18 +27,33 @@ IDLE_WORDS = {
     "unobserved": "not recorded",
     "unknown": "cause unknown",
 }
+RESOURCE_WORDS = {
+    "resident_bytes": "resident",
+    "proportional_bytes": "proportional",
+    "device_bytes": "device",
+    "read_bytes": "read",
+    "written_bytes": "written",
+    "io_wait_ns": "I/O wait",
+    "run_queue_ns": "run queue",
+    "throttled_ns": "throttled",
+}
 
 
 def check_verdict(page, result):
-    assert page.locator(".verdict").text_content() == result["verdict"]
+    best = max((each["max_speedup"] or 1 for each in result["findings"]), default=1)
+    lead = result["findings"][0] if best >= 1.1 else {"message": result["verdict"], "advice": ""}
+    assert page.locator(".verdict").text_content() == lead["message"]
+    remedies = [f"Try: {lead['advice']}"] if lead["advice"] else []
+    assert page.locator(".remedy").all_text_contents() == remedies
     cautions = [f"Caution: {each['caution']}" for each in result["problems"] if each["caution"]]
     assert page.locator(".caution").all_text_contents() == cautions
     trust = "In doubt" if cautions else "Usable" if result["problems"] else "Sound"
     assert trust in page.locator(".trust strong").text_content()
     assert page.locator("#problems li").count() == len(result["problems"])
     gain = page.locator(".gain strong").text_content()
-    best = max((each["max_speedup"] or 1 for each in result["findings"]), default=1)
-    assert says(gain, best) if best >= 1.1 else gain == "None found"
+    named = re.search(r"up to (\S+) as fast", result["verdict"])
+    assert gain == (named[1] if named else "None found")
+    assert best < 1.1 or says(gain, best)
 
 
 def check_findings(page, result):
@@ -84,12 +100,21 @@ def check_devices(page, result):
         assert says(row["late by"], rank["late_ns"]) and says(row["late to"], rank["late"])
 
 
+def check_resources(page, result):
+    for row, process in zip(table(page.locator("#resources")), result["resources"], strict=True):
+        assert (row.pop("process"), row.pop("pid")) == (process["name"], str(process["pid"]))
+        sampled = {words: process[key] for key, words in RESOURCE_WORDS.items()}
+        assert set(row) == {words for words, value in sampled.items() if value is not None}
+        assert all(says(text, sampled[words]) for words, text in row.items())
+
+
 def check_report(open_page, *traces):
     result = write_page(*traces)
     page = open_page()
     check_verdict(page, result)
     check_pipeline(page, result)
     check_devices(page, result)
+    check_resources(page, result)
     if result["steps"]["count"] > 1:
         figures = facts(page.locator("#steps"))
         assert all(says(figures[key], result["steps"][f"{key}_ns"]) for key in ("p50", "p99"))
@@ -111,8 +136,11 @@ def test_the_demo(open_page):
     source = "testsrc2=size=320x240:rate=25:duration=4"
     run("ffmpeg", "-nostdin", "-f", "lavfi", "-i", source, "-preset", "ultrafast", "clip.mp4")
     pipeline = BUILD / "bin/video-pipeline"
-    sreel("record", "-o", "run.sreel", "--trace", "none", "--", pipeline, "clip.mp4")
-    _, result = check_report(open_page, "run.sreel")
+    settings = "--trace", "none", "--mem-trace", "--disk-io-stats"
+    sreel("record", "-o", "run.sreel", *settings, "--", pipeline, "clip.mp4")
+    page, result = check_report(open_page, "run.sreel")
+    peak = page.locator("#resources .chart", has_text="Resident memory").locator(".peak")
+    assert says(peak.text_content().removeprefix("peak"), result["resources"][0]["resident_bytes"])
     assert (len(result["stages"]), len(result["queues"])) == (4, 3)
 
 
@@ -129,6 +157,42 @@ def test_the_bottleneck_is_marked_and_each_queue_is_before_its_stage(open_page):
     assert page.locator(".bottleneck h3").text_content() == "decode"
     order = ["read", "after read", "decode", "after decode", "save"]
     assert page.locator(".chain .name").all_text_contents() == order
+
+
+def test_a_gain_that_only_the_verdict_names_is_shown(open_page):
+    events = [span("decode", 1000 * i, 700) for i in range(50)]
+    events += [span("infer", 1000 * i + 700, 300, tid=2) for i in range(50)]
+    assert write_page(write_json(events))["findings"] == []
+    assert open_page().locator(".gain strong").text_content() == "1.43x"
+
+
+def test_a_headline_is_a_whole_clause_and_a_models_nodes_come_first(open_page):
+    events = []
+    for ts in range(0, 20_000, 1000):
+        events.append(span("model_run", ts, 1000, cat="Session"))
+        for name, at, dur in (("big, bad", 0, 800), ("small", 800, 100)):
+            args = {"op_name": "Conv", "provider": "CPUExecutionProvider"}
+            events.append(span(f"{name}_kernel_time", ts + at, dur, cat="Node", args=args))
+    page, result = check_report(open_page, write_json(events))
+    assert page.locator("h1").text_content() == (
+        'The node "big, bad", of type "Conv", takes 89% of the model\'s time.'
+    )
+    assert page.locator("nav a").first.text_content() == "Nodes"
+    for row, node in zip(table(page.locator("#nodes")), result["nodes"], strict=True):
+        assert row["name"] == node["name"] and says(row["share"], node["share"])
+
+
+def test_a_decoders_figures(open_page):
+    events = []
+    for ts in range(0, 50_000, 1000):
+        edge = {"name": "picture", "cat": "hardware", "pid": 1, "tid": 1, "id": ts}
+        events.append(mark("sync", "retrieve", ts + 200, 800, cat="hardware"))
+        events.append({**edge, "ph": "b", "ts": ts})
+        events.append({**edge, "ph": "e", "ts": ts + 1000, "args": {"sreel.frames": 1}})
+    decoding = write_page(write_json(events))["decoding"]
+    shown = facts(open_page().locator("#decoding"))
+    assert (shown["frames"], shown["frames/s"], shown["p99 latency"]) == ("50", "1,000", "1.00 ms")
+    assert says(shown["blocked"].split()[0], decoding["blocked_share"])
 
 
 def test_a_doubt_comes_with_the_verdict(open_page):
@@ -194,3 +258,15 @@ def test_a_comparison_has_the_largest_real_change_first(open_page):
     names = [row["name"] for row in table(page.locator("#names"))]
     assert names == [change["name"] for change in result["changes"]]
     assert not overflows(page)
+
+
+def test_a_cause_comes_before_its_callers_and_says_how_many_times_faster(open_page):
+    for file, dur in (("before.json", 800), ("after.json", 200)):
+        calls = [(1000 * i, dur + i % 3) for i in range(40)]
+        events = [span("outer", ts, ns + 20) for ts, ns in calls]
+        write_json(events + [span("inner", ts + 1, ns) for ts, ns in calls], file)
+    write_page("before.json", "after.json", command="diff")
+    page = open_page()
+    assert page.locator("h1").text_content() == '"inner" is 4.0x faster'
+    assert page.locator("#changes :is(h3, strong)").all_text_contents() == ["inner", "4.0x"]
+    assert page.locator("#callers h3").all_text_contents() == ["outer"]

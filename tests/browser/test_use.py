@@ -1,10 +1,22 @@
 """Clicks, keys, wheels and fingers."""
 
 import pytest
-from pages import SLOW_STEP, loop_with_a_slow_step, too_large_for_a_page, write_page
+from pages import SLOW_STEP, loop_with_a_slow_step, samples, too_large_for_a_page, write_page
+from playwright.sync_api import expect
 from pytest import approx
-from reading import click_first_track, command, facts, picture, table, timeline, view
-from scenes import finding, launched
+from reading import (
+    AXIS,
+    TITLE,
+    click_first_track,
+    command,
+    facts,
+    picture,
+    pointed_at,
+    table,
+    timeline,
+    view,
+)
+from scenes import finding, launched, step, training, write_job
 from support import counts, span, sreel, summary, write_json
 
 
@@ -131,24 +143,78 @@ def test_a_click_on_an_outlier_zooms_to_it(open_page):
     assert view(page)[0] < slow["start_ns"] and length(page) == approx(1.2 * slow["duration_ns"])
 
 
-def test_memory_is_shown_in_bytes_and_the_disk_as_a_rate(open_page):
-    samples = [
-        {"ph": "C", "name": name, "pid": 1, "ts": second * 10**6, "args": {"value": value}}
-        for name in ("sreel.resident_bytes", "sreel.read_bytes", "frames")
-        for second, value in enumerate((1e6, 3e6, 4e6))
-    ]
-    write_page(write_json(samples))
-    assert open_page().locator(".chart header").all_text_contents() == [
+def test_samples_are_shown_in_their_units_and_end_with_their_process(open_page):
+    reads = samples("read_bytes", [1e6, 3e6, 4e6])
+    at_the_stop = {**reads[-1], "ts": 2_000_001, "args": {"value": 4.5e6}}
+    events = [*reads, at_the_stop, *samples("written_bytes", [0, 0, 0])]
+    events += samples("resident_bytes", [1e6, 4e6, 3e6])
+    events += [{"ph": "C", "name": "frames", "pid": 1, "ts": 0, "args": {"value": 4e6}}]
+    write_page(write_json([*events, span("longer", 0, 4 * 10**6, pid=2)]))
+    page = open_page()
+    assert page.locator(".chart header").all_text_contents() == [
         "Resident memorypeak 4.00 MB",
         "Disk readspeak 2.00 MB/s",
         "framespeak 4,000,000",
     ]
+    memory = page.locator("#resources canvas").first
+    width = memory.bounding_box()["width"]
+    memory.hover(position={"x": 0.4 * width, "y": 30})
+    assert page.locator(".tooltip b").text_content() == "4.00 MB"
+    memory.hover(position={"x": 0.6 * width, "y": 30})
+    assert page.locator(".tooltip").is_hidden()
+    opacities = memory.evaluate("""canvas => canvas.getContext("2d")
+        .getImageData(0, 60, canvas.width, 1).data.filter((_, i) => i % 4 === 3).join()""")
+    painted = sum(opacity != "0" for opacity in opacities.split(","))
+    assert painted == approx(width / 2, abs=2)
+
+
+def test_a_leak_leads_to_the_memory_of_its_process(open_page):
+    events = [step(1000 * i, 1000) for i in range(60)]
+    for pid in range(1, 30):
+        leak = [100e6 + 2e6 * i for i in range(62)] + [0]  # freed at the exit
+        one_jump = [0] * 30 + [900e6] * 30
+        events += samples("anonymous_bytes", leak if pid == 9 else one_jump, pid, every=1000)
+    growth = finding(write_page(write_json(events)), "memory-growth")
+    page = open_page()
+    page.locator(".finding button").click()
+    assert length(page) >= growth["duration_ns"]
+    assert pointed_at(page, 0.5, AXIS + TITLE + 10)[1:] == ["Anonymous memory", "pid 9"]
+
+
+def test_the_timeline_opens_at_the_verdicts_evidence_and_its_rank(open_page):
+    job = write_job(lambda rank: training(compute=9000 if rank == 5 else 3000), ranks=16)
+    lead = write_page(job)["findings"][0]
+    page = open_page()
+    assert lead["subject"] == "rank 5"
+    assert page.locator(".caption span").text_content() == "Evidence of straggler rank 5"
+    assert view(page)[0] < lead["start_ns"] + lead["duration_ns"] and length(page) < 150_000_000
+    click_first_track(page, lead["start_ns"] + 1000, depth=0)
+    assert facts(page.locator(".inspector"))["duration"] == "9.00 ms"
+
+
+def test_a_spans_args_stay_on_a_short_screen(open_page):
+    write_page(write_json([span("work", 0, 100, tid=tid, args={"n": tid}) for tid in range(40)]))
+    page = open_page(viewport={"width": 1280, "height": 600})
+    page.get_by_role("link", name="Timeline").click()
+    click_first_track(page, 50_000, depth=0)
+    expect(page.locator(".args")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Close").click()
+    assert page.locator(".args").count() == 0
+
+
+def test_a_folded_track_hides_the_callers_that_wrap_its_work(open_page):
+    wrappers = [span("wrapper", depth, 1000 - 2 * depth) for depth in range(30)]
+    brief = [span("setup", 0, 0.5), span("teardown", 999.5, 0.2)]
+    layers = [span("layer", 100 * i, 90) for i in range(1, 9)]
+    write_page(write_json(wrappers + brief + layers))
+    assert pointed_at(open_page(), 0.55, AXIS + TITLE + 5)[0] == "layer"
 
 
 def test_a_large_trace_says_where_it_has_full_detail(open_page):
     slow = finding(write_page(too_large_for_a_page()), "outliers")
     page = open_page()
     status, inspector = page.locator(".status"), page.locator(".inspector")
+    page.get_by_role("button", name="Whole run").click()
     assert "Aggregated" in status.text_content()
     click_first_track(page, 20_000_000, depth=1)
     assert "merged" in inspector.text_content()

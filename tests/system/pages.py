@@ -45,6 +45,12 @@ def loop_with_a_slow_step(steps=1000, arg_size=0):
     return write_json(events)
 
 
+def samples(name, values, pid=1, every=10**6):
+    """Of a counter of the recorder's."""
+    counter = {"ph": "C", "name": f"sreel.{name}", "pid": pid}
+    return [{**counter, "ts": i * every, "args": {"value": v}} for i, v in enumerate(values)]
+
+
 def too_large_for_a_page():
     """By its args, which is quicker to make than by its spans."""
     return loop_with_a_slow_step(arg_size=1000)

@@ -7,9 +7,17 @@ from itertools import accumulate
 from pathlib import Path
 
 import pytest
-from pages import SLOW_STEP, data_of, loop_with_a_slow_step, noise, too_large_for_a_page, write_page
+from pages import (
+    SLOW_STEP,
+    data_of,
+    loop_with_a_slow_step,
+    noise,
+    samples,
+    too_large_for_a_page,
+    write_page,
+)
 from pytest import approx
-from scenes import finding, launched, marked_pipeline, report, step
+from scenes import finding, input_wait, launched, marked_pipeline, report, step
 from support import ROOT, only, record, span, sreel, summary, write_json
 
 MOST_BYTES = 10_000_000
@@ -86,6 +94,23 @@ def test_slow_steps_that_the_report_takes_for_normal_are_not_marked():
     result = write_page(write_json([step(1000 * i, 900 if i % 3 == 1 else 100) for i in range(30)]))
     assert result["findings"] == []
     assert {point["kind"] for point in data_of()["step_series"][0]["points"]} == {"steady"}
+
+
+def test_each_step_has_its_own_wait_for_input():
+    waits = [input_wait(1000 * i, 10 * (i + 1)) for i in range(4)]
+    elsewhere = input_wait(0, 4000, tid=2)
+    write_page(write_json([step(1000 * i, 1000) for i in range(4)] + [*waits, elsewhere]))
+    points = data_of()["step_series"][0]["points"]
+    assert [point["input_wait_ns"] for point in points] == [10_000, 20_000, 30_000, 40_000]
+
+
+def test_the_samples_of_many_workers_crowd_out_no_other_counter():
+    workers = [each for pid in range(1, 251) for each in samples("resident_bytes", [pid], pid)]
+    own = {"ph": "C", "name": "loss", "pid": 999, "ts": 5, "args": {"value": 1}}
+    write_page(write_json([*workers, own]))
+    kept = [(counter["name"], counter["process"]) for counter in data_of()["counters"]]
+    assert kept[0] == ("loss", "pid 999")
+    assert kept[1:] == [("sreel.resident_bytes", f"pid {pid}") for pid in range(250, 51, -1)]
 
 
 def test_a_large_trace_keeps_full_detail_around_its_findings():

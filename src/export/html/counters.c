@@ -1,4 +1,5 @@
 /* Counters over time. Where samples are many, a point is the last, least and most of several. */
+#include "base/sort.h"
 #include "export/html/parts.h"
 
 enum { MOST_COUNTERS = 200, MOST_POINTS = 100000, MOST_POINTS_OF_ONE = 20000 };
@@ -68,14 +69,56 @@ static void put_points(writer *json, const sr_counter *counter, const sr_cover *
     end(json, "]");
 }
 
+typedef struct placed_counter {
+    size_t place;
+    const sr_counter *counter;
+} placed_counter;
+
+typedef SR_VEC(placed_counter) placed_counters;
+
+static int compare_places(const void *left, const void *right)
+{
+    const placed_counter *a = left;
+    const placed_counter *b = right;
+    return a->place != b->place ? SR_COMPARE(a->place, b->place)
+                                : SR_COMPARE(a->counter, b->counter);
+}
+
+/**
+ * The program's own come first, and then the recorder's samples in the report's order of processes,
+ * so that those of many small workers crowd out nothing else. False when memory runs out.
+ */
+static bool put_in_order(const sreel_report *report, placed_counters *order)
+{
+    const sreel_trace *trace = report->scene.trace;
+    const sr_peaks *peaks = &report->figures.peaks;
+    size_t *place_of_process = calloc(trace->processes.count + 1, sizeof *place_of_process);
+    bool ok = place_of_process;
+    for (size_t i = 0; ok && i < peaks->count; i++)
+        place_of_process[peaks->items[i].process] = i + 1;
+    SR_EACH (counter, &trace->counters) {
+        bool is_sampled =
+            sr_text_starts_with(sr_label_name(trace, counter->label), SR_TEXT("sreel."));
+        ok = ok &&
+             SR_PUSH(order, (placed_counter){is_sampled ? place_of_process[counter->process] : 0,
+                                             counter});
+    }
+    free(place_of_process);
+    SR_SORT(order, compare_places);
+    return ok;
+}
+
 void sr_put_counters(sr_page *page, const sr_cover *detail)
 {
     writer *json = &page->json;
     const sreel_trace *trace = json->trace;
+    placed_counters order = {0};
+    sr_page_check(page, put_in_order(json->report, &order));
     sr_json_cuts usual = json->cuts;
     json->cuts.most_rows = sr_page_limit(page, MOST_COUNTERS);
-    EACH_OBJECT (json, "counters", counter, &trace->counters) {
-        size_t share = MOST_POINTS / rows_of(json, trace->counters.count);
+    EACH_OBJECT (json, "counters", each, &order) {
+        const sr_counter *counter = each->counter;
+        size_t share = MOST_POINTS / rows_of(json, order.count);
         size_t most = sr_page_limit(page, SR_MIN(share, MOST_POINTS_OF_ONE));
         put_text(json, "name", sr_label_name(trace, counter->label));
         sr_put_process_title(json, "process", counter->process);
@@ -85,4 +128,5 @@ void sr_put_counters(sr_page *page, const sr_cover *detail)
         put_points(json, counter, detail, choose_grains(trace, counter, detail, most));
     }
     json->cuts = usual;
+    free(order.items);
 }

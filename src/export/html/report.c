@@ -51,6 +51,7 @@ static void put_wording(writer *json)
 {
     const sr_figures *figures = &json->report->figures;
     put_count(json, "is_decided", sr_deciding_finding(json->report) != NULL);
+    put_real(json, "verdict_speedup", json->report->verdict_speedup);
     put_count(json, "stages_are_inferred", figures->pipeline.is_inferred);
     EACH_OBJECT (json, "devices", device, &figures->devices.all) {
         char title[SR_MAX_TITLE];

@@ -66,16 +66,12 @@ export class Painter {
     let column = null;
     const flush = () => {
       if (!column) return;
-      const alpha = column.look.isDimmed ? DIMMED : Math.min(FAINTEST + column.filled, 1);
-      const height = column.look.kind === "instant" ? INSTANT_HEIGHT : ROW_HEIGHT - 1;
-      this.rectangle(
-        column.look.tone,
-        column.x === this.width ? column.x - 1 : column.x,
-        y,
-        1,
-        height,
-        alpha,
-      );
+      const { tone, kind, isDimmed } = column.look;
+      const [width, height, least] = kind === "instant"
+        ? [2, INSTANT_HEIGHT, 1]
+        : [1, ROW_HEIGHT - 1, FAINTEST];
+      const alpha = isDimmed ? DIMMED : Math.min(least + column.filled, 1);
+      this.rectangle(tone, Math.min(column.x, this.width - width), y, width, height, alpha);
     };
     const first = Math.max(lastAtOrBefore(starts, this.view.from - 1), 0);
     for (let i = first; i < starts.length && starts[i] <= this.view.to; i++) {

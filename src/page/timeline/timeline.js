@@ -4,6 +4,7 @@ import { addTooltip, makeCanvas } from "../canvas.js";
 import { describeCounter } from "../counters.js";
 import { button, el, fill, leftOut, section, set, styled } from "../dom.js";
 import { asDuration } from "../format.js";
+import { closeUpOf, placeOf } from "./evidence.js";
 import { followGestures } from "./gestures.js";
 import { describePiece, inspect } from "./inspector.js";
 import { makeCommand, makeOverview } from "./overview.js";
@@ -15,7 +16,6 @@ import { AXIS_HEIGHT, ROW_HEIGHT, Viewport } from "./viewport.js";
 const TALLEST_TIMELINE = 560;
 const POINTER_SLACK = 3;
 const MOST_LINKS_DRAWN = 500;
-const TURNS_IN_A_CLOSE_UP = 12;
 const TIMELINE_HELP =
   "Drag to pan. Ctrl+wheel or pinch to zoom; once clicked, the wheel or W, A, S, D. " +
   "Click a span for its args, and a title to unfold it.";
@@ -29,25 +29,6 @@ const TIMELINE_LEGEND = {
   "tint-late": "unfinished",
   "muted": "instant",
 };
-
-/** Evidence may be most of the run, which is a blur. A few turns of its loop show the pattern. */
-function reachOfPattern({ rule, duration_ns }, report) {
-  const turnNs = report.steps.p50_ns || Math.max(0, ...report.stages.map((stage) => stage.p50_ns));
-  const isPattern = turnNs > 0 && rule !== "outliers" && duration_ns > report.duration_ns / 4;
-  return isPattern ? TURNS_IN_A_CLOSE_UP * turnNs / 2 : Infinity;
-}
-
-function reachOfDetail(ns, { detail, hasBlocks }) {
-  const around = hasBlocks && detail.find(({ from, to }) => from <= ns && ns < to);
-  return around ? Math.min(ns - around.from, around.to - ns) : Infinity;
-}
-
-/** The middle of the evidence, unless all of it can be seen as well. */
-function closeUpOf(finding, report, model) {
-  const middle = finding.start_ns + finding.duration_ns / 2;
-  const reach = Math.min(reachOfPattern(finding, report), reachOfDetail(middle, model));
-  return reach < finding.duration_ns / 4 ? { from: middle - reach, to: middle + reach } : null;
-}
 
 export class Timeline {
   constructor(data, counters) {
@@ -136,7 +117,8 @@ export class Timeline {
     const links = piece ? linksOf(this.model, piece) : [];
     Object.assign(this.view, { selected: piece, links: links.slice(0, MOST_LINKS_DRAWN) });
     const follow = (other, link) => this.goTo(other, [link.launch, link.work]);
-    fill(this.inspector, piece && inspect(this.model, piece, links, follow));
+    const close = set(button("×", () => this.select(null), ".close"), { "aria-label": "Close" });
+    fill(this.inspector, piece && [close, inspect(this.model, piece, links, follow)]);
     this.view.onChange();
   }
 
@@ -172,6 +154,9 @@ export class Timeline {
     );
     if (closeUp) lookClosely();
     else view.frame(finding);
+    const { band, row } = placeOf(finding, this.model, view.bands);
+    this.scroller.scrollTop = band ? band.top - AXIS_HEIGHT : 0;
+    if (row) this.scrollToRow(row);
   }
 
   reveal() {
@@ -186,19 +171,8 @@ export class Timeline {
     this.reveal();
   }
 
-  /** Its subject may be a rank or a name, whose first row is then brought into view. */
   showFinding(finding) {
-    const { subject } = finding;
-    const { rows, looks } = this.model;
-    const rank = /\brank \d+$/.exec(subject)?.[0];
-    const row = rows.find((each) =>
-      rank
-        ? each.track.process.startsWith(`${rank},`)
-        : each.looks.some((look) => looks[look].folded === subject)
-    );
     this.aimAt(finding);
-    this.scroller.scrollTop = 0;
-    if (row) this.scrollToRow(row);
     this.reveal();
   }
 

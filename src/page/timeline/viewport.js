@@ -11,7 +11,12 @@ const SHORTEST_VIEW_NS = 10;
 /** The top of a deep stack is the same few callers all the time, so it is what folding hides. */
 function foldedRows({ rows }, looks) {
   if (rows.length <= FOLDED_ROWS) return rows;
-  const telling = rows.filter((row) => row.looks.length > 1 || looks[row.looks[0]].kind);
+  const spanRows = rows.filter((row) => looks[row.looks[0]].kind !== "instant");
+  const from = Math.min(...spanRows.map((row) => row.starts[0]));
+  const to = Math.max(...spanRows.map((row) => row.starts.at(-1) + row.durations.at(-1)));
+  const hasWrapper = (row) =>
+    row.durations.some((ns, i) => ns > (to - from) / 2 && !looks[row.looks[i]].kind);
+  const telling = spanRows.filter((row) => !hasWrapper(row));
   return (telling.length > 0 ? telling : rows).slice(0, FOLDED_ROWS);
 }
 
