@@ -58,7 +58,7 @@ export function paintCounter(context, counter, { from, to }, top, width, height)
     // Of a point that stands for several samples, only the range is known.
     const held = start > times.at(-1) ? [values, values] : [lows, highs];
     let [low, high] = held.map((field) => field[next - 1] ?? NaN);
-    for (; next < times.length && times[next] < end; next++) {
+    for (; next < times.length && times[next] <= end; next++) {
       if (!(low <= lows[next])) low = lows[next];
       if (!(high >= highs[next])) high = highs[next];
     }

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from pytest import approx
 from reading import (
     AXIS,
+    ROW,
     TITLE,
     click_first_track,
     command,
@@ -192,12 +193,15 @@ def test_the_timeline_opens_at_the_verdicts_evidence_and_its_rank(open_page):
     assert facts(page.locator(".inspector"))["duration"] == "9.00 ms"
 
 
-def test_a_spans_args_stay_on_a_short_screen(open_page):
+def test_a_span_and_its_args_both_stay_on_a_short_screen(open_page):
     write_page(write_json([span("work", 0, 100, tid=tid, args={"n": tid}) for tid in range(40)]))
     page = open_page(viewport={"width": 1280, "height": 600})
     page.get_by_role("link", name="Timeline").click()
-    click_first_track(page, 50_000, depth=0)
+    below_eighth_track = AXIS + 8 * (TITLE + ROW + 3) - 3
+    timeline(page).click(position={"x": 500, "y": below_eighth_track - 5})
     expect(page.locator(".args")).to_be_in_viewport(ratio=1)
+    span_bottom = timeline(page).bounding_box()["y"] + below_eighth_track
+    assert span_bottom <= page.locator(".inspector").bounding_box()["y"] + 1
     page.get_by_label("Close").click()
     assert page.locator(".args").count() == 0
 

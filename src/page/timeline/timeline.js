@@ -120,6 +120,14 @@ export class Timeline {
     const close = set(button("×", () => this.select(null), ".close"), { "aria-label": "Close" });
     fill(this.inspector, piece && [close, inspect(this.model, piece, links, follow)]);
     this.view.onChange();
+    if (piece) this.uncover(piece.row);
+  }
+
+  /** On a short screen the inspector lies over the lower tracks. */
+  uncover(row) {
+    const top = (element) => element.getBoundingClientRect().top;
+    const bottom = top(this.scroller) + this.view.topOf(row) - this.scroller.scrollTop + ROW_HEIGHT;
+    scrollBy(0, Math.max(bottom - top(this.inspector), 0));
   }
 
   scrollToRow(row) {
@@ -177,8 +185,8 @@ export class Timeline {
   }
 
   find(name) {
+    this.reveal();
     this.search.find(name);
     this.search.step(1);
-    this.reveal();
   }
 }
