@@ -13,14 +13,19 @@ typedef struct sr_doubt {
     const char *caution; /* if it could change the verdict, a sentence that says so; or NULL */
 } sr_doubt;
 
+typedef struct sr_conclusion {
+    const char *sentence;
+    double speedup; /* the gain that it names, or 0 */
+} sr_conclusion;
+
 struct sreel_report {
     sr_scene scene;
     sr_figures figures;
     SR_VEC(sreel_finding) findings;
     SR_VEC(sr_doubt) doubts; /* the trace's problems come first */
     const char *verdict;
-    double verdict_speedup;         /* the gain that it names, or 0 */
-    const char *verdict_of_threads; /* given if the spans are not at hand, as of merged ranks */
+    double verdict_speedup;
+    sr_conclusion verdict_of_threads; /* given if the spans are not at hand, as of merged ranks */
 
     const char *applied_rule;
     sreel_error failure; /* of that rule */
@@ -50,6 +55,6 @@ sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_e
 void sr_reach_verdict(sreel_report *report);
 
 /** The verdict, if neither a finding nor a device decides it. */
-const char *sr_verdict_of_threads(sreel_report *report);
+sr_conclusion sr_verdict_of_threads(sreel_report *report);
 
 #endif

@@ -53,7 +53,7 @@ static bool take_turns(sreel_report *report)
     return some >= nearly && some >= nearly * all;
 }
 
-static const char *of_stages(sreel_report *report)
+static const char *of_stages(sreel_report *report, double *speedup)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
     const sr_stage *stage = sr_busiest_stage(pipeline);
@@ -78,12 +78,12 @@ static const char *of_stages(sreel_report *report)
             name, sr_percent(share).text, sr_percent(next_share).text,
             pipeline->is_inferred ? ", unless their spans hide waits, which marks would show" : "");
     if (share < nearly && take_turns(report)) {
-        report->verdict_speedup = 1 / share;
+        *speedup = 1 / share;
         return sr_say(report,
                       "The stages take turns instead of overlapping, and the busiest, %s, works %s "
                       "of the time; fixing that could make the run up to %s as fast, so let each "
                       "run ahead of the next, with deeper queues.",
-                      name, sr_percent(share).text, sr_ratio(report->verdict_speedup).text);
+                      name, sr_percent(share).text, sr_ratio(*speedup).text);
     }
     if (pipeline->is_inferred && report->figures.steps.count > 0)
         return NULL;
@@ -122,7 +122,6 @@ static const char *of_names(sreel_report *report)
 
 static const char *of_finding(sreel_report *report, const sreel_finding *finding)
 {
-    report->verdict_speedup = finding->max_speedup;
     int size = (int)strlen(finding->message);
     size -= finding->message[size - 1] == '.';
     const char *gain = sr_say(report, "; fixing that could make the run up to %s as fast",
@@ -137,20 +136,28 @@ static const char *of_finding(sreel_report *report, const sreel_finding *finding
                   finding->advice + 1);
 }
 
-const char *sr_verdict_of_threads(sreel_report *report)
+sr_conclusion sr_verdict_of_threads(sreel_report *report)
 {
-    const char *verdict = of_stages(report);
-    return verdict ? verdict : of_names(report);
+    double speedup = 0;
+    const char *sentence = of_stages(report, &speedup);
+    return (sr_conclusion){sentence ? sentence : of_names(report), speedup};
+}
+
+static sr_conclusion conclude(sreel_report *report)
+{
+    const sreel_finding *finding = sr_deciding_finding(report);
+    if (finding)
+        return (sr_conclusion){of_finding(report, finding), finding->max_speedup};
+    const char *sentence = of_devices(report);
+    if (sentence)
+        return (sr_conclusion){sentence, 0};
+    return report->verdict_of_threads.sentence ? report->verdict_of_threads
+                                               : sr_verdict_of_threads(report);
 }
 
 void sr_reach_verdict(sreel_report *report)
 {
-    report->verdict_speedup = 0;
-    if (sr_deciding_finding(report)) {
-        report->verdict = of_finding(report, report->findings.items);
-        return;
-    }
-    const char *verdict = of_devices(report);
-    verdict = verdict ? verdict : report->verdict_of_threads;
-    report->verdict = verdict ? verdict : sr_verdict_of_threads(report);
+    sr_conclusion verdict = conclude(report);
+    report->verdict = verdict.sentence;
+    report->verdict_speedup = verdict.speedup;
 }

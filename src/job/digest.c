@@ -203,7 +203,9 @@ static void add_judgement(reducer *self)
         ADD_ROW(self, doubts,
                 (sr_doubt_row){keep_said(self, doubt->kind), keep_said(self, doubt->message),
                                keep_said(self, doubt->caution), doubt->count});
-    self->digest->totals.verdict_of_threads = keep_said(self, sr_verdict_of_threads(self->report));
+    sr_conclusion verdict = sr_verdict_of_threads(self->report);
+    self->digest->totals.verdict_of_threads = keep_said(self, verdict.sentence);
+    self->digest->totals.speedup_of_threads = verdict.speedup;
 }
 
 static sreel_status reduce(sreel_report *report, const sreel_trace *trace, sr_digest *digest,

@@ -86,6 +86,7 @@ typedef struct sr_digest_totals {
     uint64_t spans, launch_calls;
     sr_unfinished_row longest_unfinished;
     sr_string step_name, verdict_of_threads;
+    double speedup_of_threads;
     uint64_t steps, warm_up_steps;
     int64_t step_ns, input_wait_ns, warm_up_ns;
     bool has_marks, has_inferred_stages;

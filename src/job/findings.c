@@ -179,8 +179,11 @@ sreel_status sr_judge_job(sr_job *job, sreel_error *error)
     SR_EACH_REDUCED (shard, job)
         SR_EACH (row, &shard->digest.doubts)
             gather_doubt(report, &shard->digest, row);
-    report->verdict_of_threads =
-        typical ? sr_digest_string(typical, typical->totals.verdict_of_threads) : "";
+    report->verdict_of_threads = (sr_conclusion){"", 0};
+    if (typical)
+        report->verdict_of_threads =
+            (sr_conclusion){sr_digest_string(typical, typical->totals.verdict_of_threads),
+                            typical->totals.speedup_of_threads};
     sr_reach_verdict(report);
     return report->scene.out_of_memory ? sr_fail_memory(error) : status;
 }

@@ -127,8 +127,9 @@ static void merge_steps(merger *self, const sr_digest *digest)
     steps->warm_up_count += digest->totals.warm_up_steps;
     sr_add(&steps->warm_up_ns, digest->totals.warm_up_ns);
     SR_EACH (row, &digest->steps)
-        SR_SCENE_PUSH(self->scene, &steps->series,
-                      (sr_step){row->time, SR_NO_SPAN, SR_NONE, row->is_steady});
+        SR_SCENE_PUSH(
+            self->scene, &steps->series,
+            (sr_step){row->time, SR_NO_SPAN, SR_NONE, row->is_steady, row->input_wait_ns});
 }
 
 static void add_tally(merger *self, sr_tallies *all, const sr_digest *digest, const sr_tally *own,

@@ -52,7 +52,6 @@ void sr_add_step_rows(sr_scene *scene, const sr_figures *figures, const sr_ranks
     steps_of_process rows = {digest->steps.items, 0};
     SR_EACH (step, &steps->series) {
         const sr_process *process = &trace->processes.items[step->process];
-        const sr_cover *waits = &steps->input_waits[trace->tracks.items[step->span.track].base];
         digest->steps.items[digest->steps.count++] =
             (sr_step_row){.rank = SR_MAX(process->rank, SR_NO_RANK),
                           .pid = process->pid,
@@ -60,7 +59,7 @@ void sr_add_step_rows(sr_scene *scene, const sr_figures *figures, const sr_ranks
                           .name = trace->labels.items[sr_span_at(trace, step->span)->label].name,
                           .is_steady = step->is_steady,
                           .time = step->time,
-                          .input_wait_ns = sr_covered(waits, step->time)};
+                          .input_wait_ns = step->input_wait_ns};
         if (step < &SR_LAST(&steps->series) && step[1].process == step->process)
             continue;
         SR_EACH (device, &figures->devices.all)

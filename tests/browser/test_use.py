@@ -183,7 +183,7 @@ def test_a_leak_leads_to_the_memory_of_its_process(open_page):
 
 
 def test_the_timeline_opens_at_the_verdicts_evidence_and_its_rank(open_page):
-    job = write_job(lambda rank: training(compute=9000 if rank == 5 else 3000), ranks=16)
+    job = write_job(lambda rank: training(compute=9000 if rank == 5 else 3000), ranks=8)
     lead = write_page(job)["findings"][0]
     page = open_page()
     assert lead["subject"] == "rank 5"

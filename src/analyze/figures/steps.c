@@ -54,7 +54,7 @@ static void gather(sr_scene *scene, sr_steps *steps)
             steps->count++;
             sr_add(&steps->total_ns, span->duration_ns);
             SR_SCENE_PUSH(scene, &steps->series,
-                          (sr_step){sr_span_interval(span), {t, i}, track->process, true});
+                          (sr_step){sr_span_interval(span), {t, i}, track->process, true, 0});
         }
     }
     keep_commonest_name(scene, steps);
@@ -240,6 +240,10 @@ void sr_find_steps(sr_scene *scene, sr_steps *steps)
     find_steady_state(scene, steps);
     find_steady_windows(scene, steps);
     find_loops(scene, steps);
+    SR_EACH (step, &steps->series) {
+        uint32_t thread = scene->trace->tracks.items[step->span.track].base;
+        step->input_wait_ns = sr_covered(&steps->input_waits[thread], step->time);
+    }
 }
 
 void sr_steps_release(const sr_scene *scene, sr_steps *steps)

@@ -10,6 +10,7 @@ typedef struct sr_step {
     sr_span_ref span;
     uint32_t process;
     bool is_steady; /* neither warm-up, nor the stub that a profiler leaves as it stops */
+    int64_t input_wait_ns;
 } sr_step;
 
 /** A thread that runs steps or, in a trace that has none, takes input and passes nothing on. */

@@ -88,14 +88,15 @@ static int compare_places(const void *left, const void *right)
  * The program's own come first, and then the recorder's samples in the report's order of processes,
  * so that those of many small workers crowd out nothing else. False when memory runs out.
  */
-static bool put_in_order(const sreel_report *report, placed_counters *order)
+static bool put_in_order(const sreel_trace *trace, placed_counters *order)
 {
-    const sreel_trace *trace = report->scene.trace;
-    const sr_peaks *peaks = &report->figures.peaks;
+    sr_scene scene = {.trace = trace};
+    sr_peaks peaks = {0};
+    sr_find_peaks(&scene, &peaks);
     size_t *place_of_process = calloc(trace->processes.count + 1, sizeof *place_of_process);
-    bool ok = place_of_process;
-    for (size_t i = 0; ok && i < peaks->count; i++)
-        place_of_process[peaks->items[i].process] = i + 1;
+    bool ok = place_of_process && !scene.out_of_memory;
+    for (size_t i = 0; ok && i < peaks.count; i++)
+        place_of_process[peaks.items[i].process] = i + 1;
     SR_EACH (counter, &trace->counters) {
         bool is_sampled =
             sr_text_starts_with(sr_label_name(trace, counter->label), SR_TEXT("sreel."));
@@ -103,6 +104,7 @@ static bool put_in_order(const sreel_report *report, placed_counters *order)
              SR_PUSH(order, (placed_counter){is_sampled ? place_of_process[counter->process] : 0,
                                              counter});
     }
+    free(peaks.items);
     free(place_of_process);
     SR_SORT(order, compare_places);
     return ok;
@@ -113,7 +115,7 @@ void sr_put_counters(sr_page *page, const sr_cover *detail)
     writer *json = &page->json;
     const sreel_trace *trace = json->trace;
     placed_counters order = {0};
-    sr_page_check(page, put_in_order(json->report, &order));
+    sr_page_check(page, put_in_order(trace, &order));
     sr_json_cuts usual = json->cuts;
     json->cuts.most_rows = sr_page_limit(page, MOST_COUNTERS);
     EACH_OBJECT (json, "counters", each, &order) {

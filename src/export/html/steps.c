@@ -49,13 +49,11 @@ static void put_point(writer *json, const sr_step *series, size_t first, size_t 
         kind = longest > series && longest[-1].is_steady ? "stub" : "warm-up";
     else if (sr_length(longest->time) >= outlier_ns)
         kind = "outlier";
-    uint32_t thread = json->trace->tracks.items[longest->span.track].base;
-    const sr_cover *waits = &json->report->figures.steps.input_waits[thread];
     begin(json, NULL, "{");
     put_int(json, "index", longest - series);
     put_int(json, "start_ns", longest->time.start_ns - json->trace->start_ns);
     put_int(json, "duration_ns", sr_length(longest->time));
-    put_int(json, "input_wait_ns", sr_covered(waits, longest->time));
+    put_int(json, "input_wait_ns", longest->input_wait_ns);
     put_int(json, "shortest_ns", shortest_ns);
     put_string(json, "kind", kind);
     end(json, "}");
