@@ -183,11 +183,11 @@ def test_a_leak_leads_to_the_memory_of_its_process(open_page):
 
 
 def test_the_timeline_opens_at_the_verdicts_evidence_and_its_rank(open_page):
-    job = write_job(lambda rank: training(compute=9000 if rank == 5 else 3000), ranks=8)
+    job = write_job(lambda rank: training(compute=9000 if rank == 2 else 3000), ranks=8)
     lead = write_page(job)["findings"][0]
     page = open_page()
-    assert lead["subject"] == "rank 5"
-    assert page.locator(".caption span").text_content() == "Evidence of straggler rank 5"
+    assert lead["subject"] == "rank 2"
+    assert page.locator(".caption span").text_content() == "Evidence of straggler rank 2"
     assert view(page)[0] < lead["start_ns"] + lead["duration_ns"] and length(page) < 150_000_000
     click_first_track(page, lead["start_ns"] + 1000, depth=0)
     assert facts(page.locator(".inspector"))["duration"] == "9.00 ms"
