@@ -21,7 +21,8 @@ function peaksTable(rows) {
     .filter(([key]) => rows.some((row) => row[key] !== null))
     .map(([key, heading]) => column(heading, key, readUnit(key).format));
   const process = column("process", "name", nameLabel, ".text.wide");
-  return table([process, column("pid", "pid", String), ...figures], rows);
+  const ranks = rows.some((row) => row.rank !== null) ? [column("rank", "rank", String)] : [];
+  return table([process, ...ranks, column("pid", "pid", String), ...figures], rows);
 }
 
 export function resourcesSection(data, counters, timeline) {
@@ -40,6 +41,8 @@ export function resourcesSection(data, counters, timeline) {
     resources.length > 0 && peaksTable(resources),
     leftOut(data.report, "resources", "more processes"),
     firstFew("", processes, FIRST_PROCESSES, chartsOf),
+    data.shown_ranks_left_out > 0 &&
+      el("p.note.left-out", "Only the timeline's ranks have charts."),
     leftOut(data, "counters", "more counters"),
   );
 }
