@@ -1,7 +1,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +11,7 @@ from ._results import Finding, Report, Summary, add_findings
 from ._table import Table
 from ._types import StrPath, encode_each
 
-Rule = Callable[["Trace", Report], Iterable[Finding] | None]
+Rule = Callable[["Trace", Report], Finding | Iterable[Finding] | None]
 
 
 class _ModelTable:
@@ -39,8 +39,10 @@ class Trace:
     flows = _ModelTable()
     problems = _ModelTable()
 
-    def __init__(self, handle: "_analysis._Trace") -> None:
-        self._handle = handle
+    def __init__(
+        self, handle: "_analysis._Trace", paths: tuple[bytes, ...] = (), from_ns: int = 0
+    ) -> None:
+        self._handle, self._paths, self._from_ns = handle, paths, from_ns
         self.origin_ns, self.duration_ns, self.lost_events = _analysis.trace_info(handle)
 
     def summary(
@@ -49,14 +51,19 @@ class Trace:
         """Unless `exact`, names are folded, as in the table that `sreel summary` prints."""
         return Summary(_analysis.summary(self._handle, by, exact))
 
-    def report(self, rules: Iterable[Rule] = ()) -> Report:
+    def report(self, rules: Rule | Iterable[Rule] = ()) -> Report:
         """Each of `rules` is given the trace and the built-in rules' report, and gives findings."""
         handle = _analysis.report(self._handle)
-        report = Report(handle)
-        found = [(_id_of(rule), list(rule(self, report) or ())) for rule in rules]
+        draw = partial(_analysis.report_page, handle, self._paths, self._from_ns)
+        report = Report(_analysis.report_forms(handle), draw)
+        rules = [rules] if callable(rules) else rules
+        found = [(_id_of(rule), _as_list(rule(self, report))) for rule in rules]
+        if not found:
+            return report
+        report._draw = None  # a rule may have kept it, and its handle is about to change
         for rule, findings in found:
             add_findings(handle, rule, findings)
-        return Report(handle) if found else report
+        return Report(_analysis.report_forms(handle), draw)
 
     def query(self, sql: str) -> Table:
         """One SELECT over the tables, in SQLite's dialect."""
@@ -85,6 +92,10 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<spanreel.Trace of {self.duration_ns / 1e9:.3g} s>"
+
+
+def _as_list(found: Finding | Iterable[Finding] | None) -> list[Finding]:
+    return [found] if isinstance(found, Finding) else list(found or ())
 
 
 def _id_of(rule: Rule) -> str:
@@ -118,8 +129,9 @@ def load(
         Path(os.fsdecode(path)).stat()  # for a FileNotFoundError, which the library cannot give
     filters = encode_each(nvtx_include), encode_each(nvtx_exclude)
     window = from_ns, to_ns or -1
-    trace = Trace(_analysis.load(encoded, *filters, args, max_memory_mb or 0, *window))
-    if kinds := _analysis.problem_kinds(trace._handle):
+    handle = _analysis.load(encoded, *filters, args, max_memory_mb or 0, *window)
+    trace = Trace(handle, encoded, from_ns)
+    if kinds := _analysis.problem_kinds(handle):
         lost = f", and lost {trace.lost_events} events" if trace.lost_events else ""
         warnings.warn(f"the trace has problems {kinds}{lost}: see its .problems", stacklevel=2)
     return trace
