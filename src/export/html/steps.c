@@ -53,6 +53,7 @@ static void put_point(writer *json, const sr_step *series, size_t first, size_t 
     put_int(json, "index", longest - series);
     put_int(json, "start_ns", longest->time.start_ns - json->trace->start_ns);
     put_int(json, "duration_ns", sr_length(longest->time));
+    put_int(json, "input_wait_ns", longest->input_wait_ns);
     put_int(json, "shortest_ns", shortest_ns);
     put_string(json, "kind", kind);
     end(json, "}");
