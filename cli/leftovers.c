@@ -46,16 +46,18 @@ void cli_bring_home(int folder, const char *name)
 
 static int is_snapshot(const struct dirent *entry)
 {
-    return sr_is_snapshot_name(entry->d_name);
+    return sr_is_snapshot_name(entry->d_name) && entry->d_type != DT_REG; /* `sreel snapshot`'s */
 }
 
-void cli_say_snapshots(const char *path)
+void cli_say_snapshots(const char *path, const char *triggers)
 {
     struct dirent **found;
     int count = scandir(path, &found, is_snapshot, versionsort);
     if (count > 0)
         cli_say("there %s %d snapshot%s; the newest is %s/%s", count == 1 ? "is" : "are", count,
                 sr_plural((uint64_t)count, "s"), path, found[count - 1]->d_name);
+    else if (*triggers)
+        cli_say("there is no snapshot for --snapshot-when %s", triggers);
     for (int i = 0; i < count; i++)
         free(found[i]);
     if (count >= 0)

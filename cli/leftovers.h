@@ -5,7 +5,7 @@
 /** Moves a dead process's live file from `live_dir`, which may be memory, to where its link is. */
 void cli_bring_home(int folder, const char *name);
 
-/** Tells of the folder's snapshots, if it has any. */
-void cli_say_snapshots(const char *path);
+/** Tells of the snapshots that `triggers`, which may be empty, have left in the folder. */
+void cli_say_snapshots(const char *path, const char *triggers);
 
 #endif

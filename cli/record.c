@@ -1,13 +1,12 @@
 #include "base/error.h"
-#include "base/interner.h"
 #include "base/quote.h"
 #include "child.h"
 #include "command.h"
 #include "format/names.h"
 #include "injection.h"
 #include "leftovers.h"
-#include "problems.h"
-#include "read/native/notes.h"
+#include "listing.h"
+#include "notes.h"
 #include "record/resources/plan.h"
 #include "record/settings.h"
 #include "sink/ftrace.h"
@@ -17,7 +16,6 @@
 #include "unseen.h"
 #include "window.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -97,32 +95,8 @@ static sreel_status pass_settings(sr_config *config, sreel_error *error)
     return sr_config_apply_environment(config, error);
 }
 
-typedef struct listing {
-    struct dirent **items;
-    size_t count;
-} listing;
-
-static int is_recording_file(const struct dirent *entry)
-{
-    return sr_is_recording_name(entry->d_name);
-}
-
-static listing list_recording(int folder)
-{
-    listing files = {0};
-    int count = scandirat(folder, ".", &files.items, is_recording_file, NULL);
-    files.count = (size_t)SR_MAX(count, 0);
-    return files;
-}
-
-static void release(listing *files)
-{
-    SR_EACH (file, files)
-        free(*file);
-    free(files->items);
-}
-
-static int open_folder(const char *path)
+/** `purpose` completes "cannot ... PATH". */
+static int open_folder(const char *path, const char *purpose)
 {
     int folder = -1;
     int code = sr_make_folder(path);
@@ -131,52 +105,14 @@ static int open_folder(const char *path)
         code = errno;
     if (!code)
         return folder;
-    cli_say("cannot record into %s: %s", path, strerror(code));
+    cli_say("cannot %s %s: %s", purpose, path, strerror(code));
     if (folder >= 0)
         close(folder);
     return -1;
 }
 
-typedef struct note {
-    char message[512]; /* of the first */
-    uint64_t count;
-} note;
-
-typedef struct notes {
-    sr_interner kinds;
-    SR_VEC(note) by_kind;
-} notes;
-
-static void add_note(sr_text kind, sr_text message, uint64_t count, void *context)
-{
-    notes *all = context;
-    uint32_t index = sr_intern(&all->kinds, kind.data, kind.size);
-    if (index == all->by_kind.count && SR_PUSH(&all->by_kind, (note){0}))
-        snprintf(SR_LAST(&all->by_kind).message, SR_SIZEOF_FIELD(note, message), "%.*s",
-                 (int)message.size, message.data);
-    if (index < all->by_kind.count)
-        all->by_kind.items[index].count += count;
-}
-
-/** Says one note of each kind, however many processes left it. */
-static void say_notes(int folder, const listing *files)
-{
-    notes all = {0};
-    SR_EACH (file, files) {
-        int fd = openat(folder, (*file)->d_name, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
-            sr_read_notes(fd, add_note, &all);
-            close(fd);
-        }
-    }
-    SR_EACH (kind, &all.by_kind)
-        cli_say_problem(kind->message, kind->count);
-    sr_interner_release(&all.kinds);
-    free(all.by_kind.items);
-}
-
 /** A live file is left by a process that still runs, or that could not stop. */
-static void say_if_unsent(const listing *files, const char *path)
+static void say_if_unsent(const cli_listing *files, const char *path)
 {
     size_t count = 0;
     SR_EACH (file, files)
@@ -192,7 +128,7 @@ static bool is_only_sent(const sr_config *config)
     return config->network[0] && !config->numbers.file_backend;
 }
 
-static void say_what_was_sent(const listing *files, const char *path, const char *collector)
+static void say_what_was_sent(const cli_listing *files, const char *path, const char *collector)
 {
     if (files->count == 0)
         cli_say("nothing is left to send: whatever was recorded is with the collector at %s",
@@ -203,11 +139,12 @@ static void say_what_was_sent(const listing *files, const char *path, const char
                 collector, path);
 }
 
-static void say_outcome(int folder, const char *path, const sr_config *config,
+static void say_outcome(int folder, const char *path, const cli_listing *old,
                         const cli_window *window, const char *program)
 {
-    listing files = list_recording(folder);
-    say_notes(folder, &files);
+    const sr_config *config = window->config;
+    cli_listing files = cli_list_recording(folder);
+    bool has_events = cli_say_notes(folder, &files, old);
     if (config->network[0])
         say_if_unsent(&files, path);
     uint64_t size = 0;
@@ -220,12 +157,14 @@ static void say_outcome(int folder, const char *path, const sr_config *config,
     bool never_opened = cli_window_say_if_never_opened(window);
     if (is_only_sent(config) && !never_opened) {
         say_what_was_sent(&files, path, config->network);
-        cli_say_snapshots(path);
+        cli_say_snapshots(path, config->snapshot_when);
     } else if (files.count == 0 && !config->numbers.file_backend && !config->network[0]) {
         cli_say("no recording was kept, as file_backend is off and network names no collector");
     } else if (files.count == 0 && !never_opened) {
         cli_say_why_unseen(path, window, program);
     } else if (files.count > 0) {
+        if (!has_events && !never_opened)
+            cli_say_why_empty(&config->numbers);
         cli_say("the recording is in %s (%s). Next:", path, sr_size(size).text);
         char quoted[4 * SR_MAX_FOLDER + 16];
         sr_quote_for_shell(quoted, sizeof quoted, path);
@@ -234,9 +173,9 @@ static void say_outcome(int folder, const char *path, const sr_config *config,
         fputs("\n  sreel convert ", stderr);
         sr_print_text(stderr, sr_text_of(quoted));
         fputs(" -o trace.pftrace    # to open at ui.perfetto.dev\n", stderr);
-        cli_say_snapshots(path);
+        cli_say_snapshots(path, config->snapshot_when);
     }
-    release(&files);
+    cli_listing_release(&files);
 }
 
 /** The program may have removed the folder, and a later process of it have made another. */
@@ -255,7 +194,7 @@ static void follow_folder(int folder, const char *path)
 
 static int record_into(int folder, const char *path, const sr_config *config, char **program)
 {
-    listing old = list_recording(folder);
+    cli_listing old = cli_list_recording(folder);
     cli_child child;
     cli_window window = {0};
     int status = CLI_CANNOT_RECORD;
@@ -274,10 +213,10 @@ static int record_into(int folder, const char *path, const sr_config *config, ch
             sr_keep_newest_snapshots(path, 0, NULL);
         status = cli_child_wait(&child);
         follow_folder(folder, path);
-        say_outcome(folder, path, config, &window, program[0]);
+        say_outcome(folder, path, &old, &window, program[0]);
     }
     cli_window_end(&window);
-    release(&old);
+    cli_listing_release(&old);
     return status;
 }
 
@@ -290,6 +229,15 @@ static void check_mirrors(const sr_config *config)
     if (config->numbers.ftrace_backend && sr_ftrace_open(config->ftrace_path, &error) != SREEL_OK)
         cli_say("warning: %s", error.message);
     sr_ftrace_close();
+}
+
+/** A program that cannot make its buffer has nowhere to say so. */
+static bool check_live_dir(const char *path)
+{
+    int folder = open_folder(path, "keep the buffer in live_dir");
+    if (folder >= 0)
+        close(folder);
+    return folder >= 0;
 }
 
 static int run(cli_arguments program)
@@ -324,7 +272,9 @@ static int run(cli_arguments program)
         check_mirrors(&config);
 
     bool existed = access(path, F_OK) == 0;
-    int folder = open_folder(path);
+    if (config.live_dir[0] && !check_live_dir(config.live_dir))
+        return CLI_CANNOT_RECORD;
+    int folder = open_folder(path, "record into");
     if (folder < 0)
         return CLI_CANNOT_RECORD;
     int exit_status = record_into(folder, path, &config, program.items);

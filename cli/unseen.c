@@ -89,6 +89,14 @@ static const char *find_filter(const sreel_settings *settings)
     return NULL;
 }
 
+void cli_say_why_empty(const sreel_settings *settings)
+{
+    const char *filter = find_filter(settings);
+    if (!filter && (settings->tracing_level < 100 || settings->channel_mask != UINT64_MAX))
+        filter = "none was within --tracing-level and --channel-mask";
+    cli_say("warning: the run recorded no event%s%s", filter ? ": " : "", filter ? filter : "");
+}
+
 static bool is_whole(const sr_choice *choice, sreel_api_domain domain)
 {
     return __builtin_popcountll(choice->operations[domain]) == sr_domains[domain].operation_count;

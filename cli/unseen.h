@@ -8,4 +8,7 @@
  */
 void cli_say_why_unseen(const char *path, const cli_window *window, const char *program);
 
+/** For a recording whose processes made their files, and kept no event. */
+void cli_say_why_empty(const sreel_settings *settings);
+
 #endif

@@ -20,6 +20,11 @@ enum {
     SR_REGION_LEDGER = 0x5247444C,  /* "LDGR": the open spans that no preamble restates */
 };
 
+enum sr_live_flags {
+    SR_LIVE_IS_DRAINED = 1,        /* it is no flight recorder's */
+    SR_LIVE_OUTLASTS_SEGMENTS = 2, /* `max_files` deletes those first */
+};
+
 /** A pair that a kill may have left half written. */
 typedef struct sr_checked_pair {
     sr_clock_pair pair;
@@ -36,6 +41,7 @@ typedef struct sr_live_header {
     _Atomic uint64_t events_written; /* to the segment, so that its loss cannot pass unseen */
     sr_checked_pair clocks[2];       /* the newest two */
     _Atomic uint64_t tallies[SR_LIVE_TALLIES];
+    uint64_t flags;
 } sr_live_header;
 
 static inline uint32_t sr_live_checksum(const sr_live_header *header)
@@ -51,7 +57,10 @@ typedef struct sr_region {
     uint64_t thread;
     uint32_t tid;
     _Atomic uint32_t used; /* words; stored last, so that no half of a record is ever in view */
-    _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
+    union {
+        _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
+        _Atomic uint64_t drained;     /* with SR_LIVE_IS_DRAINED: words that frames have too */
+    };
     uint64_t words[];
 } sr_region;
 

@@ -11,9 +11,11 @@
 #define SR_SNAPSHOT_PREFIX "snapshot-" /* and the Unix time in milliseconds */
 #define SR_SNAPSHOT_SUFFIX ".sreel"
 
+enum { SR_IDENTITY_DIGITS = 16 };
+
 static inline bool sr_starts_with_identity(const char *name)
 {
-    return strspn(name, "0123456789abcdef") == 16;
+    return strspn(name, "0123456789abcdef") == SR_IDENTITY_DIGITS;
 }
 
 static inline bool sr_is_live_name(const char *name)

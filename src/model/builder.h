@@ -149,9 +149,10 @@ void sr_builder_edge(sr_builder *builder, sr_edge edge);
 
 /**
  * Makes spans of the edges given so far. In time order, an end closes the innermost open begin of
- * its group and name. Ends that close nothing are a problem, said to be in `where`.
+ * its group and name. Ends that close nothing are a problem, said to be in `where`. If that is
+ * NULL they are left to the caller, and their number is returned.
  */
-void sr_builder_pair_edges(sr_builder *builder, const char *where);
+uint64_t sr_builder_pair_edges(sr_builder *builder, const char *where);
 
 void sr_builder_instant(sr_builder *builder, uint32_t track, sr_instant instant);
 

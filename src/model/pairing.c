@@ -79,15 +79,16 @@ static void note_unmatched(sr_builder *builder, const sr_edge *edge, const char 
                            where);
 }
 
-void sr_builder_pair_edges(sr_builder *builder, const char *where)
+uint64_t sr_builder_pair_edges(sr_builder *builder, const char *where)
 {
     if (builder->edges.count == 0 || sr_builder_failed(builder))
-        return;
+        return 0;
     pairing self = {.builder = builder,
                     .innermost =
                         calloc(sr_interner_count(&builder->trace->strings), sizeof(uint32_t))};
     if (!sr_builder_check(builder, self.innermost))
-        return;
+        return 0;
+    uint64_t unreported = 0;
     sr_builder_check(builder, sr_sort_nearly_sorted(builder->edges.items, builder->edges.count,
                                                     sizeof(sr_edge), precedes));
     SR_EACH (edge, &builder->edges) {
@@ -95,6 +96,8 @@ void sr_builder_pair_edges(sr_builder *builder, const char *where)
             take_off_stack(&self, &SR_LAST(&self.stack));
         if (!edge->is_end)
             begin(&self, edge);
+        else if (!where)
+            unreported += !end(&self, edge);
         else if (!end(&self, edge))
             note_unmatched(builder, edge, where);
     }
@@ -103,4 +106,5 @@ void sr_builder_pair_edges(sr_builder *builder, const char *where)
     memset(&builder->edges, 0, sizeof builder->edges);
     free(self.stack.items);
     free(self.innermost);
+    return unreported;
 }

@@ -1,5 +1,7 @@
 #include "record/background.h"
 
+#include "base/figure.h"
+#include "record/notes.h"
 #include "record/resources/sampler.h"
 #include "record/scheduling.h"
 #include "record/window.h"
@@ -10,7 +12,7 @@
 
 /* Polling spares recording threads the system call of a wake-up. */
 enum { BUSY_POLL_MS = 1, ALERT_POLL_MS = 8, IDLE_POLL_MS = 128 };
-enum { MS_BETWEEN_LIFE_CHECKS = 512, MS_TO_GET_READY = 1000 };
+enum { MS_BETWEEN_LIFE_CHECKS = 512, MS_BETWEEN_FILE_CHECKS = 100, MS_TO_GET_READY = 1000 };
 
 bool sr_is_last_thread(void)
 {
@@ -36,6 +38,23 @@ static void flush_if_due(sr_recording *recording, int64_t *flushed_ns)
         sr_drain_all(&recording->drain);
         *flushed_ns = now_ns;
     }
+}
+
+/** A mapped file that was deleted cannot be given a name again, so that is told, once. */
+static void check_live_file_if_due(sr_recording *recording, int64_t *due_ns)
+{
+    int64_t now_ns = sr_read_ns(CLOCK_MONOTONIC);
+    if (now_ns < *due_ns)
+        return;
+    *due_ns = now_ns + (int64_t)MS_BETWEEN_FILE_CHECKS * SR_NS_PER_MS;
+    if (sr_live_stay_in_sight(&recording->live, recording->config.folder))
+        return;
+    *due_ns = INT64_MAX;
+    sr_leave_note("live-file-deleted",
+                  "a running process's buffer was deleted with its folder: from then on, events "
+                  "that it had not flushed could not be read, nor counted after a kill; keep "
+                  "the buffer elsewhere with live_dir",
+                  0);
 }
 
 /** Nothing wakes this thread for a count of events, a trigger or a real-time thread. */
@@ -64,6 +83,7 @@ static void *run(void *argument)
     sr_recording *recording = argument;
     take_up_post(recording);
     int64_t flushed_ns = sr_read_ns(CLOCK_MONOTONIC);
+    int64_t file_check_ns = flushed_ns;
     sr_sampler *sampler = sr_sampler_create();
     unsigned poll_ms = BUSY_POLL_MS;
     for (unsigned idle_ms = 0;;) {
@@ -74,6 +94,7 @@ static void *run(void *argument)
         bool is_link_busy = sr_drain_tend_link(&recording->drain);
         sr_drain_sealed(&recording->drain);
         flush_if_due(recording, &flushed_ns);
+        check_live_file_if_due(recording, &file_check_ns);
         sr_snapshots_tend(&recording->snapshots, &recording->drain, &recording->config, false);
         if (atomic_load(&recording->has_real_time_thread)) {
             sr_definitions_reserve();

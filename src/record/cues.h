@@ -12,6 +12,7 @@ enum sr_outcome_bits {
     SR_RECORDED = 1,
     SR_HOLDS_WINDOW = 2, /* sr_cue_end() must hear of its end */
     SR_MIRRORED = 4,     /* of a push: so must a mirror */
+    SR_DROPPED = 8,      /* of an async span: its end is counted as lost already */
 };
 
 void sr_cues_arm(const sr_config *config);

@@ -87,9 +87,11 @@ static int write_frame(sr_drain *drain, sr_slot *in_frame, uint16_t flags)
         return code;
     }
     atomic_store(&drain->pool->live->header->events_written, drain->frames.header.events_before);
-    sr_live_touch(drain->pool->live);
-    for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame)
+    for (sr_slot *slot = in_frame; slot; slot = slot->next_in_frame) {
         slot->written = slot->writing;
+        atomic_store(&slot->chunk->drained, slot->written);
+    }
+    sr_live_touch(drain->pool->live);
     return 0;
 }
 

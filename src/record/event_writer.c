@@ -166,7 +166,7 @@ static bool put_event(sr_thread *thread, const sr_event *event)
 /** An end is recorded only if its begin was, so a lost begin counts for both. */
 static unsigned events_lost_with(const sr_event *event)
 {
-    return opens_span(event) || event->kind == SR_PUSH ? 2 : 1;
+    return opens_span(event) || event->kind == SR_PUSH || event->kind == SR_ASYNC_BEGIN ? 2 : 1;
 }
 
 static bool put_or_count_as_lost(sr_thread *thread, const sr_event *event)
@@ -216,7 +216,11 @@ static sr_outcome put_if_in_window(sr_thread *thread, const sr_event *event)
 {
     bool is_wanted = event->ignores_window || is_in_window(thread, event);
     thread->mirroring.is_wanted = is_wanted;
-    return is_wanted && put_and_measure(thread, event) ? SR_RECORDED : 0;
+    if (!is_wanted)
+        return 0;
+    if (put_and_measure(thread, event))
+        return SR_RECORDED;
+    return event->kind == SR_ASYNC_BEGIN ? SR_DROPPED : 0;
 }
 
 static bool is_cue(const sr_thread *thread, const sr_event *event)
@@ -313,6 +317,16 @@ static void leave(sr_thread *thread)
     sr_guard_drop(thread, thread->generation);
 }
 
+/** For an event that found the guard taken. */
+static void drop_interrupting(sr_thread *thread, const sr_event *event)
+{
+    if (event->kind == SR_ASYNC_BEGIN)
+        sr_open_async_add(event->site, event->words[0], SR_DROPPED);
+    if (event->kind != SR_ASYNC_END ||
+        !(sr_open_async_take(event->site, event->words[0]) & SR_DROPPED))
+        sr_thread_count_interrupting(thread, events_lost_with(event));
+}
+
 sr_outcome sr_write_event(const sr_event *event)
 {
     sr_thread *thread = sr_this_thread();
@@ -322,7 +336,7 @@ sr_outcome sr_write_event(const sr_event *event)
     if (sr_is_guarded(thread)) {
         if (event->site && sr_filter_keeps(event->site) && !sr_window_is_closed() &&
             !sr_mirror_is_echo(thread, event))
-            sr_thread_count_interrupting(thread, events_lost_with(event));
+            drop_interrupting(thread, event);
         return 0;
     }
     sr_outcome outcome = 0;

@@ -79,6 +79,8 @@ int sr_live_create(sr_live_file *live, const sr_config *config, uint64_t identit
     header->version = SR_FORMAT_VERSION;
     header->identity = identity;
     header->first_clock = first_clock;
+    header->flags = (config->numbers.on_full != SREEL_ON_FULL_OVERWRITE ? SR_LIVE_IS_DRAINED : 0) |
+                    (config->numbers.max_files ? SR_LIVE_OUTLASTS_SEGMENTS : 0);
     header->checksum = sr_live_checksum(header);
     atomic_store(&header->next_sequence, 1);
     memcpy(header->magic, SR_LIVE_MAGIC, sizeof header->magic);
@@ -185,6 +187,18 @@ void sr_live_reserve_context(sr_live_file *live)
 void sr_live_touch(const sr_live_file *live)
 {
     utimensat(AT_FDCWD, live->file.path, NULL, 0);
+}
+
+bool sr_live_stay_in_sight(sr_live_file *live, const char *folder)
+{
+    pthread_mutex_lock(&live->lock);
+    bool is_deleted = live->file.open && sr_held_file_is_gone(&live->file);
+    bool lacks_link =
+        live->file.open && !is_deleted && live->link[0] && access(live->link, F_OK) != 0;
+    if (lacks_link && (sr_make_folder(folder) != 0 || symlink(live->file.path, live->link) != 0))
+        sr_live_note_failure(live, errno);
+    pthread_mutex_unlock(&live->lock);
+    return !is_deleted;
 }
 
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair)

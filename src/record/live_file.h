@@ -50,6 +50,9 @@ void sr_live_reserve_context(sr_live_file *live);
 /** Stores to a mapping do not keep a file's time, by which the oldest are deleted. */
 void sr_live_touch(const sr_live_file *live);
 
+/** Makes the link in `folder` again if it is gone. False if the file itself has been deleted. */
+bool sr_live_stay_in_sight(sr_live_file *live, const char *folder);
+
 /** One thread at a time. */
 void sr_live_set_clock(sr_live_file *live, sr_clock_pair pair);
 

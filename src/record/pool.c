@@ -139,6 +139,7 @@ sr_slot *sr_pool_collect_sealed(sr_pool *pool)
 void sr_pool_recycle(sr_pool *pool, sr_slot *slot)
 {
     atomic_store(&slot->chunk->sequence, 0);
+    atomic_store(&slot->chunk->drained, 0);
     slot->written = 0;
     atomic_store(&slot->is_free, true);
     atomic_fetch_sub(&pool->sealed_count, 1);

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct snapshot_file {
     sr_held_file file;
@@ -112,16 +113,23 @@ static void take(sr_snapshots *snapshots, sr_drain *drain, const sr_config *conf
     int code = sr_make_folder(folder);
     if (!code)
         code = write_file(drain, path, identity, (sr_words){reason, (size_t)(end - reason)});
-    if (code)
-        sr_live_note_failure(drain->pool->live, code);
     if (evidence)
         sr_ring_unpin(evidence);
+    if (code) {
+        sr_live_note_failure(drain->pool->live, code);
+        rmdir(folder); /* unless another process has its part there */
+        return;
+    }
     sr_keep_newest_snapshots(config->folder, SR_MIB(config->numbers.snapshot_max_mb),
                              strrchr(folder, '/') + 1);
 }
 
 static void look_for_overdue_spans(sr_snapshots *snapshots, sr_ledger *ledger, int64_t now_ns)
 {
+    /* A span trips once, so one that hangs during the cool-down must keep its turn until after. */
+    int64_t last_ns = atomic_load(&sr_control_page.control.snapshot_due_ns);
+    if (last_ns && last_ns <= snapshots->taken_ns && now_ns <= last_ns + snapshots->cooldown_ns)
+        return;
     for (size_t i = 0; i < SR_LEDGER_ENTRIES; i++) {
         sr_open_body span;
         if (sr_ledger_claim_overdue(ledger, i, now_ns))

@@ -8,9 +8,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 47 };
+enum { LONGEST_NAME = 47, SECONDS_TO_MAKE_A_FILE = 60 };
 
 typedef struct entry {
     int64_t modified_ns;
@@ -95,13 +96,21 @@ void sr_remove_recording_file(int folder, const char *name)
     unlinkat(folder, name, 0);
 }
 
+/** A live file is locked before it grows. Until then it looks like a dead process's. */
+static bool is_being_made(const struct stat *live)
+{
+    return live->st_size == 0 && time(NULL) - live->st_mtime < SECONDS_TO_MAKE_A_FILE;
+}
+
 static void list_file(int folder, const char *name, void *heap)
 {
     struct stat status = {0}; /* a link whose file is gone is the oldest of all */
-    if (!sr_is_recording_name(name) || (sr_is_live_name(name) && sr_is_in_use(folder, name)))
+    if (!sr_is_recording_name(name))
         return;
-    fstatat(folder, name, &status, 0);
-    add(heap, name, &status, 0);
+    bool exists = fstatat(folder, name, &status, 0) == 0;
+    if (!exists || !sr_is_live_name(name) ||
+        !(is_being_made(&status) || sr_is_in_use(folder, name)))
+        add(heap, name, &status, 0);
 }
 
 static int open_folder(int parent, const char *path, int flags)

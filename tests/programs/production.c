@@ -19,6 +19,12 @@ static void record_noise(long first, long rounds)
     }
 }
 
+static void *record_rounds(void *rounds)
+{
+    record_noise(0, number(rounds));
+    return NULL;
+}
+
 static sr_pushed push(const char *name)
 {
     sreel_site site = sreel_make_site(name, NULL);
@@ -33,6 +39,10 @@ SCENARIO(production)
     sr_pushed pushed[4];
     size_t push_count = 0;
     for (char *verb; (verb = *arguments++);) {
+        if (*verb == '!') {
+            CHECK(system(verb + 1) == 0); /* NOLINT(cert-env33-c) */
+            continue;
+        }
         char *rest = strchrnul(verb, ' ');
         if (*rest)
             *rest++ = '\0';
@@ -41,6 +51,8 @@ SCENARIO(production)
         if (strcmp(verb, "noise") == 0) {
             record_noise(rounds, number(rest));
             rounds += number(rest);
+        } else if (strcmp(verb, "apart") == 0) {
+            run_threads(1, record_rounds, rest);
         } else if (strcmp(verb, "begin") == 0) {
             sreel_begin(&site);
         } else if (strcmp(verb, "end") == 0) {
@@ -69,12 +81,6 @@ SCENARIO(production)
             CHECK(strcmp(verb, "die") == 0 && raise(SIGKILL) != 0);
         }
     }
-}
-
-static void *record_rounds(void *rounds)
-{
-    record_noise(0, number(rounds));
-    return NULL;
 }
 
 static void *record_or_take_snapshots(void *rounds)

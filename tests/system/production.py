@@ -6,10 +6,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import ENVIRONMENT, SCENARIO, SREEL, sreel, summary
+import pytest
+from support import ENVIRONMENT, SCENARIO, SREEL, run, sreel, summary
 
 MIB = 1 << 20
 EVENTS_PER_ROUND = 3
+OPEN = ["begin sync", "start async", "push pushed"]
+CLOSE = ["pop", "stop async", "end"]
+FILL_DISK = "!! cat /dev/zero > disk/filler 2> /dev/null"
 
 
 @contextmanager
@@ -31,6 +35,17 @@ def waiting(*steps, flags=()):
         yield go_on
         said = child.communicate("\n" * len(steps))[1]
         assert child.returncode in (0, 137), said
+
+
+def record_on_a_small_disk(size, *steps, flags=()):
+    """Records into disk/run.sreel, and leaves a copy as run.sreel. Gives what was said."""
+    Path("disk").mkdir()
+    mount = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    if run(*mount, "mount -t tmpfs none disk", status=None).returncode != 0:
+        pytest.skip("needs a mount namespace")
+    script = f'mount -t tmpfs -o size={size} none disk; "$@"; cp -r disk/run.sreel .'
+    command = [SREEL, "record", "-o", "disk/run.sreel", "--buffer-mb", "1", *flags, "--", SCENARIO]
+    return run(*mount, script, "sh", *command, "production", *steps).stderr
 
 
 def eventually(condition):

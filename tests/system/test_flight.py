@@ -5,12 +5,16 @@ from pathlib import Path
 
 import pytest
 from production import (
+    CLOSE,
     EVENTS_PER_ROUND,
+    FILL_DISK,
     MIB,
+    OPEN,
     accounted_for,
     endless,
     eventually,
     one,
+    record_on_a_small_disk,
     rounds_kept,
     waiting,
 )
@@ -19,8 +23,6 @@ from support import SANITIZE, counts, only, only_file, problems, record, sreel, 
 FLIGHT = ["--on-full", "overwrite", "--buffer-mb", "1"]
 ROUNDS = 200000
 ROUNDS_IN_BUFFER = MIB // 32
-OPEN = ["begin sync", "start async", "push pushed"]
-CLOSE = ["pop", "stop async", "end"]
 
 
 def assert_holds_the_newest(trace, rounds=ROUNDS):
@@ -152,8 +154,9 @@ def test_a_static_site_stays_watched():
 
 def test_quick_spans_and_other_names_trip_nothing():
     steps = ["begin frame", "end", "begin other", "sleep 30", "end"]
-    record("production", *steps, flags=when("frame>1min,othe>1ms"))
+    said = record("production", *steps, flags=when("frame>1min,othe>1ms")).stderr
     assert snapshots() == []
+    assert "no snapshot for --snapshot-when frame>1min,othe>1ms" in said
 
 
 def test_the_culprit_outlasts_a_flood_of_later_events():
@@ -169,6 +172,24 @@ def test_it_re_arms_after_its_cooldown(cooldown, taken):
     with waiting(*steps, flags=when("slow>20ms", cooldown=cooldown)):
         eventually(snapshots)
     assert [counts(summary(path))["slow"] for path in snapshots()] == [1, 2][:taken]
+
+
+def test_a_span_that_hangs_during_the_cooldown_trips_it_afterwards():
+    steps = ["given slow", "wait", "begin slow", "wait"]
+    with waiting(*steps, flags=when("slow>1ms", cooldown="500ms")) as go_on:
+        eventually(snapshots)
+        go_on()
+        eventually(lambda: len(snapshots()) == 2)
+    assert one("select name from spans where unfinished", snapshots()[1]) == ["slow"]
+
+
+def test_a_full_disk_leaves_no_empty_snapshot_and_keeps_the_buffer():
+    steps = [f"noise {ROUNDS}", FILL_DISK, "given slow"]
+    said = record_on_a_small_disk("4m", *steps, flags=when("slow>20ms"))
+    assert "No space left" in said and "there is no snapshot" in said
+    assert list(Path("run.sreel").glob("snapshot-*")) == []
+    assert_holds_the_newest("run.sreel")
+    assert accounted_for("run.sreel") == EVENTS_PER_ROUND * ROUNDS + 2
 
 
 def test_the_oldest_snapshots_make_way():

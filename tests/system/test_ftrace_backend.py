@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 import pytest
+from links import PATIENT_MS, Collector
 from support import (
     BUILD,
     SCENARIO,
@@ -128,17 +129,22 @@ def test_perfetto_reads_any_name_beside_the_kernels_events(instance):
 
 
 @needs_nvtx
-def test_both_mirrors_and_our_own_injection_at_once(instance):
+def test_all_four_back_ends_and_our_own_injection_at_once(instance):
     ours = BUILD / "lib/spanreel/libspanreel-nvtx.so"
     env = {"NVTX_INJECTION64_PATH": str(TOOL), "TOOL_PASSES_TO": str(ours)}
-    result = instance.record(MIXED, "mix", flags=["--nvtx-backend", "--trace", "nvtx"], env=env)
+    with Collector("-o", "collected.sreel") as collector:
+        flags = ["--nvtx-backend", "--trace", "nvtx", "--network", collector.address]
+        flags += ["--max-wait-ms", PATIENT_MS]
+        result = instance.record(MIXED, "mix", flags=flags, env=env)
     assert len(result.stdout.splitlines()) == 5
     (markers,) = instance.markers()
     assert [re.sub(r"-?\d+", "N", marker) for marker in markers] == [
         *["B|span", "I|instant", "S|async|N", "G|ranges of thread N|range|N", "S|start|N"],
         *["I|mark", "F|start|N", "H|ranges of thread N|N", "F|async|N", "E"],
     ]
-    assert problems(summary()) == {}
+    for recorded in summary(), summary("collected.sreel"):
+        assert counts(recorded) == {"span": 1, "async": 1, "range": 1, "start": 1}
+        assert problems(recorded) == {}
 
 
 def test_a_child_gives_its_own_pid(instance):

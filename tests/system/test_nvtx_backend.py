@@ -97,7 +97,7 @@ def test_what_the_buffer_drops_is_mirrored_whole():
     result = summary()
     assert set(counts(result)) == {"main", "kept", "(null)"}
     assert "bad-argument" not in problems(result) and rows("select * from args") == []
-    assert problems(result)["unmatched-end"] == 1, "of the async span, and no other"
+    assert "unmatched-end" not in problems(result)
 
 
 def test_a_stop_or_a_threads_exit_ends_what_is_open():

@@ -81,8 +81,8 @@ def test_a_policy_can_be_chosen():
 
 
 def test_a_cpu_that_is_not_there_is_told():
-    said = record("production", "register", "noise 1", flags=["--background-cpus", "1023"]).stdout
-    assert "CPUs or priority" in said
+    result = record("production", "register", "noise 1", flags=["--background-cpus", "1023"])
+    assert "CPUs or priority" in result.stdout and "CPUs or priority" in result.stderr
     assert only(summary()["problems"], kind="not-real-time")
 
 

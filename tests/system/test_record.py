@@ -64,6 +64,20 @@ def test_the_advice_can_be_pasted_into_a_shell():
     assert shlex.split(said.splitlines()[1]) == ["sreel", "report", "it's $HOME"]
 
 
+@pytest.mark.parametrize(
+    "flag, why",
+    [
+        ("--enabled=0", "--enabled is 0"),
+        ("--tracing-level=10", "within --tracing-level"),
+        ("--channel-mask=2", "within --channel-mask"),
+    ],
+)
+def test_a_recording_with_no_event_is_explained(flag, why):
+    assert "no event" not in record("spans", 1).stderr
+    said = record("spans", 1, flags=[flag, "--append"]).stderr
+    assert "the run recorded no event" in said and why in said
+
+
 def test_a_recording_is_replaced_only_when_told():
     record("spans", 1)
     Path("run.sreel/.notes").write_text("mine")
@@ -86,6 +100,7 @@ def test_a_recording_is_replaced_only_when_told():
         (["--colour", "true"], 125, "--colour is not an option"),
         (["--tracing-level"], 125, "--tracing-level needs a value"),
         (["-o", "/dev/null/run", "true"], 125, "/dev/null/run: Not a directory"),
+        (["--live-dir", "/dev/null/shm", "true"], 125, "live_dir /dev/null/shm: Not a directory"),
         (["/dev/null"], 126, "cannot run /dev/null: Permission denied"),
         (["no-such-program"], 127, "cannot run no-such-program: No such file"),
     ],

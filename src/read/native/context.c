@@ -1,53 +1,10 @@
 #include "model/demangle.h"
 #include "model/map.h"
 #include "read/native/decoder.h"
+#include "read/native/tallies.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-static const struct {
-    const char *kind;
-    bool is_loss;
-    const char *message;
-} tally_meanings[] = {
-    [SR_TALLY_LOST_NO_ROOM] = {"lost-buffer-full", true,
-                               "events were dropped because the buffer was full"},
-    [SR_TALLY_LOST_INTERRUPTING] = {"lost-in-signal-handler", true,
-                                    "a signal handler's events were dropped because it had "
-                                    "interrupted the recorder"},
-    [SR_TALLY_LOST_TOO_DEEP] = {"lost-too-deep", true,
-                                "spans were dropped because 16,384 were open on their thread: is "
-                                "an end missing?"},
-    [SR_TALLY_UNMATCHED_END] = {"unmatched-end", false,
-                                "an end has no begin: there is one too many, or its span began "
-                                "before the recording"},
-    [SR_TALLY_BAD_ARGUMENT] = {"bad-argument", false,
-                               "a call was ignored for a negative duration, an unknown kind, a "
-                               "NULL, or args with no open span"},
-    [SR_TALLY_NULL_TEXT] = {"null-name", false,
-                            "a name, key or string was NULL, and is shown as \"(null)\""},
-    [SR_TALLY_CUT_TEXT] = {"too-long", false,
-                           "a name or string was cut to 4,096 bytes, or an event's args to 12 KiB"},
-    [SR_TALLY_TOO_MANY_NAMES] = {"too-many-names", false,
-                                 "the table of names was full, so new ones are shown as \"(too "
-                                 "many names)\": put what varies in args"},
-    [SR_TALLY_LOST_IN_CHILD] = {"lost-in-child", true,
-                                "a forked child's events were dropped: it could not make its "
-                                "files, or a signal handler forked it in mid-event"},
-};
-
-static_assert(SR_COUNTOF(tally_meanings) == SR_TALLY_WRITE_ERRNO, "each count has a meaning");
-
-static const struct {
-    sr_tally tally;
-    const char *kind, *whose, *attempt;
-} failure_meanings[] = {
-    {SR_TALLY_WRITE_ERRNO, "write-failed", "", "write its recording"},
-    {SR_TALLY_CHILD_ERRNO, "write-failed", "a child of ", "make its files"},
-    {SR_TALLY_LOCK_ERRNO, "not-real-time", "", "lock its buffer in memory (see ulimit -l)"},
-    {SR_TALLY_SCHEDULING_ERRNO, "not-real-time", "",
-     "set the CPUs or priority of its background thread"},
-};
 
 void sr_decoder_note_damage(sr_decoder *decoder)
 {
@@ -284,22 +241,16 @@ static void report_problems(sr_decoder *decoder)
     }
 }
 
+static void add_problem(const sr_stated_problem *problem, void *builder)
+{
+    sr_builder_problem(builder, problem->kind, problem->count, problem->lost_events, "%s",
+                       problem->message);
+}
+
 static void report_tallies(sr_decoder *decoder, const char *process)
 {
-    for (size_t i = 0; i < SR_COUNTOF(tally_meanings); i++) {
-        uint64_t count = decoder->tallies[i];
-        if (count > 0)
-            sr_builder_problem(decoder->builder, tally_meanings[i].kind, count,
-                               tally_meanings[i].is_loss ? count : 0, "in %s, %s", process,
-                               tally_meanings[i].message);
-    }
-    for (size_t i = 0; i < SR_COUNTOF(failure_meanings); i++) {
-        int code = (int)decoder->tallies[failure_meanings[i].tally];
-        if (code)
-            sr_builder_problem(decoder->builder, failure_meanings[i].kind, 1, 0,
-                               "%s%s could not %s: %s", failure_meanings[i].whose, process,
-                               failure_meanings[i].attempt, strerror(code));
-    }
+    sr_explain_counts(decoder->tallies, process, add_problem, decoder->builder);
+    sr_explain_failures(decoder->tallies, process, add_problem, decoder->builder);
     uint64_t overwritten = decoder->tallies[SR_TALLY_OVERWRITTEN];
     if (overwritten) {
         uint64_t lost = sr_decoder_net_loss(decoder, overwritten);
@@ -325,20 +276,27 @@ static title title_of_process(const sr_decoder *decoder)
     return process;
 }
 
-void sr_decoder_end_events(sr_decoder *decoder)
+void sr_decoder_end_events(sr_decoder *decoder, bool lacks_frames)
 {
     sr_decoder_restore_begins(decoder);
     sr_decoder_end_threads(decoder);
-    sr_builder_pair_edges(decoder->builder, title_of_process(decoder).text);
+    /* Where events are missing, an async end with no begin is one more loss, and no mistake. */
+    bool lacks_events = lacks_frames || decoder->tallies[SR_TALLY_OVERWRITTEN];
+    decoder->orphaned_ends += sr_builder_pair_edges(
+        decoder->builder, lacks_events ? NULL : title_of_process(decoder).text);
 }
 
 void sr_decoder_end_process(sr_decoder *decoder)
 {
     report_problems(decoder);
     report_tallies(decoder, title_of_process(decoder).text);
+    if (decoder->orphaned_ends)
+        sr_builder_problem(decoder->builder, "unmatched-end", decoder->orphaned_ends, 0,
+                           "%s has the end of a span whose begin was lost",
+                           title_of_process(decoder).text);
     memset(decoder->tallies, 0, sizeof decoder->tallies);
     decoder->problems.count = decoder->timeline.pairs.count = 0;
-    decoder->restored_begins = decoder->first_ticks = 0;
+    decoder->restored_events = decoder->orphaned_ends = decoder->whole_from_ticks = 0;
     decoder->timeline.offset_ns = 0;
     decoder->timeline.host = (sr_host_clock){0};
     decoder->process = SR_NONE;

@@ -41,7 +41,7 @@ static sr_span *restore_push(sr_decoder *decoder, const sr_restated_begin *begin
         return NULL;
     uint32_t track = sr_decoder_thread_track(decoder);
     uint32_t index = sr_builder_span(decoder->builder, track, span);
-    decoder->restored_begins++;
+    decoder->restored_events++;
     return index == SR_NONE ? NULL
                             : &decoder->builder->trace->tracks.items[track].spans.items[index];
 }
@@ -75,7 +75,7 @@ static void restore_async(sr_decoder *decoder, const sr_restated_begin *begin)
     uint32_t track = sr_builder_async_track(builder, sr_decoder_process(decoder), begin->label);
     sr_builder_edge(builder, (sr_edge){time_ns, .group = begin->span.id, .track = track,
                                        .label = begin->label, .role = begin->role});
-    decoder->restored_begins++;
+    decoder->restored_events++;
 }
 
 void sr_decoder_restore_begins(sr_decoder *decoder)
@@ -92,9 +92,29 @@ void sr_decoder_restore_begins(sr_decoder *decoder)
 
 uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events)
 {
-    uint64_t restored = SR_MIN(events, decoder->restored_begins);
-    decoder->restored_begins -= restored;
-    return events - restored;
+    uint64_t restored = SR_MIN(events, decoder->restored_events);
+    decoder->restored_events -= restored;
+    uint64_t orphaned = decoder->orphaned_ends;
+    decoder->orphaned_ends = 0;
+    return events - restored + orphaned;
+}
+
+void sr_decoder_meet_thread(sr_decoder *decoder, uint64_t ticks, sr_words records)
+{
+    /* A quiet thread restates the time of its last event, which may be days old. */
+    const uint64_t *end = records.data + records.count;
+    for (const uint64_t *at = records.data; at < end && sr_checked_words(at, end);
+         at += sr_record_words(*at)) {
+        if (sr_head_kind(*at) == SR_TIME)
+            ticks = at[1];
+        if (!(*at & SR_NOT_AN_EVENT)) {
+            ticks += sr_head_is_sized(*at) ? 0 : sr_head_value(*at);
+            break;
+        }
+    }
+    /* What is gone was written before the first frame that is left. */
+    if (ticks <= decoder->first_frame_ticks || !decoder->whole_from_ticks)
+        decoder->whole_from_ticks = SR_MAX(decoder->whole_from_ticks, ticks);
 }
 
 void sr_decoder_mark_cutoff(sr_decoder *decoder, uint64_t ticks)

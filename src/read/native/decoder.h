@@ -79,15 +79,17 @@ typedef struct sr_decoder {
     size_t restated_count;
     SR_VEC(sr_restated_begin) restated_begins;
     sr_interner begins_seen;
-    uint64_t restored_begins; /* that are counted as lost, but were made good */
-    uint64_t first_ticks;     /* of the first piece */
+    uint64_t restored_events;   /* that are counted as lost, but were made good */
+    uint64_t orphaned_ends;     /* that were read, but are of no use without their begins */
+    uint64_t first_frame_ticks; /* when the first part that is left was written */
+    uint64_t whole_from_ticks;  /* should earlier parts be gone */
 } sr_decoder;
 
 /** Begins a part of the file at `path`. */
 void sr_decode_context(sr_decoder *decoder, const char *path, sr_words records);
 
 /** Completes the process's spans. Its losses can be told after this. */
-void sr_decoder_end_events(sr_decoder *decoder);
+void sr_decoder_end_events(sr_decoder *decoder, bool lacks_frames);
 
 /** Reports the process's tallies and problems, and forgets it. */
 void sr_decoder_end_process(sr_decoder *decoder);
@@ -119,8 +121,9 @@ static inline size_t sr_checked_words(const uint64_t *at, const uint64_t *end)
 
 void sr_decode_events(sr_decoder *decoder, sr_words records);
 
-/** Decodes what the frames did not have of a chunk from a live file. */
-void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words);
+/** Decodes what the frames did not have of a live chunk, whose first words were `drained`. */
+void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
+                     uint64_t drained);
 
 /* threads.c: each thread's track and open spans. */
 
@@ -155,8 +158,11 @@ void sr_decoder_restore_begins(sr_decoder *decoder);
 /** Makes the span that the thread has just popped, and whose push is gone. */
 sr_span *sr_decoder_restore_popped(sr_decoder *decoder, const sr_open_body *pushed);
 
-/** That many missing events, less the begins among them that were restored. */
+/** That many missing events, less those that were restored, plus the ends that lack begins. */
 uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events);
+
+/** Hears of a thread's first piece: the `records` that follow its restated time, `ticks`. */
+void sr_decoder_meet_thread(sr_decoder *decoder, uint64_t ticks, sr_words records);
 
 /** Leaves an instant at the time from which nothing is missing. */
 void sr_decoder_mark_cutoff(sr_decoder *decoder, uint64_t ticks);

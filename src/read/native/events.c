@@ -271,6 +271,8 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
                 (sr_stacked_span){record[1], id, SR_NONE};
         break;
     case SR_RESUME:
+        if (thread->ticks == 0)
+            sr_decoder_meet_thread(decoder, record[1], (sr_words){next, (size_t)(end - next)});
         sr_decoder_resume(decoder, record[1], record[2]);
         break;
     case SR_THREAD_NAME:
@@ -342,13 +344,16 @@ void sr_decode_events(sr_decoder *decoder, sr_words records)
     }
 }
 
-void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words)
+void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
+                     uint64_t drained)
 {
     sr_decoder_enter_thread(decoder, piece->thread);
     sr_native_thread *thread = decoder->thread;
     if (!thread || piece->sequence < thread->piece.sequence)
         return;
     uint32_t start = piece->sequence == thread->piece.sequence ? thread->piece.end : 0;
+    if (start < drained && drained <= piece->end) /* their frames are gone, and count as lost */
+        decoder->restored_events += sr_count_events((sr_words){words + start, drained - start});
     if (start < piece->end) {
         thread->piece = *piece;
         sr_decode_events(decoder, (sr_words){words + start, piece->end - start});

@@ -79,7 +79,8 @@ static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
         decoder->tallies[i] = SR_MAX(decoder->tallies[i], snapshot->tallies[i]);
     SR_EACH (chunk, &snapshot->chunks)
         if (chunk->piece.end > 0)
-            sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start);
+            sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start,
+                            chunk->drained);
 }
 
 static bool is_collected(const sr_part *part)
@@ -118,8 +119,8 @@ static void report_gaps(sr_decoder *decoder, const sr_part *first, const sr_part
             sr_builder_problem(builder, "rotated", 1, lost,
                                "the segments before %s were deleted, or were not given",
                                part->path);
-            if (decoder->first_ticks)
-                sr_decoder_mark_cutoff(decoder, decoder->first_ticks);
+            if (decoder->whole_from_ticks)
+                sr_decoder_mark_cutoff(decoder, decoder->whole_from_ticks);
         } else if (before > events_seen && part->snapshot) {
             sr_builder_problem(builder, "missing-frames", 1, lost,
                                "the segment that belongs with %s is cut short or missing",
@@ -131,6 +132,17 @@ static void report_gaps(sr_decoder *decoder, const sr_part *first, const sr_part
         }
         events_seen = before + part->header.events;
     }
+}
+
+static bool has_gap(const sr_part *first, const sr_part *end)
+{
+    uint64_t events_seen = 0;
+    for (const sr_part *part = first; part < end; part++) {
+        if (part->header.events_before > events_seen)
+            return true;
+        events_seen = part->header.events_before + part->header.events;
+    }
+    return false;
 }
 
 static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *first,
@@ -146,6 +158,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     sr_timeline_prepare(timeline);
 
     decoder->identity = first->header.identity;
+    decoder->first_frame_ticks = first->header.clock.ticks;
     uint64_t damaged_events = 0;
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
         bool is_repeat = part != first && part->header.number == part[-1].header.number;
@@ -154,7 +167,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
         else if (!is_repeat && !decode_frame(decoder, frames, part))
             damaged_events += part->header.events;
     }
-    sr_decoder_end_events(decoder);
+    sr_decoder_end_events(decoder, damaged_events || has_gap(first, end));
     if (damaged_events)
         sr_builder_problem(builder, "damaged", 0, sr_decoder_net_loss(decoder, damaged_events),
                            "frames are damaged");

@@ -1,5 +1,6 @@
 #include "read/native/notes.h"
 
+#include "format/live.h"
 #include "read/native/decoder.h"
 
 #include <sys/stat.h>
@@ -26,19 +27,27 @@ static off_t find_last_frame(int fd, sr_frame_header *last)
     return found;
 }
 
-static void visit_problems(sr_words records, sr_note_visitor *visit, void *context)
+static void raise_tally(sr_totals *totals, uint64_t tally, uint64_t value)
+{
+    if (tally < SR_TALLY_COUNT)
+        totals->tallies[tally] = SR_MAX(totals->tallies[tally], value);
+}
+
+static void read_context(sr_words records, sr_totals *totals, sr_note_visitor *visit, void *context)
 {
     const uint64_t *end = records.data + records.count;
     for (const uint64_t *at = records.data; at < end && sr_checked_words(at, end);
          at += sr_record_words(*at)) {
         sr_compound parts;
+        if (sr_head_kind(*at) == SR_TALLY)
+            raise_tally(totals, at[1], at[2]);
         if (sr_head_kind(*at) == SR_PROBLEM && sr_get_compound(at, sizeof(sr_problem_body), &parts))
             visit(parts.first, parts.second, ((const sr_problem_body *)parts.fields)->count,
                   context);
     }
 }
 
-void sr_read_notes(int fd, sr_note_visitor *visit, void *context)
+bool sr_read_notes(int fd, sr_totals *totals, sr_note_visitor *visit, void *context)
 {
     sr_frame_header header;
     off_t at = find_last_frame(fd, &header);
@@ -46,9 +55,24 @@ void sr_read_notes(int fd, sr_note_visitor *visit, void *context)
     sr_frame_decoder frames = {0};
     sr_words records;
     sr_words events;
-    if (stored && pread(fd, stored, header.stored_size, at) == header.stored_size &&
-        sr_frame_decode(&frames, &header, stored, &records, &events) == SR_DECODED)
-        visit_problems(records, visit, context);
+    bool is_read = stored && pread(fd, stored, header.stored_size, at) == header.stored_size &&
+                   sr_frame_decode(&frames, &header, stored, &records, &events) == SR_DECODED;
+    if (is_read) {
+        totals->has_events |= header.events_before || header.events;
+        read_context(records, totals, visit, context);
+    }
     sr_frame_decoder_release(&frames);
     free(stored);
+    return is_read;
+}
+
+void sr_read_live_totals(int fd, sr_totals *totals)
+{
+    sr_live_header header;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        header.checksum != sr_live_checksum(&header))
+        return;
+    totals->has_events |= header.next_sequence > 1; /* a thread has taken a chunk */
+    for (size_t i = 0; i < SR_TALLY_COUNT; i++)
+        raise_tally(totals, i, header.tallies[i]);
 }

@@ -10,7 +10,8 @@ typedef SR_VEC(uint64_t) sr_word_vec;
 
 typedef struct sr_chunk_copy {
     sr_piece_body piece;
-    size_t start; /* in the snapshot's `events` */
+    size_t start;     /* in the snapshot's `events` */
+    uint64_t drained; /* words */
 } sr_chunk_copy;
 
 typedef struct sr_snapshot {

@@ -17,6 +17,7 @@ typedef struct live_reader {
     int fd;
     uint64_t horizon; /* the first sequence number not yet given out when reading began */
     uint64_t newest;  /* the highest one seen */
+    bool is_drained;
     sr_snapshot *snapshot;
 } live_reader;
 
@@ -106,7 +107,8 @@ static uint64_t copy_chunk(live_reader *self, place at)
                            .sequence = chunk.sequence,
                            .end = (uint32_t)(snapshot->events.count - start),
                            .tid = chunk.tid},
-                          start};
+                          start,
+                          self->is_drained ? chunk.drained : 0};
     /* If it was recycled meanwhile, its events are counted, or in the segment, which is read later.
      */
     if (read_at(self, &chunk, sizeof chunk, at.offset) && chunk.sequence == copy.piece.sequence)
@@ -130,11 +132,13 @@ static int compare_chunks(const void *left, const void *right)
 static void copy_chunks(live_reader *self)
 {
     sr_snapshot *snapshot = self->snapshot;
-    snapshot->chunks.count = snapshot->events.count = snapshot->tallies[SR_TALLY_OVERWRITTEN] = 0;
+    snapshot->chunks.count = snapshot->events.count = 0;
     places found = find_regions(self, SR_REGION_CHUNK);
     SR_SORT(&found, compare_places); /* oldest first, to keep ahead of a flight recorder */
+    uint64_t overwritten = 0;
     SR_EACH (at, &found)
-        snapshot->tallies[SR_TALLY_OVERWRITTEN] += copy_chunk(self, *at);
+        overwritten += copy_chunk(self, *at);
+    snapshot->tallies[SR_TALLY_OVERWRITTEN] = self->is_drained ? 0 : overwritten;
     SR_SORT(&snapshot->chunks, compare_chunks);
     free(found.items);
 }
@@ -177,7 +181,9 @@ static void copy_all(live_reader *self, const sr_word_vec *ledger)
 /** The header by which the snapshot sorts after its process's frames. */
 static sr_frame_header stand_in_header(const sr_live_header *live, bool is_intact)
 {
-    sr_frame_header header = {.identity = live->identity,
+    sr_frame_header header = {.flags =
+                                  live->flags & SR_LIVE_OUTLASTS_SEGMENTS ? SR_FRAME_IS_ROTATED : 0,
+                              .identity = live->identity,
                               .number = UINT64_MAX,
                               .events_before = live->events_written,
                               .first_clock = live->first_clock};
@@ -223,6 +229,7 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
     copy_regions(&self, SR_REGION_LEDGER, &ledger);
     read_at(&self, &header, sizeof header, 0);
     self.horizon = header.next_sequence;
+    self.is_drained = header.flags & SR_LIVE_IS_DRAINED;
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         self.snapshot->tallies[i] = header.tallies[i];
     copy_all(&self, &ledger);

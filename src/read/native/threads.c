@@ -43,12 +43,6 @@ static uint32_t open_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
     return sr_builder_span(decoder->builder, sr_decoder_thread_track(decoder), span);
 }
 
-static void note_unmatched_end(sr_decoder *decoder)
-{
-    sr_builder_problem(decoder->builder, "unmatched-end", 1, 0,
-                       "%s has the end of a span whose begin was lost", decoder->path);
-}
-
 sr_span *sr_decoder_begin_span(sr_decoder *decoder, uint32_t id, uint64_t ticks)
 {
     uint32_t index = open_span(decoder, id, ticks);
@@ -82,7 +76,7 @@ void sr_decoder_end_span(sr_decoder *decoder)
         return;
     }
     thread->unknown -= thread->unknown > 0;
-    note_unmatched_end(decoder);
+    decoder->orphaned_ends++;
 }
 
 sr_span *sr_decoder_push_span(sr_decoder *decoder, uint32_t id, uint64_t serial)
@@ -127,7 +121,7 @@ sr_span *sr_decoder_pop_span(sr_decoder *decoder, uint64_t serial, const sr_open
     if (span)
         sr_span_finish(span, sr_timeline_at(&decoder->timeline, decoder->thread->ticks));
     else
-        note_unmatched_end(decoder);
+        decoder->orphaned_ends++;
     return span;
 }
 
@@ -145,7 +139,7 @@ static void apply_foreign_pop(sr_decoder *decoder, const sr_foreign_pop *pop)
         span->args = sr_builder_merge_args(builder, span->args, pop->args);
         span->yields = true; /* the thread's own spans keep their place */
     } else {
-        note_unmatched_end(decoder);
+        decoder->orphaned_ends++;
     }
 }
 
@@ -168,12 +162,10 @@ void sr_decoder_resume(sr_decoder *decoder, uint64_t ticks, uint64_t depth)
         }
         for (size_t i = agreed; i < restated; i++)
             sr_decoder_begin_span(decoder, decoder->restated[i].id, decoder->restated[i].ticks);
-        decoder->restored_begins += restated - agreed;
+        decoder->restored_events += restated - agreed;
         thread->unknown = depth > restated ? depth - restated : 0;
     }
     thread->ticks = ticks;
-    if (!decoder->first_ticks)
-        decoder->first_ticks = ticks;
     decoder->restated_count = 0;
 }
 
