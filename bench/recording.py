@@ -25,9 +25,12 @@ def summarize(workspace: Workspace, recording: Path, expected_spans: int | None 
     return Summary(totals["spans"], process)
 
 
-def count_emitted(workspace: Workspace, recording: Path, expected_spans: int) -> None:
-    """For a recording that may lose events: fails unless each is there, or is counted."""
+def count_emitted(workspace: Workspace, recording: Path, expected_spans: int) -> int:
+    """Fails unless each event is there or is counted. Gives those that found the buffer full."""
     totals = json.loads(run(workspace.sreel, "summary", "--json", recording).stdout)
     events = 2 * totals["spans"] + totals["unfinished"] + totals["lost_events"]
     if events != 2 * expected_spans:
         raise BenchError(f"{events:,} events are accounted for, of {2 * expected_spans:,}")
+    return sum(
+        found["count"] for found in totals["problems"] if found["kind"] == "lost-buffer-full"
+    )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from statistics import median
 from bench.loop import FLOOR, floor, race
 from bench.process import run
 from bench.recording import count_emitted
-from bench.table import Baseline, Figure, Row
+from bench.table import Baseline, Figure, Row, Skipped
 from bench.workspace import Workspace
 
 ROUNDS = 3
+LOCKED_KIB = 36 * 1024  # the default buffer, and a little more
 LIMITS = {"99.9th percentile": 50, "99.99th percentile": None, "worst": None}
 
 
@@ -24,23 +26,28 @@ def measure(workspace: Workspace) -> Iterator[Row]:
     program = workspace.program("span-latency")
     baseline = Baseline("floor", race({FLOOR: floor(workspace)}, 1)[FLOOR].thread_ns)
 
-    def time_spans(on_full: str) -> dict[str, float]:
+    def time_spans(on_full: str, is_in_memory: bool) -> dict[str, float]:
         with workspace.scratch() as folder, tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
-            settings = {
-                "SREEL_ON_FULL": on_full,
-                "SREEL_LIVE_DIR": memory,
-                "SREEL_LOCK_MEMORY": "1",
-            }
+            settings = {"SREEL_ON_FULL": on_full}
+            if is_in_memory:
+                settings |= {"SREEL_LIVE_DIR": memory, "SREEL_LOCK_MEMORY": str(int(may_lock))}
             tail: dict[str, float] = json.loads(run(program, folder, variables=settings).stdout)
-            count_emitted(workspace, folder, expected_spans=int(tail["spans"]))
-        return tail
+            dropped = count_emitted(workspace, folder, expected_spans=int(tail["spans"]))
+        return {**tail, "dropped": 100 * dropped / (2 * tail["spans"])}
 
+    may_lock = _may_lock()
+    in_memory = "locked in memory" if may_lock else "on tmpfs"
+    if not may_lock:
+        yield Skipped("lock_memory", f"needs ulimit -l {LOCKED_KIB}")
     with workspace.scratch() as folder, _disk_load(folder / "load"):
         rounds = [
             {
                 "floor loop": json.loads(run(program).stdout),
-                "drop": time_spans("drop"),
-                "overwrite": time_spans("overwrite"),
+                **{
+                    f"{on_full}, {place}": time_spans(on_full, place == in_memory)
+                    for on_full in ("drop", "overwrite")
+                    for place in (in_memory, "on the disk")
+                },
             }
             for _ in range(ROUNDS)
         ]
@@ -53,6 +60,13 @@ def measure(workspace: Workspace) -> Iterator[Row]:
             locks = sum(tails[name]["locks"] for tails in rounds)
             note = "a system call would have killed it"
             yield Figure(f"{name}: locks taken", locks, "locks", limit=0, note=note)
+            dropped = median(tails[name]["dropped"] for tails in rounds)
+            yield Figure(f"{name}: events dropped", dropped, "%", note="these cost less")
+
+
+def _may_lock() -> bool:
+    limit, _ = resource.getrlimit(resource.RLIMIT_MEMLOCK)
+    return os.geteuid() == 0 or limit == resource.RLIM_INFINITY or limit >= LOCKED_KIB * 1024
 
 
 @contextmanager
