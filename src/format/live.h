@@ -20,11 +20,6 @@ enum {
     SR_REGION_LEDGER = 0x5247444C,  /* "LDGR": the open spans that no preamble restates */
 };
 
-enum sr_live_flags {
-    SR_LIVE_IS_DRAINED = 1,        /* it is no flight recorder's */
-    SR_LIVE_OUTLASTS_SEGMENTS = 2, /* `max_files` deletes those first */
-};
-
 /** A pair that a kill may have left half written. */
 typedef struct sr_checked_pair {
     sr_clock_pair pair;
@@ -41,7 +36,7 @@ typedef struct sr_live_header {
     _Atomic uint64_t events_written; /* to the segment, so that its loss cannot pass unseen */
     sr_checked_pair clocks[2];       /* the newest two */
     _Atomic uint64_t tallies[SR_LIVE_TALLIES];
-    uint64_t flags;
+    uint64_t may_outlast_segments; /* 0 or 1: `max_files` deletes those first */
 } sr_live_header;
 
 static inline uint32_t sr_live_checksum(const sr_live_header *header)
@@ -57,12 +52,27 @@ typedef struct sr_region {
     uint64_t thread;
     uint32_t tid;
     _Atomic uint32_t used; /* words; stored last, so that no half of a record is ever in view */
-    union {
-        _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
-        _Atomic uint64_t drained;     /* with SR_LIVE_IS_DRAINED: words that frames have too */
-    };
+    _Atomic uint64_t overwritten; /* events, in all the chunk's earlier lives */
+    _Atomic uint64_t framed;      /* see sr_framed_mark() */
     uint64_t words[];
 } sr_region;
+
+/**
+ * Says that a frame took a chunk's words from `start` to `end`, so that a reader who lacks the
+ * frame does not count as lost what it finds here. It is stored before `events_written` counts that
+ * frame, and holds only once that has moved on: so no kill can come between the two.
+ */
+static inline uint64_t sr_framed_mark(uint32_t start, uint32_t end, uint64_t events_before)
+{
+    static_assert(SR_MAX_REGION_SIZE / sizeof(uint64_t) <= UINT16_MAX, "a count of words fits");
+    return start | end << 16 | events_before << 32;
+}
+
+/** How many of a chunk's words have their events among `events_written`. */
+static inline uint32_t sr_framed_words(uint64_t mark, uint64_t events_written)
+{
+    return (uint16_t)(mark >> 32 == (uint32_t)events_written ? mark : mark >> 16);
+}
 
 /*
  * While a chunk is being overwritten, its sequence is this bit and its new count of overwritten

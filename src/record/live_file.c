@@ -79,8 +79,7 @@ int sr_live_create(sr_live_file *live, const sr_config *config, uint64_t identit
     header->version = SR_FORMAT_VERSION;
     header->identity = identity;
     header->first_clock = first_clock;
-    header->flags = (config->numbers.on_full != SREEL_ON_FULL_OVERWRITE ? SR_LIVE_IS_DRAINED : 0) |
-                    (config->numbers.max_files ? SR_LIVE_OUTLASTS_SEGMENTS : 0);
+    header->may_outlast_segments = config->numbers.max_files != 0;
     header->checksum = sr_live_checksum(header);
     atomic_store(&header->next_sequence, 1);
     memcpy(header->magic, SR_LIVE_MAGIC, sizeof header->magic);

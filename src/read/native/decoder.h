@@ -121,9 +121,12 @@ static inline size_t sr_checked_words(const uint64_t *at, const uint64_t *end)
 
 void sr_decode_events(sr_decoder *decoder, sr_words records);
 
-/** Decodes what the frames did not have of a live chunk, whose first words were `drained`. */
-void sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
-                     uint64_t drained);
+/**
+ * Decodes what the frames did not have of a chunk from a live file.
+ * @return How many of those events are in its first `framed` words, and so in frames that are gone.
+ */
+uint32_t sr_decode_chunk(sr_decoder *decoder, const sr_piece_body *piece, const uint64_t *words,
+                         uint32_t framed);
 
 /* threads.c: each thread's track and open spans. */
 

@@ -70,17 +70,21 @@ static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr
     return result == SR_DECODED;
 }
 
-static void decode_snapshot(sr_decoder *decoder, const sr_part *part)
+static void decode_snapshot(sr_decoder *decoder, const sr_part *part, bool is_alone)
 {
     const sr_snapshot *snapshot = part->snapshot;
     sr_decode_context(decoder, part->path,
                       (sr_words){snapshot->context.items, snapshot->context.count});
     for (size_t i = 0; i < SR_TALLY_COUNT; i++)
         decoder->tallies[i] = SR_MAX(decoder->tallies[i], snapshot->tallies[i]);
+    uint64_t restored = 0;
     SR_EACH (chunk, &snapshot->chunks)
         if (chunk->piece.end > 0)
-            sr_decode_chunk(decoder, &chunk->piece, snapshot->events.items + chunk->start,
-                            chunk->drained);
+            restored += sr_decode_chunk(decoder, &chunk->piece,
+                                        snapshot->events.items + chunk->start, chunk->framed);
+    /* With no sight of what a collector has, they may be among those, and make good no loss. */
+    if (!is_alone || decoder->tallies[SR_TALLY_SENT_AWAY] == 0)
+        decoder->restored_events += restored;
 }
 
 static bool is_collected(const sr_part *part)
@@ -163,7 +167,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
         bool is_repeat = part != first && part->header.number == part[-1].header.number;
         if (part->snapshot)
-            decode_snapshot(decoder, part);
+            decode_snapshot(decoder, part, part == first);
         else if (!is_repeat && !decode_frame(decoder, frames, part))
             damaged_events += part->header.events;
     }
@@ -252,7 +256,11 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
     if (status == SREEL_OK)
         status = add_files(&parts, builder, sources, false, error);
     sr_clock_readings readings = sr_take_clock_readings(builder, &parts);
-    if (status == SREEL_OK && parts.parts.count == 0)
+    if (status == SREEL_OK && parts.unmade_files == sources.count)
+        sr_builder_problem(builder, "truncated", 1, 0,
+                           "%.400s holds nothing: its process had not finished its first event",
+                           sources.items[0].path);
+    else if (status == SREEL_OK && parts.parts.count == 0)
         status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
                                               : "is not a trace, or has no part left intact");
