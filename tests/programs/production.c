@@ -36,7 +36,7 @@ static sr_pushed push(const char *name)
 SCENARIO(production)
 {
     long rounds = 0;
-    sr_pushed pushed[4];
+    sr_pushed pushed[4] = {0};
     size_t push_count = 0;
     for (char *verb; (verb = *arguments++);) {
         if (*verb == '!') {
