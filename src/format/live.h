@@ -36,6 +36,7 @@ typedef struct sr_live_header {
     _Atomic uint64_t events_written; /* to the segment, so that its loss cannot pass unseen */
     sr_checked_pair clocks[2];       /* the newest two */
     _Atomic uint64_t tallies[SR_LIVE_TALLIES];
+    uint64_t may_outlast_segments; /* 0 or 1: `max_files` deletes those first */
 } sr_live_header;
 
 static inline uint32_t sr_live_checksum(const sr_live_header *header)

@@ -94,7 +94,27 @@ uint64_t sr_decoder_net_loss(sr_decoder *decoder, uint64_t events)
 {
     uint64_t restored = SR_MIN(events, decoder->restored_events);
     decoder->restored_events -= restored;
-    return events - restored;
+    uint64_t orphaned = decoder->orphaned_ends;
+    decoder->orphaned_ends = 0;
+    return events - restored + orphaned;
+}
+
+void sr_decoder_meet_thread(sr_decoder *decoder, uint64_t ticks, sr_words records)
+{
+    /* A quiet thread restates the time of its last event, which may be days old. */
+    const uint64_t *end = records.data + records.count;
+    for (const uint64_t *at = records.data; at < end && sr_checked_words(at, end);
+         at += sr_record_words(*at)) {
+        if (sr_head_kind(*at) == SR_TIME)
+            ticks = at[1];
+        if (!(*at & SR_NOT_AN_EVENT)) {
+            ticks += sr_head_is_sized(*at) ? 0 : sr_head_value(*at);
+            break;
+        }
+    }
+    /* What is gone was written before the first frame that is left. */
+    if (ticks <= decoder->first_frame_ticks || !decoder->whole_from_ticks)
+        decoder->whole_from_ticks = SR_MAX(decoder->whole_from_ticks, ticks);
 }
 
 void sr_decoder_mark_cutoff(sr_decoder *decoder, uint64_t ticks)

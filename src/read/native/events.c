@@ -271,6 +271,8 @@ static const uint64_t *read_record(sr_decoder *decoder, const uint64_t *record,
                 (sr_stacked_span){record[1], id, SR_NONE};
         break;
     case SR_RESUME:
+        if (thread->ticks == 0)
+            sr_decoder_meet_thread(decoder, record[1], (sr_words){next, (size_t)(end - next)});
         sr_decoder_resume(decoder, record[1], record[2]);
         break;
     case SR_THREAD_NAME:

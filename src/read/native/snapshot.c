@@ -179,7 +179,8 @@ static void copy_all(live_reader *self, const sr_word_vec *ledger)
 /** The header by which the snapshot sorts after its process's frames. */
 static sr_frame_header stand_in_header(const sr_live_header *live, bool is_intact)
 {
-    sr_frame_header header = {.identity = live->identity,
+    sr_frame_header header = {.flags = live->may_outlast_segments ? SR_FRAME_IS_ROTATED : 0,
+                              .identity = live->identity,
                               .number = UINT64_MAX,
                               .events_before = live->events_written,
                               .first_clock = live->first_clock};
