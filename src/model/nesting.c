@@ -45,7 +45,8 @@ static bool link_as_they_came(sr_spans *spans, sr_extent *extent)
     for (uint32_t i = 0, count = (uint32_t)spans->count; i < count; i++) {
         sr_span *span = &items[i];
         __builtin_prefetch(span + SR_SPANS_AHEAD);
-        int64_t end = sr_span_end(span) == SR_MAX_TIME ? span->start_ns : sr_span_end(span);
+        bool is_open = span->is_unfinished && sr_span_end(span) == SR_MAX_TIME;
+        int64_t end = is_open ? span->start_ns : sr_span_end(span);
         seen.start_ns = SR_MIN(seen.start_ns, span->start_ns);
         seen.end_ns = SR_MAX(seen.end_ns, end);
         seen.unfinished += span->is_unfinished;

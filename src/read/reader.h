@@ -8,10 +8,11 @@
 /** How sure a reader is of a file. The surest gets it, and among equals the first in the table. */
 typedef enum sr_score {
     SR_NOT_MINE,
-    SR_MINE_BY_NAME,   /* for a file whose start is damaged or missing */
-    SR_MINE_BY_SYNTAX, /* it is JSON, say, but nothing tells whose */
+    SR_MINE_BY_NAME,    /* for a file whose start is damaged or missing */
+    SR_MINE_BY_SYNTAX,  /* it is JSON, say, but nothing tells whose */
+    SR_MINE_BY_COLUMNS, /* some line is like a table's header, which any format may quote */
+    SR_MINE_BY_KEYS,    /* it starts as JSON, and has keys that a binary file may quote */
     SR_MINE_BY_CONTENT,
-    SR_MINE_THROUGHOUT, /* whatever another reader finds in it is only quoted */
 } sr_score;
 
 enum { SR_PROBE_SIZE = 64 << 10 };

@@ -113,5 +113,6 @@ def test_a_long_read_shows_progress_on_a_terminal():
 @pytest.mark.parametrize("suffix", ["pftrace", "json", "sreel"])
 def test_a_name_that_quotes_another_format_does_not_change_the_format(suffix):
     name = '\n"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"\n'
-    sreel("convert", write_json([span(name, 0, 1)]), "-o", f"copy.{suffix}")
+    args = {"columns": name.strip().replace('"', "").split(",")}
+    sreel("convert", write_json([span(name, 0, 1, args=args)]), "-o", f"copy.{suffix}")
     assert counts(summary(f"copy.{suffix}")) == {name: 1}

@@ -14,12 +14,11 @@ static sr_score probe(const char *path, sr_text head)
     size_t at = 0;
     while (at < head.size && sr_json_is_space(head.data[at]))
         at++;
+    bool has_keys = memmem(head.data, head.size, "\"ph\"", 4) ||
+                    memmem(head.data, head.size, "\"traceEvents\"", 13);
     if (at < head.size && (head.data[at] | 0x20) == '{')
-        return SR_MINE_BY_SYNTAX;
-    return memmem(head.data, head.size, "\"ph\"", 4) ||
-                   memmem(head.data, head.size, "\"traceEvents\"", 13)
-               ? SR_MINE_BY_NAME
-               : SR_NOT_MINE;
+        return has_keys ? SR_MINE_BY_KEYS : SR_MINE_BY_SYNTAX;
+    return has_keys ? SR_MINE_BY_NAME : SR_NOT_MINE;
 }
 
 /** A document that has its own clock or rank also has its own pids. Others are parts of one. */

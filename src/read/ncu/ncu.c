@@ -322,7 +322,7 @@ static sr_score probe(const char *path, sr_text head)
 {
     (void)path;
     if (sr_table_probe(&schema, head))
-        return SR_MINE_BY_CONTENT;
+        return SR_MINE_BY_COLUMNS;
     /* A line for each profiled launch may push the table far down. */
     return find(head, "==PROF== ") ? SR_MINE_BY_NAME : SR_NOT_MINE;
 }

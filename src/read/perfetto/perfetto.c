@@ -35,7 +35,7 @@ static sr_score probe(const char *path, sr_text head)
     size_t first = sr_pf_find_packets(head, limit);
     sr_pf_packet packet;
     if (first == 0)
-        return SR_MINE_THROUGHOUT;
+        return SR_MINE_BY_CONTENT;
     if (sr_pf_parse_packet(head, &packet) != SR_PROTO_INVALID &&
         (first < limit || packet.compressed.data || packet.event.data || packet.other_data ||
          packet.sequence_id))

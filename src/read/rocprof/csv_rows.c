@@ -101,7 +101,7 @@ static const sr_schema schema = {fields, FIELD_COUNT, is_header, .log_prefix = N
 sr_score sr_rocprof_csv_probe(const char *path, sr_text head)
 {
     (void)path;
-    return sr_table_probe(&schema, head) ? SR_MINE_BY_CONTENT : SR_NOT_MINE;
+    return sr_table_probe(&schema, head) ? SR_MINE_BY_COLUMNS : SR_NOT_MINE;
 }
 
 static void read_keys(reader *self)

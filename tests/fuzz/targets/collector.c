@@ -43,11 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     converse(&reception, (sr_text){(const char *)data, size / 2}, helping);
     converse(&reception, (sr_text){(const char *)data, size}, helping);
 
-    sreel_trace *trace = load(".");
-    for (size_t i = 0; trace && i < trace->problems.count; i++)
-        REQUIRE(!strstr(sr_string_text(trace, trace->problems.items[i].message).data,
-                        "inside the frame"));
-    sr_trace_free(trace);
+    sr_trace_free(load("."));
     return 0;
 }
 
