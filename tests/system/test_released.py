@@ -46,7 +46,7 @@ def test_a_moved_field_would_be_noticed(built, library):
     "recording, contents, expected_problems",
     [
         ("folder.sreel", "folder.json", {}),
-        ("packed.sreel", "folder.json", {}),
+        ("packed.sreel", "packed.json", {}),
         ("killed.sreel", "killed.json", {"unfinished": 1}),
     ],
 )
