@@ -10,6 +10,9 @@
 
 enum { MAX_CODECS = 3, BLOCK = 64 << 10 };
 
+/* Beyond what one gzip can do, and far beyond any trace whose times differ. */
+enum { MAX_EXPANSION = 2000, ALWAYS_ALLOWED = 128 << 20 };
+
 /** The file, or a codec over another layer. */
 struct sr_layer {
     const sr_codec *codec;
@@ -18,6 +21,7 @@ struct sr_layer {
     sr_layer *below;
     sr_bytes ahead; /* made, but from `taken` on not yet taken */
     size_t taken;
+    uint64_t produced;
     bool has_ended;
 };
 
@@ -62,10 +66,15 @@ static size_t decode(sr_input *input, sr_layer *layer, sr_room room)
 /** Makes some bytes, in a room of BLOCK at least; none only at the end. */
 static size_t produce(sr_input *input, sr_layer *layer, sr_room room)
 {
+    if (layer->produced > ALWAYS_ALLOWED + MAX_EXPANSION * input->file_offset) {
+        input->damage = "the data expands past the limit of 2,000 times its size";
+        layer->has_ended = true;
+    }
     size_t size = layer->has_ended ? 0
                   : layer->codec   ? decode(input, layer, room)
                                    : read_file(input, room);
     layer->has_ended = size == 0;
+    layer->produced += size;
     return size;
 }
 

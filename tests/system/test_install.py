@@ -130,3 +130,24 @@ def test_the_debian_package_holds_a_whole_installation():
     check_app(prefix, "./app")
     assert (prefix / "share/man/man1/sreel.1").exists()
     assert (prefix / "share/bash-completion/completions/sreel").exists()
+
+
+def test_the_recorder_builds_without_the_libraries_of_the_analysis():
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("ZLIB", "SQLite3")]
+    run(
+        "cmake",
+        "-S",
+        ROOT,
+        "-B",
+        "alone",
+        "-DSREEL_ANALYSIS=OFF",
+        "-DCMAKE_BUILD_TYPE=None",
+        *hidden,
+    )
+    assert not re.search("pcre2|CSV_LIBRARY", Path("alone/CMakeCache.txt").read_text())
+    run("cmake", "--build", "alone")
+    run("cmake", "--install", "alone", "--prefix", "prefix")
+    Path("app.c").write_text(APP)
+    run("cc", "app.c", "-o", "app", *flags(Path("prefix").resolve(), "spanreel"))
+    run("./app", env={"SREEL_FILE_PATH": "run.sreel"}, status=1)
+    assert counts(summary()) == {"main": 1, "work": 1}
