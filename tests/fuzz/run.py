@@ -1,4 +1,4 @@
-"""Runs fuzz targets, one on each core. Corpora grow in build/fuzz, and failing inputs land there."""
+"""Runs fuzz targets, one on each core. Their corpora and failing inputs go to build/fuzz."""
 
 import argparse
 import hashlib
