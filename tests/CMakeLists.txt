@@ -29,6 +29,11 @@ add_subdirectory(nvidia)
 add_subdirectory(browser)
 
 file(GLOB suites CONFIGURE_DEPENDS system/test_*.py)
+if(SREEL_SANITIZE STREQUAL thread)
+  # These test what one thread does with a trace, or add no thread that other suites lack.
+  list(FILTER suites EXCLUDE REGEX "test_(actions|convert|corpus|diff|folding|html|json_cases|ncu|\
+perfetto|query|report(_blocking|_corpus|_devices|_pipelines|_resources)?|rocprof|sqlite_readers)\\.py")
+endif()
 foreach(suite IN LISTS suites)
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME system/${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})

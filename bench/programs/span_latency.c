@@ -66,8 +66,10 @@ int main(int count, char **arguments)
         finish_session(session);
 
     qsort(costs, SPANS, sizeof *costs, compare_costs);
+    size_t one_in_1000 = SPANS - SPANS / 1000;
+    size_t one_in_10000 = SPANS - SPANS / 10000;
     printf("{\"spans\": %d, \"locks\": %ld, \"99.9th percentile\": %f, \"99.99th percentile\": %f, "
            "\"worst\": %f}\n",
-           SPANS, forbidden_locks_taken(), costs[SPANS - SPANS / 1000] * ns_per_tick,
-           costs[SPANS - SPANS / 10000] * ns_per_tick, costs[SPANS - 1] * ns_per_tick);
+           SPANS, forbidden_locks_taken(), costs[one_in_1000] * ns_per_tick,
+           costs[one_in_10000] * ns_per_tick, costs[SPANS - 1] * ns_per_tick);
 }

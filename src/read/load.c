@@ -98,8 +98,10 @@ static sreel_status choose_reader(sr_source *source, size_t *chosen, sreel_error
 static sreel_status list_file(loader *self, const char *path)
 {
     char *copy = strdup(path);
-    if (!sr_builder_check(&self->builder, copy && SR_PUSH(self->listed, copy)))
+    if (!copy || !SR_PUSH(self->listed, copy)) {
+        sr_builder_check(&self->builder, false);
         free(copy);
+    }
     self->found++;
     return SREEL_OK;
 }

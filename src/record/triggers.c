@@ -35,7 +35,7 @@ sreel_status sr_triggers_parse(sr_triggers *triggers, const char *spelling, cons
         int64_t limit_ns = 0;
         const char *sign = find_sign(at, &limit_ns);
         sr_text name = trimmed(at, sign ? sign : at);
-        if (name.size == 0 || limit_ns <= 0 || limit_ns > longest_limit_ns)
+        if (!sign || name.size == 0 || limit_ns <= 0 || limit_ns > longest_limit_ns)
             return sr_fail(error, SREEL_ERR_ARGUMENT,
                            "%s must be NAME>TIME, such as 'frame>50ms' (in quotes, for a shell), "
                            "not \"%.100s\"",

@@ -68,7 +68,9 @@ def test_crowds_of_threads_lose_nothing(waves, threads, spans):
     assert set(problems(result)) <= LOSSLESS
 
 
-@pytest.mark.parametrize("waves, threads, spans", [(1, 4, 1000000), (300, 8, 3000)])
+@pytest.mark.parametrize(
+    "waves, threads, spans", [(1, 4, 1000000), (30 if SANITIZE else 300, 8, 3000)]
+)
 def test_the_buffer_stays_within_its_bound(waves, threads, spans):
     record("threads", waves, threads, spans, "and _exit", flags=["--buffer-mb", "1"])
     assert only_file("*.live").stat().st_size <= MIB + threads * MIB // 4
