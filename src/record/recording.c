@@ -9,7 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { WAIT_SLICE_MS = 10 };
+enum { SHORTEST_SLICE_MS = 10, LONGEST_SLICE_MS = 500 };
 
 /** Pids repeat, in time and among containers, and survive an exec. */
 static uint64_t new_identity(void)
@@ -51,6 +51,14 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
     return 0;
 }
 
+/** Ever longer, or a crowd of waiting threads would take the CPU from the writer that they await.
+ */
+static unsigned next_slice_ms(unsigned waited_ms, unsigned most_ms)
+{
+    unsigned slice = SR_MIN(SR_MAX(waited_ms, SHORTEST_SLICE_MS), LONGEST_SLICE_MS);
+    return waited_ms < most_ms ? SR_MIN(slice, most_ms - waited_ms) : SHORTEST_SLICE_MS;
+}
+
 static sr_slot *take_or_wait(sr_recording *recording, size_t size, int64_t *stalled_ns)
 {
     sr_drain *drain = &recording->drain;
@@ -72,7 +80,7 @@ static sr_slot *take_or_wait(sr_recording *recording, size_t size, int64_t *stal
             break;
         if (!wait_start)
             wait_start = sr_read_ns(CLOCK_MONOTONIC);
-        unsigned slice = SR_MIN(settings->max_wait_ms, WAIT_SLICE_MS);
+        unsigned slice = next_slice_ms(waited_ms, settings->max_wait_ms);
         if (!atomic_load(&recording->has_background) || sr_is_sampling_thread())
             sr_drain_sealed(drain);
         waited_ms = sr_bell_wait(&drain->progress, progress, slice) ? 0 : waited_ms + slice;
