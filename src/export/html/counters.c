@@ -28,6 +28,12 @@ static bool is_sample_in_detail(const sr_cover *detail, const sr_sample *sample)
     return sr_is_in_detail(detail, (sr_interval){sample->time_ns, sample->time_ns});
 }
 
+/** 0 if there is room for every sample. */
+static int64_t grain_for(size_t samples, size_t room, int64_t length_ns)
+{
+    return samples <= room ? 0 : (int64_t)((uint64_t)length_ns / SR_MAX(room, 1)) + 1;
+}
+
 static grains choose_grains(const sreel_trace *trace, const sr_counter *counter,
                             const sr_cover *detail, size_t most)
 {
@@ -35,10 +41,9 @@ static grains choose_grains(const sreel_trace *trace, const sr_counter *counter,
     SR_EACH (sample, &counter->samples)
         inside += is_sample_in_detail(detail, sample);
     size_t outside = counter->samples.count - inside;
-    int64_t half = (int64_t)most / 2 + 1;
-    size_t room_inside = outside ? (size_t)half : most;
-    return (grains){inside <= room_inside ? 0 : sr_cover_length(detail) / (int64_t)room_inside + 1,
-                    outside <= (size_t)half ? 0 : (trace->end_ns - trace->start_ns) / half + 1};
+    size_t half = most / 2 + 1;
+    return (grains){grain_for(inside, outside ? half : most, sr_cover_length(detail)),
+                    grain_for(outside, half, trace->end_ns - trace->start_ns)};
 }
 
 /** Four numbers a point: the time since the one before, and the last, least and most value. */
