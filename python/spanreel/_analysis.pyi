@@ -21,12 +21,12 @@ def job_shown_files(job: _Job, /) -> list[bytes]: ...
 def job_page(job: _Job, files: tuple[bytes, ...], paths: tuple[bytes, ...], /) -> str: ...
 def load(
     paths: tuple[bytes, ...],
-    includes: tuple[bytes, ...],
-    excludes: tuple[bytes, ...],
-    keeps_args: bool,
-    max_memory_mb: int,
-    from_ns: int,
-    to_ns: int,
+    includes: tuple[bytes, ...] = (),
+    excludes: tuple[bytes, ...] = (),
+    keeps_args: bool = True,
+    max_memory_mb: int = 0,
+    from_ns: int = 0,
+    to_ns: int = -1,
     /,
 ) -> _Trace: ...
 def save(trace: _Trace, path: bytes, /) -> None: ...

@@ -8,14 +8,26 @@ do: a fork server keeps those that it started with, for every later child.
 import multiprocessing
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.util import Finalize, register_after_fork
+from typing import NamedTuple
 
 from ._record import Session, is_recording
 from ._settings import channels, set_channel_name
 
-_running: tuple[Session, dict[str, bytes]] | None = None
+_LAST = -1000  # the priority of a finalizer that runs after the others, and after children end
+
+
+class Invitation(NamedTuple):
+    settings: dict[str, bytes]
+    is_temporary: bool  # the folder is removed when the block ends
+
+    def has_lapsed(self) -> bool:
+        return self.is_temporary and not os.access(self.settings["file_path"], os.F_OK)
+
+
+_running: tuple[Session, Invitation] | None = None
 
 
 class _Heirloom:
@@ -23,13 +35,13 @@ class _Heirloom:
         return _inherit, (_running and _running[1], channels)
 
 
-def _inherit(settings: dict[str, bytes] | None, parents_channels: dict[str, int]) -> _Heirloom:
+def _inherit(invitation: Invitation | None, parents_channels: dict[str, int]) -> _Heirloom:
     global _running
-    if settings and not _running:
+    if invitation and not _running and not invitation.has_lapsed():
         try:
             for name, channel in parents_channels.items():
                 set_channel_name(channel, name)
-            _running = Session(settings), settings
+            _running = Session(invitation.settings), invitation
             _running[0].start()
         except (OSError, RuntimeError) as error:
             warnings.warn(f"this process is not traced: {error}", stacklevel=1)
@@ -38,7 +50,7 @@ def _inherit(settings: dict[str, bytes] | None, parents_channels: dict[str, int]
 
 def _send_the_rest() -> None:
     """A forked child leaves by `_exit`, and nothing sends a collector what a dead process left."""
-    has_link = os.environ.get("SREEL_NETWORK") or (_running and _running[1].get("network"))
+    has_link = os.environ.get("SREEL_NETWORK") or (_running and _running[1].settings.get("network"))
     if not has_link or not is_recording():
         return
     with suppress(OSError, RuntimeError):  # the recording itself tells of a loss
@@ -48,15 +60,20 @@ def _send_the_rest() -> None:
         session.flush()
 
 
-# The lowest priority, since other finalizers still record.
-register_after_fork(_send_the_rest, lambda send: Finalize(None, send, exitpriority=-1000))
+register_after_fork(_send_the_rest, lambda send: Finalize(None, send, exitpriority=_LAST))
+
+
+def after_the_children(action: Callable[[], None]) -> None:
+    """If there are any, `action` runs as this process exits, once they have ended."""
+    if multiprocessing.active_children():
+        Finalize(None, action, exitpriority=_LAST)
 
 
 @contextmanager
-def passing_on(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
+def passing_on(session: Session, invitation: Invitation) -> Iterator[None]:
     global _running
     multiprocessing.current_process()._config["spanreel"] = _Heirloom()  # type: ignore[attr-defined]
-    before, _running = _running, (session, settings)
+    before, _running = _running, (session, invitation)
     try:
         yield
     finally:

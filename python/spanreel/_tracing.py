@@ -64,7 +64,7 @@ def _convert(recording: str, file: StrPath) -> object:
     from . import _analysis
 
     try:
-        trace = _analysis.load((os.fsencode(recording),), (), (), True, 0, 0, -1)
+        trace = _analysis.load((os.fsencode(recording),))
         _analysis.save(trace, os.fsencode(file))
     except Exception as error:
         error.add_note(f"The recording is kept in {recording}")
@@ -86,8 +86,8 @@ def _names_a_format(path: bytes | None) -> bool:
 
 
 @contextmanager
-def _running(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
-    from ._children import passing_on
+def _running(session: Session, settings: dict[str, bytes], *, is_temporary: bool) -> Iterator[None]:
+    from ._children import Invitation, passing_on
 
     paths = {"file_path": os.fsencode(session.path())}
     for name in "live_dir", "ftrace_path":  # a child may start in another folder
@@ -95,7 +95,7 @@ def _running(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
             paths[name] = os.path.abspath(settings[name])  # noqa: PTH100
     session.start()
     try:
-        with passing_on(session, settings | paths):
+        with passing_on(session, Invitation(settings | paths, is_temporary)):
             yield
     finally:
         for hand_over in before_stop:
@@ -104,13 +104,15 @@ def _running(session: Session, settings: dict[str, bytes]) -> Iterator[None]:
 
 
 def _into_folder(settings: dict[str, bytes]) -> AbstractContextManager[None]:
-    return _running(Session(settings), settings)
+    return _running(Session(settings), settings, is_temporary=False)
 
 
 @contextmanager
 def _into_file(settings: dict[str, bytes]) -> Iterator[None]:
     """The recording lies beside the file until that is whole, so a crash loses nothing."""
     from pathlib import Path
+
+    from ._children import after_the_children
 
     if settings.get("file_backend") == b"0":
         raise ValueError("with file_backend off there is nothing to make the output file from")
@@ -122,7 +124,7 @@ def _into_file(settings: dict[str, bytes]) -> Iterator[None]:
     pid = os.getpid()
     has_started = False
     try:
-        with _running(session, settings):
+        with _running(session, settings, is_temporary=is_ours):
             has_started = True
             yield
     finally:
@@ -131,6 +133,8 @@ def _into_file(settings: dict[str, bytes]) -> Iterator[None]:
                 session.pause_others()
             problems = _convert(session.path(), file)
             if is_ours:
+                # A child that lives on makes the folder again when it next writes.
+                after_the_children(lambda: _remove(str(folder)))
                 _remove(str(folder))
             if problems:
                 warnings.warn(

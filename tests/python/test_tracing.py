@@ -168,8 +168,9 @@ def test_children_record_into_the_block_that_started_them(method):
     assert files() == ["run.sreel", "script.py", "second.pftrace"]
 
 
+@pytest.mark.parametrize("ending", ["terminate", "close"])
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method):
+def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method, ending):
     script = """
         import multiprocessing, os, sys, spanreel
 
@@ -182,10 +183,38 @@ def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method):
                 context = multiprocessing.get_context(sys.argv[1])
                 busy, idle = context.Pool(1), context.Pool(1)
                 busy.apply(task), idle.apply(os.getpid)
-            busy.apply(task), idle.apply(task)
+            for pool in busy, idle:
+                pool.apply(task), getattr(pool, sys.argv[2])(), pool.join()
     """
-    run_script(script, method)
+    run_script(script, method, ending)
     assert (files(), columns(spans("run.json"), "name")) == (["run.json", "script.py"], ["task"])
+
+
+def test_a_child_that_is_still_starting_when_the_file_is_written_does_not_record():
+    script = """
+        import glob, multiprocessing, os, time, spanreel
+
+        class Late:
+            def __reduce__(self):
+                return wait_for_the_end, ()
+
+        def wait_for_the_end():
+            while glob.glob("*.sreel"):
+                time.sleep(0.01)
+
+        def child():
+            assert not spanreel.is_recording() and not glob.glob("*.sreel")
+
+        if __name__ == "__main__":
+            multiprocessing.current_process()._config["unpickled before ours"] = Late()
+            with spanreel.tracing("run.json"):
+                process = multiprocessing.get_context("spawn").Process(target=child)
+                process.start()
+            process.join()
+            assert process.exitcode == 0
+    """
+    run_script(script)
+    assert files() == ["run.json", "script.py"]
 
 
 @pytest.mark.parametrize("method", ["fork", "forkserver"])

@@ -50,9 +50,9 @@ static sreel_status read_trace(const reading *wanted, sreel_trace **trace, sreel
 static PyObject *load(PyObject *module, PyObject *positional)
 {
     (void)module;
-    reading wanted = {0};
+    reading wanted = {.keeps_args = true, .to_ns = -1};
     PyObject *handle = NULL;
-    if (PyArg_ParseTuple(positional, "O&O&O&pLLL", py_borrow_strings, &wanted.paths,
+    if (PyArg_ParseTuple(positional, "O&|O&O&pLLL", py_borrow_strings, &wanted.paths,
                          py_borrow_strings, &wanted.includes, py_borrow_strings, &wanted.excludes,
                          &wanted.keeps_args, &wanted.max_memory_mb, &wanted.from_ns,
                          &wanted.to_ns)) {

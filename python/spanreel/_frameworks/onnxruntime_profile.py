@@ -59,7 +59,7 @@ def copy_into_recording(path: str, start_ns: int, since_ns: int) -> None:
     from .._trace import Trace
 
     try:  # not with spanreel.load, which would warn the program of the profile's problems
-        profile = Trace(_analysis.load((os.fsencode(path),), (), (), True, 0, 0, -1))
+        profile = Trace(_analysis.load((os.fsencode(path),)))
     except (OSError, MemoryError, ValueError) as error:
         note("no-profile", f"ONNX Runtime's profile cannot be read: {error}")
         return
