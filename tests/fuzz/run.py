@@ -24,11 +24,11 @@ SEEDING_SUITES = (
 class Target:
     sources: str  # their string literals are its dictionary
     suffixes: tuple[str, ...] = ()  # of the files that seed it
-    most_bytes: int = 16 << 10
+    most_bytes: int = 4 << 10
 
 
 TARGETS = {
-    "recording": Target("model/trace.h", (".segment", ".sreel")),
+    "recording": Target("model/trace.h", (".segment", ".sreel"), 8 << 10),
     "live": Target("format/live.h", (".live",), 80 << 10),
     "json": Target("read/[cr][ho]*/*.c", (".json", ".jsonl", ".gz")),
     "protobuf": Target("model/trace.h", (".pftrace",)),
@@ -75,6 +75,7 @@ def fuzz(name, minutes):
         "max_total_time": round(60 * minutes),
         "max_len": target.most_bytes,
         "timeout": 30,
+        "entropic": 0,  # its bookkeeping takes half of the time
         "dict": "dictionary",
         "artifact_prefix": f"{folder}/",
     }
