@@ -32,10 +32,11 @@ static SR_ALWAYS_INLINE void begin_kept(sr_thread *thread, sreel_site *site)
     uint32_t label;
     if (SR_LIKELY(sr_may_begin_quickly(thread, site, &label, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->stack_end &&
+        sr_open_span *top = thread->top;
+        if (SR_LIKELY(top != thread->stack_end &&
                       sr_append_quickly(thread, SR_BEGIN, label, NULL, 0))) {
-            thread->top->label = label;
-            thread->top++->skipped = thread->skipped;
+            *top = (sr_open_span){thread->last_ticks, label, thread->skipped};
+            thread->top = top + 1;
             thread->skipped = 0;
             sr_guard_drop(thread, generation);
             return;
@@ -50,9 +51,10 @@ static SR_ALWAYS_INLINE void end_kept(sr_thread *thread)
     uint32_t generation;
     if (SR_LIKELY(sr_is_current(thread, &generation))) {
         sr_guard_take(thread);
-        if (SR_LIKELY(thread->top != thread->floor &&
-                      sr_append_quickly(thread, SR_END, 0, NULL, 0))) {
-            thread->skipped = (--thread->top)->skipped;
+        sr_open_span *top = thread->top;
+        if (SR_LIKELY(top != thread->floor && sr_append_quickly(thread, SR_END, 0, NULL, 0))) {
+            thread->skipped = top[-1].skipped;
+            thread->top = top - 1;
             sr_guard_drop(thread, generation);
             return;
         }

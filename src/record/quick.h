@@ -54,9 +54,6 @@ static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, 
     uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
     if (SR_UNLIKELY(used + count >= thread->quick_capacity))
         return false;
-    thread->last_ticks = now;
-    if (kind == SR_BEGIN)
-        thread->top->ticks = now;
     /* The writer's core has read these lines, and taking them back is slow. */
     if (kind == SR_BEGIN || kind == SR_PUSH)
         sr_prefetch_to_write(&chunk->words[used] + PREFETCH_WORDS);
@@ -64,6 +61,7 @@ static SR_ALWAYS_INLINE bool sr_append_quickly(sr_thread *thread, sr_kind kind, 
     for (uint32_t i = 0; i < count; i++)
         chunk->words[used + 1 + i] = words[i];
     atomic_store_explicit(&chunk->used, used + 1 + count, memory_order_release);
+    thread->last_ticks = now;
     return true;
 }
 
