@@ -19,11 +19,12 @@ sr_json_item sr_json_fail(sr_json *json, const char *token, sr_json_status statu
 
 void sr_json_start(sr_json *json, sr_text text)
 {
-    json->tokens.next = json->tokens.count = 0;
+    json->tokens.batch = json->tokens.unscanned = text.data;
+    json->tokens.last = NULL;
     json->tokens.carry = (sr_json_carry){0};
     json->tokens.end = text.data + text.size;
     json->status = SR_JSON_OK;
-    sr_cursor at = {.block = text.data, .json = json};
+    sr_cursor at = {.json = json};
     sr_cursor_advance(&at);
     sr_cursor_store(&at);
 }

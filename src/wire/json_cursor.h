@@ -15,42 +15,34 @@ sr_json_item sr_json_take_container(sr_json *json);
 /** The cursor's hot part. Functions work on a copy, which the compiler keeps in registers. */
 typedef struct sr_cursor {
     const char *token;
-    const char *block;
-    uint64_t bits;
+    const char *batch;
+    const uint16_t *next;
     sr_json *json;
 } sr_cursor;
 
 static SR_ALWAYS_INLINE sr_cursor sr_cursor_of(sr_json *json)
 {
-    return (sr_cursor){json->token, json->tokens.block, json->tokens.bits, json};
+    return (sr_cursor){json->token, json->tokens.batch, json->tokens.next, json};
 }
 
 static SR_ALWAYS_INLINE void sr_cursor_store(const sr_cursor *at)
 {
     at->json->token = at->token;
-    at->json->tokens.block = at->block;
-    at->json->tokens.bits = at->bits;
+    at->json->tokens.next = at->next;
 }
 
 static SR_ALWAYS_INLINE void sr_cursor_advance(sr_cursor *at)
 {
     sr_json_tokens *tokens = &at->json->tokens;
-    while (at->bits == 0) {
-        if (SR_LIKELY(tokens->next < tokens->count)) {
-            at->bits = tokens->masks[tokens->next++];
-            at->block += SR_JSON_BLOCK;
-            continue;
-        }
-        tokens->block = at->block;
+    if (SR_UNLIKELY(at->next == tokens->last)) {
         if (!sr_json_scan_batch(tokens)) {
             at->token = sr_no_token;
             return;
         }
-        at->block = tokens->block;
-        at->bits = tokens->bits;
+        at->batch = tokens->batch;
+        at->next = tokens->offsets;
     }
-    at->token = at->block + __builtin_ctzll(at->bits);
-    at->bits &= at->bits - 1;
+    at->token = at->batch + *at->next++;
 }
 
 /* The take functions leave `token` at the fault, and return no value, when they meet one. */

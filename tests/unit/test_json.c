@@ -7,8 +7,9 @@
 #include <stdio.h>
 
 /** The definition of a token, a byte at a time. */
-static void scan_plainly(const char *text, size_t size, uint64_t *masks)
+static size_t scan_plainly(const char *text, size_t size, uint16_t *offsets)
 {
+    size_t count = 0;
     bool in_string = false, is_escaped = false, in_scalar = false;
     for (size_t i = 0; i < size; i++) {
         char c = text[i];
@@ -18,10 +19,12 @@ static void scan_plainly(const char *text, size_t size, uint64_t *masks)
         is_escaped = c == '\\' && !is_escaped;
         bool is_token = is_quote || (in_string ? is_escaped || (unsigned char)c < ' '
                                                : is_punctuation || (is_scalar && !in_scalar));
-        masks[i / 64] |= (uint64_t)is_token << i % 64;
+        if (is_token)
+            offsets[count++] = (uint16_t)i;
         in_string ^= is_quote;
         in_scalar = is_scalar;
     }
+    return count;
 }
 
 TEST(every_scanner_finds_the_same_tokens)
@@ -33,14 +36,18 @@ TEST(every_scanner_finds_the_same_tokens)
         for (size_t i = 0; i < sizeof text; i++)
             text[i] = (char)(round % 2 && i % 3 ? (char)next_random()
                                                 : telling[next_random() % sizeof telling]);
-        uint64_t wanted[BLOCKS] = {0};
-        scan_plainly(text, sizeof text, wanted);
+        if (round == 0)
+            memset(text, '[', sizeof text); /* as many as there is room for */
+        uint16_t wanted[sizeof text];
+        size_t count = scan_plainly(text, sizeof text, wanted);
         for (const sr_json_scanner *scanner = sr_json_scanners(); scanner->name; scanner++) {
-            uint64_t masks[BLOCKS];
+            uint16_t found[sizeof text];
             sr_json_carry carry = {0};
-            scanner->scan(text, 1, &carry, masks);
-            scanner->scan(text + SR_JSON_BLOCK, BLOCKS - 1, &carry, masks + 1);
-            if (memcmp(masks, wanted, sizeof masks) != 0)
+            uint16_t *later = scanner->scan(text, 1, &carry, found);
+            const uint16_t *end = scanner->scan(text + SR_JSON_BLOCK, BLOCKS - 1, &carry, later);
+            for (; later < end; later++)
+                *later += SR_JSON_BLOCK;
+            if (end != found + count || memcmp(found, wanted, count * sizeof *found) != 0)
                 fail_msg("%s, round %d", scanner->name, round);
         }
     }
