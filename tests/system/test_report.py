@@ -34,6 +34,14 @@ def test_an_outlier_and_what_ran_in_it(outer, extra, words):
     assert found["max_speedup"] == approx(1.09)
 
 
+@pytest.mark.parametrize(
+    "period, worst, found", [(1000, 20, []), (1000, 200, ["outliers"]), (21, 20, ["outliers"])]
+)
+def test_an_interrupt_in_a_short_call_is_no_outlier_unless_it_counts(period, worst, found):
+    events = [span("parse", period * i, worst if i == 20 else 1) for i in range(40)]
+    assert rules(report_of(events)) == found
+
+
 def test_an_outlier_among_overlapping_requests():
     events = [span("handle", 100 * i, 90) for i in range(200) if not 100 <= i < 140]
     events.append(span("recompile", 10_000, 4000))

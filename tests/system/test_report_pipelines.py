@@ -271,6 +271,13 @@ def loader(name, item_us, pids, **fields):
     return [mark("work", name, ts, item_us, pid=pid, **fields) for pid in pids for ts in starts]
 
 
+def test_idle_workers_are_not_blamed_for_the_little_that_they_do():
+    events = loop([1000] * 20, wait=750) + loader("collate", 20, (2, 3))
+    found = finding(report_of(events), "input-starved")
+    assert found["message"].endswith("75% of the time, though the workers are mostly idle.")
+    assert found["advice"] == "Let the workers run further ahead."
+
+
 @pytest.mark.parametrize(
     "category, advice", [("sreel.loader", "Use 8 workers instead of 2"), ("", "Start with the")]
 )

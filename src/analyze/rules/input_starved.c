@@ -129,10 +129,18 @@ static turn find_turn(const sreel_report *report, waiting sum, const sr_pool *fe
     return (turn){loader, sr_part(own_ns, whole_ns), sr_part(own_work_ns, whole_work_ns)};
 }
 
+static bool are_mostly_idle(const sreel_report *report, const sr_pool *feeders, turn theirs)
+{
+    return sr_pool_share(&report->figures.pipeline, feeders, feeders->busy_ns) <
+           mostly_idle_below * theirs.share;
+}
+
 /** What the feeders do or, with none, what the loop's own thread does as it waits. */
 static const char *list_causes(sreel_report *report, waiting sum, const sr_pool *feeders,
                                turn theirs)
 {
+    if (feeders && are_mostly_idle(report, feeders, theirs))
+        return ", though the workers are mostly idle";
     sr_breakdown inside = sr_breakdown_make(&report->scene);
     int64_t whole_ns = sum.worst->input_wait_ns;
     if (feeders) {
@@ -180,8 +188,8 @@ static const char *advise(sreel_report *report, waiting sum, const sr_pool *feed
                       "%.0f times as many), or make each item cheaper to load.",
                       SR_MAX(factor - 1, 1), factor);
     }
-    if (sr_pool_share(pipeline, feeders, feeders->busy_ns) < mostly_idle_below * theirs.share)
-        return "Let the workers run further ahead, since they are idle most of the time too.";
+    if (are_mostly_idle(report, feeders, theirs))
+        return "Let the workers run further ahead.";
     if (feeding_pools > 1)
         return "Speed up all the stages before it, since none of them stands out.";
     double workers = sr_workers_to_match(feeders, loop_ns);

@@ -2,7 +2,8 @@
 #include "analyze/rules/culprit.h"
 #include "analyze/rules/spikes.h"
 
-enum { CLEARLY_SLOWER_BY = 3, FAR_SLOWER_BY = 5, MOST_REPORTED = 3 };
+enum { CLEARLY_SLOWER_BY = 3, FAR_SLOWER_BY = 5, MOST_REPORTED = 3, LONGEST_JITTER_NS = 100000 };
+static const double most_jitter = 0.01; /* of the trace */
 /* Shares of the name's own time. */
 static const double least_cost = 0.05, least_cost_if_far = 0.02, least_cost_if_explained = 0.002;
 
@@ -23,6 +24,13 @@ static bool are_rare(const sr_series *own)
            SR_MAX(calls / SR_RARE_IS_ONE_IN, calls >= SR_RARE_IS_ONE_IN ? 2 : 1);
 }
 
+/** An interrupt can make any short call many times as long. */
+static bool is_mere_jitter(const sreel_trace *trace, const sr_series *own, sr_interval worst)
+{
+    return sr_length(worst) - own->median_ns < LONGEST_JITTER_NS &&
+           sr_part(own->excess_ns, trace->end_ns - trace->start_ns) < most_jitter;
+}
+
 static void judge(sreel_report *report, const sr_series *own, void *context)
 {
     const sreel_trace *trace = report->scene.trace;
@@ -30,7 +38,7 @@ static void judge(sreel_report *report, const sr_series *own, void *context)
     sr_interval time = sr_span_interval(sr_span_at(trace, own->worst));
     double cost = sr_part(own->excess_ns, own->total_ns);
     if (!are_rare(own) || cost < least_cost_if_explained || told->count >= MOST_REPORTED ||
-        is_told(told, time))
+        is_mere_jitter(trace, own, time) || is_told(told, time))
         return;
     sr_culprit culprit = sr_find_culprit(&report->scene, &own->slow, &own->normal);
     int64_t slower_by = sr_length(time) / own->median_ns;
