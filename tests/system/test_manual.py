@@ -1,6 +1,6 @@
 """The manual's links lead somewhere, and its commands and C examples are valid.
 
-Its SQL runs in test_query.py, and the programs of examples/ in the tests of what they show.
+Its SQL runs in test_query.py, and its shell and Python in tests/python/test_manual_examples.py.
 """
 
 import re
@@ -8,33 +8,12 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, SANITIZE, counts, run, sreel, summary
+from manual import PAGES, as_program, blocks
+from support import ROOT, SANITIZE, run, sreel
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the manual is the same in every build")
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-
-# What the fragments take for granted.
-GIVEN = """
-#include <inttypes.h>
-#include <spanreel/analysis.h>
-#include <spanreel/apitrace.h>
-#include <spanreel/cuda.h>
-#include <spanreel/spanreel.h>
-#include <stdio.h>
-enum { CHANNEL_CAMERA = 5 };
-static int packet, frames = 3, ms, start_ns, duration_ns;
-static char *kernel_name;
-static void *stream;
-#define decode(...)
-#define run(...)
-"""
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [code for language, code in found if language in languages]
 
 
 def prose(page):
@@ -44,13 +23,6 @@ def prose(page):
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def as_program(fragment):
-    includes = "".join(re.findall(r"^#include.*\n", fragment, re.MULTILINE))
-    if re.search(r"^{", fragment, re.MULTILINE):
-        return fragment
-    return f"{GIVEN}{includes}int main(void)\n{{\n{fragment.replace(includes, '')}}}\n"
 
 
 @each_page
@@ -79,11 +51,10 @@ def test_c_examples_compile(page):
         run("cc", "-fsyntax-only", "-Werror", f"-I{ROOT}/include", "example.c")
 
 
-def test_the_readme_s_program_runs_with_the_readme_s_commands():
-    (fragment,) = blocks(PAGES[0], "c")
-    Path("app.c").write_text(as_program(fragment))
-    (script,) = [code for code in blocks(PAGES[0], "sh") if "app.c" in code]
-    run("cmake", "--install", BUILD, "--prefix", "prefix")
-    (pkgconfig,) = Path("prefix").resolve().glob("**/pkgconfig")
-    run("sh", "-ec", f'PATH="$PWD/prefix/bin:$PATH"\n{script}', env={"PKG_CONFIG_PATH": pkgconfig})
-    assert counts(summary("app.pftrace")) == {"decode": 1}
+def test_the_c_reference_lists_the_public_calls():
+    headers = "".join(path.read_text() for path in ROOT.glob("include/spanreel/*.h"))
+    declaration = r"^(?:SREEL_(?:HOT_)?API|static inline) [^(;]*\b(sreel_\w*[^\W_])\("
+    declared = set(re.findall(declaration, headers, re.MULTILINE))
+    tables = "".join(re.findall(r"^\|.*", prose(ROOT / "docs/c.md"), re.MULTILINE))
+    assert declared
+    assert set(re.findall(r"`(sreel_\w+)`", tables)) == declared
