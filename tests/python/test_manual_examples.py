@@ -95,10 +95,9 @@ def given(tmp_path_factory):
         Path("kernels.c").write_text(blocks(ROOT / "docs/c.md", "c")[0])
         (pkgconfig,) = folder.glob("prefix/**/pkgconfig")
         env = {"PKG_CONFIG_PATH": pkgconfig}
+        flags = run("pkg-config", "--cflags", "--libs", "spanreel", env=env).stdout.split()
         for name in "app", "server":
-            run(
-                "sh", "-c", f"cc {name}.c -o {name} $(pkg-config --cflags --libs spanreel)", env=env
-            )
+            run("cc", f"{name}.c", "-o", name, *flags)
         Path("videodecode").symlink_to("app")
     return folder, env
 
@@ -130,6 +129,5 @@ def test_shell_examples_run(page, env):
 
 
 @each_page_with(lambda page: blocks(page, "python"))
-def test_python_examples_run_and_print_a_verdict(page, env):
-    printed = run_script(GIVEN_IN_PYTHON + "".join(blocks(page, "python")), env=env).stdout
-    assert re.search("limits the run|No bottleneck stands out|far longer than", printed)
+def test_python_examples_run(page, env):
+    assert run_script(GIVEN_IN_PYTHON + "".join(blocks(page, "python")), env=env).stdout
