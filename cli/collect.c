@@ -100,8 +100,8 @@ static bool is_news(const char *warning)
     if (now != minute)
         sr_interner_release(&said);
     minute = now;
-    size_t count = sr_interner_count(&said);
-    return count < WARNINGS_PER_MINUTE && sr_intern(&said, warning, strlen(warning)) == count;
+    return sr_interner_count(&said) < WARNINGS_PER_MINUTE &&
+           sr_interner_add(&said, warning, strlen(warning)) == SR_FIRST_TIME;
 }
 
 static void say_end(const sr_peer *peer, sr_denial denial, int code)

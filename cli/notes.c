@@ -65,13 +65,6 @@ static bool share_a_process(const struct dirent *a, const struct dirent *b)
     return strncmp(a->d_name, b->d_name, SR_IDENTITY_DIGITS) == 0;
 }
 
-/** False if it was among them already. */
-static bool add_identity(sr_interner *identities, const struct dirent *file)
-{
-    size_t known = sr_interner_count(identities);
-    return sr_intern(identities, file->d_name, SR_IDENTITY_DIGITS) >= known;
-}
-
 static void say_failure(const sr_stated_problem *problem, void *unused)
 {
     (void)unused;
@@ -89,12 +82,13 @@ bool cli_say_notes(int folder, const cli_listing *files, const cli_listing *old)
     notes all = {0};
     sr_interner identities = {0};
     SR_EACH (file, old)
-        add_identity(&identities, *file);
+        sr_interner_add(&identities, (*file)->d_name, SR_IDENTITY_DIGITS);
     for (size_t first = 0, end; first < files->count; first = end) {
         for (end = first + 1;
              end < files->count && share_a_process(files->items[first], files->items[end]);)
             end++;
-        if (add_identity(&identities, files->items[first]))
+        const char *name = files->items[first]->d_name;
+        if (sr_interner_add(&identities, name, SR_IDENTITY_DIGITS) != SR_SEEN_BEFORE)
             add_process(&all, folder, (cli_listing){files->items + first, end - first});
     }
     SR_EACH (kind, &all.by_kind)

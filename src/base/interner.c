@@ -52,6 +52,13 @@ uint32_t sr_intern(sr_interner *interner, const void *data, size_t size)
     return (uint32_t)*slot - 1;
 }
 
+sr_novelty sr_interner_add(sr_interner *interner, const void *data, size_t size)
+{
+    size_t known = sr_interner_count(interner);
+    uint32_t number = sr_intern(interner, data, size);
+    return number == SR_NONE ? SR_NO_ROOM : number < known ? SR_SEEN_BEFORE : SR_FIRST_TIME;
+}
+
 uint32_t sr_interner_find(const sr_interner *interner, const void *data, size_t size)
 {
     if (interner->slot_count == 0)

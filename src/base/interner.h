@@ -21,6 +21,23 @@ typedef struct sr_interner {
 /** The number of these bytes, which is the former count if they are new. SR_NONE: out of memory. */
 uint32_t sr_intern(sr_interner *interner, const void *data, size_t size);
 
+typedef enum sr_novelty { SR_FIRST_TIME, SR_SEEN_BEFORE, SR_NO_ROOM } sr_novelty;
+
+/** As sr_intern(), for an interner that is used as a set. */
+sr_novelty sr_interner_add(sr_interner *interner, const void *data, size_t size);
+
+/**
+ * The item of `vec` that has the key's number. For a new key, the last argument is pushed first.
+ * NULL when memory runs out. Valid until the next new key.
+ */
+#define SR_ITEM_FOR(keys, data, size, vec, ...)                                                    \
+    __extension__({                                                                                \
+        uint32_t key_number = sr_intern(keys, data, size);                                         \
+        key_number < (vec)->count || (key_number == (vec)->count && SR_PUSH(vec, __VA_ARGS__))     \
+            ? &(vec)->items[key_number]                                                            \
+            : NULL;                                                                                \
+    })
+
 /** As sr_intern(), but SR_NONE for bytes that are new. */
 uint32_t sr_interner_find(const sr_interner *interner, const void *data, size_t size);
 

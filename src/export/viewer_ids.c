@@ -10,9 +10,8 @@ typedef struct id_space {
 /** `wanted` if it is valid and free. 0 is the kernel's idle task, which viewers treat apart. */
 static int32_t claim(id_space *space, int64_t wanted)
 {
-    size_t taken = sr_interner_count(&space->taken);
     if (wanted > 0 && wanted < FIRST_SPARE &&
-        sr_intern(&space->taken, &wanted, sizeof wanted) == taken)
+        sr_interner_add(&space->taken, &wanted, sizeof wanted) == SR_FIRST_TIME)
         return (int32_t)wanted;
     return FIRST_SPARE + space->next_spare++;
 }
@@ -31,9 +30,8 @@ bool sr_viewer_ids_assign(sr_viewer_ids *ids, const sreel_trace *trace)
         const sr_track *track = &trace->tracks.items[i];
         bool is_thread = track->kind == SR_THREAD_TRACK && track->lane == 0;
         int64_t main_key[] = {track->process, track->tid};
-        size_t taken = sr_interner_count(&space.taken);
         bool is_main = is_thread && track->tid == trace->processes.items[track->process].pid &&
-                       sr_intern(&space.taken, main_key, sizeof main_key) == taken;
+                       sr_interner_add(&space.taken, main_key, sizeof main_key) == SR_FIRST_TIME;
         ids->tids[i] =
             is_main ? ids->pids[track->process] : claim(&space, is_thread ? track->tid : 0);
     }

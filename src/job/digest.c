@@ -46,8 +46,8 @@ static void add_owners(reducer *self)
 {
     sr_interner seen = {0};
     SR_EACH (process, &self->trace->processes)
-        if (process->rank >= 0 && sr_intern(&seen, &process->rank, sizeof process->rank) >=
-                                      self->digest->rank_numbers.count)
+        if (process->rank >= 0 &&
+            sr_interner_add(&seen, &process->rank, sizeof process->rank) != SR_SEEN_BEFORE)
             ADD_ROW(self, rank_numbers, process->rank);
     sr_interner_release(&seen);
     SR_EACH (track, &self->trace->tracks)

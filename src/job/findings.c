@@ -145,12 +145,9 @@ static void gather_by_subject(sreel_report *report, void *context)
             if (gain < SR_WORTHWHILE_GAIN && row->max_speedup >= SR_WORTHWHILE_GAIN)
                 continue; /* its words would say that it limits the run */
             sr_text subject = sr_interned(&shard->digest.strings, row->subject);
-            uint32_t index = sr_intern(&subjects, subject.data, subject.size);
-            if (index == all.count)
-                SR_SCENE_PUSH(&report->scene, &all, (witness){0});
-            if (!sr_scene_check(&report->scene, index < all.count))
+            witness *worst = SR_ITEM_FOR(&subjects, subject.data, subject.size, &all, (witness){0});
+            if (!sr_scene_check(&report->scene, worst))
                 break;
-            witness *worst = &all.items[index];
             worst->ranks +=
                 worst->counted != &shard->digest && shard->digest.rank_numbers.count > 0;
             worst->counted = &shard->digest;

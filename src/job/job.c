@@ -20,10 +20,8 @@ static bool learn_from_siblings(const sr_paths *files, int64_t *ranks)
     bool ok = true;
     for (size_t i = 0; ok && i < files->count; i++) {
         sr_text identity = identity_of(files->items[i]);
-        if (identity.size > 0 && ranks[i] >= SR_NO_RANK) {
-            uint32_t index = sr_intern(&identities, identity.data, identity.size);
-            ok = index < told.count || (index != SR_NONE && SR_PUSH(&told, ranks[i]));
-        }
+        if (identity.size > 0 && ranks[i] >= SR_NO_RANK)
+            ok = SR_ITEM_FOR(&identities, identity.data, identity.size, &told, ranks[i]);
     }
     for (size_t i = 0; ok && i < files->count; i++) {
         sr_text identity = identity_of(files->items[i]);
@@ -55,10 +53,8 @@ bool sr_job_deal(sr_job *job, const sr_paths *files, const int64_t *ranks)
     for (size_t i = 0; ok && i < files->count; i++) {
         /* A file that does not tell its rank is taken for one of its own. */
         int64_t key = known[i] >= SR_NO_RANK ? known[i] : SR_RANK_UNTOLD - (int64_t)i;
-        uint32_t index = sr_intern(&keys, &key, sizeof key);
-        ok = index != SR_NONE &&
-             (index < job->shards.count || SR_PUSH(&job->shards, (sr_shard){0})) &&
-             add_file(&job->shards.items[index], files->items[i]);
+        sr_shard *shard = SR_ITEM_FOR(&keys, &key, sizeof key, &job->shards, (sr_shard){0});
+        ok = shard && add_file(shard, files->items[i]);
     }
     sr_interner_release(&keys);
     free(known);
@@ -128,10 +124,8 @@ static bool join_same_ranks(sr_job *job)
             uint32_t index = sr_interner_find(&ranks, rank, sizeof *rank);
             owner = index < owners.count ? owners.items[index] : owner;
         }
-        SR_EACH (rank, &shard->digest.rank_numbers) {
-            uint32_t index = sr_intern(&ranks, rank, sizeof *rank);
-            ok = ok && (index < owners.count || (index != SR_NONE && SR_PUSH(&owners, owner)));
-        }
+        SR_EACH (rank, &shard->digest.rank_numbers)
+            ok = ok && SR_ITEM_FOR(&ranks, rank, sizeof *rank, &owners, owner);
         ok = ok && (owner == shard || join(owner, shard));
     }
     sr_interner_release(&ranks);

@@ -303,13 +303,10 @@ static void merge_nodes(merger *self, const sr_digest *digest)
     SR_EACH (row, &digest->nodes) {
         uint32_t key[] = {string_of(self, digest, row->name), string_of(self, digest, row->op_type),
                           row->placement};
-        uint32_t index = sr_intern(&self->nodes, key, sizeof key);
-        if (index == graph->nodes.count)
-            SR_SCENE_PUSH(self->scene, &graph->nodes,
-                          (sr_node){key[0], key[1], .placement = row->placement});
-        if (!sr_scene_check(self->scene, index < graph->nodes.count))
+        sr_node *node = SR_ITEM_FOR(&self->nodes, key, sizeof key, &graph->nodes,
+                                    (sr_node){key[0], key[1], .placement = row->placement});
+        if (!sr_scene_check(self->scene, node))
             return;
-        sr_node *node = &graph->nodes.items[index];
         node->p50_ns = blend(node->p50_ns, node->calls, row->p50_ns, row->calls);
         node->calls += row->calls;
     }

@@ -130,8 +130,7 @@ static sreel_status add_file(loader *self, const char *path, bool was_named, sre
 static bool is_new(loader *self, const struct stat *status)
 {
     uint64_t key[] = {status->st_dev, status->st_ino};
-    size_t known = sr_interner_count(&self->files);
-    bool is_new = sr_intern(&self->files, key, sizeof key) >= known;
+    bool is_new = sr_interner_add(&self->files, key, sizeof key) != SR_SEEN_BEFORE;
     self->found += !is_new;
     return is_new;
 }

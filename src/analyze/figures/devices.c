@@ -34,14 +34,13 @@ static sr_device *device_of(sr_scene *scene, sr_devices *devices, sr_interner *k
     uint32_t id = scene->trace->tracks.items[work.track].device;
     /* Files that have no rank each call their own device 0. */
     int64_t key[] = {process->rank, process->host, id, process->rank < 0 ? process->input : 0};
-    uint32_t index = sr_intern(keys, key, sizeof key);
-    if (index == devices->all.count)
-        SR_SCENE_PUSH(scene, &devices->all,
-                      (sr_device){.id = id,
-                                  .host = process->host,
-                                  .rank = process->rank,
-                                  .pid = sr_launcher_pid(scene, work)});
-    return sr_scene_check(scene, index < devices->all.count) ? &devices->all.items[index] : NULL;
+    sr_device *device = SR_ITEM_FOR(keys, key, sizeof key, &devices->all,
+                                    (sr_device){.id = id,
+                                                .host = process->host,
+                                                .rank = process->rank,
+                                                .pid = sr_launcher_pid(scene, work)});
+    sr_scene_check(scene, device);
+    return device;
 }
 
 static void mark_launch(const sr_scene *scene, const sr_work *work, sr_host_mark *const *marks)

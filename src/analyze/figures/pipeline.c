@@ -226,12 +226,11 @@ static void join_pool(builder *self, uint32_t track)
 {
     sr_pipeline *pipeline = self->pipeline;
     uint32_t key[] = {self->own_work.items[0].name, self->scene->trace->tracks.items[track].kind};
-    uint32_t index = sr_intern(&self->pool_keys, key, sizeof key);
-    if (index == pipeline->pools.count)
-        SR_SCENE_PUSH(self->scene, &pipeline->pools, (sr_pool){.active = SR_NO_INTERVAL});
-    if (!sr_scene_check(self->scene, index < pipeline->pools.count))
+    sr_pool *pool = SR_ITEM_FOR(&self->pool_keys, key, sizeof key, &pipeline->pools,
+                                (sr_pool){.active = SR_NO_INTERVAL});
+    if (!sr_scene_check(self->scene, pool))
         return;
-    sr_pool *pool = &pipeline->pools.items[index];
+    uint32_t index = (uint32_t)(pool - pipeline->pools.items);
     if (SR_SCENE_PUSH(self->scene, &pool->busy_ns_by_track, sr_tallies_total(&self->own_work)))
         SR_SCENE_PUSH(self->scene, &pool->tracks, track);
     SR_EACH (work, &self->own_work)

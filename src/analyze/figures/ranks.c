@@ -14,14 +14,14 @@ static sr_rank *rank_of(sr_scene *scene, sr_ranks *ranks, sr_interner *keys, uin
     const sr_process *process = sr_process_of(scene->trace, track);
     int64_t key = process->rank >= 0 ? process->rank
                                      : -1 - (int64_t)scene->trace->tracks.items[track].process;
-    uint32_t index = sr_intern(keys, &key, sizeof key);
-    if (index == ranks->all.count)
-        SR_SCENE_PUSH(scene, &ranks->all,
-                      (sr_rank){SR_MAX(process->rank, -1), process->pid, .window = SR_NO_INTERVAL});
+    sr_rank *rank =
+        SR_ITEM_FOR(keys, &key, sizeof key, &ranks->all,
+                    (sr_rank){SR_MAX(process->rank, -1), process->pid, .window = SR_NO_INTERVAL});
+    sr_scene_check(scene, rank);
     if (process->rank >= 0)
         ranks->expected = SR_MAX(ranks->expected, SR_MAX(process->rank_count - 1, process->rank) +
                                                       (process->rank < INT64_MAX));
-    return sr_scene_check(scene, index < ranks->all.count) ? &ranks->all.items[index] : NULL;
+    return rank;
 }
 
 static void add_track(sr_scene *scene, sr_rank *rank, const sr_spans *spans)

@@ -3,10 +3,9 @@
 sr_tally *sr_tally_of(sr_scene *scene, sr_tallies *tallies, uint32_t name, uint32_t detail)
 {
     uint32_t key[] = {name, detail};
-    uint32_t index = sr_intern(&tallies->keys, key, sizeof key);
-    if (index == tallies->count)
-        SR_SCENE_PUSH(scene, tallies, (sr_tally){.name = name, .detail = detail});
-    return sr_scene_check(scene, index < tallies->count) ? &tallies->items[index] : &tallies->spare;
+    sr_tally *tally = SR_ITEM_FOR(&tallies->keys, key, sizeof key, tallies,
+                                  (sr_tally){.name = name, .detail = detail});
+    return sr_scene_check(scene, tally) ? tally : &tallies->spare;
 }
 
 static int compare_tallies(const void *left, const void *right)

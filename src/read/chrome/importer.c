@@ -1,6 +1,7 @@
 #include "read/chrome/importer.h"
 
 #include "base/decimal.h"
+#include "model/map.h"
 
 #include <inttypes.h>
 
@@ -59,12 +60,7 @@ static uint64_t intern_id(sr_importer *importer, const sr_text *parts, size_t co
         sr_builder_check(importer->builder,
                          sr_bytes_append(key, &parts[i].size, sizeof(uint32_t)) &&
                              sr_bytes_append(key, parts[i].data, parts[i].size));
-    size_t known = sr_interner_count(&importer->ids);
-    uint32_t number = sr_builder_failed(importer->builder)
-                          ? SR_NONE
-                          : sr_intern(&importer->ids, key->items, key->count);
-    if (sr_builder_check(importer->builder, number != SR_NONE) && number == known)
-        sr_builder_charge(importer->builder, key->count + SR_INTERNER_OVERHEAD);
+    uint32_t number = sr_builder_intern(importer->builder, &importer->ids, key->items, key->count);
     return (uint64_t)1 << 62 | number; /* above any track's index, and any plain id */
 }
 

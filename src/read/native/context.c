@@ -35,13 +35,9 @@ static int64_t wall_offset(sr_decoder *decoder, const sr_process_body *body)
         return sr_host_clock_offset(decoder->timeline.host);
     if (body->boot == 0)
         return body->wall_minus_monotonic;
-    uint32_t boot = sr_intern(&decoder->boots, &body->boot, sizeof body->boot);
-    if (boot == decoder->boot_offsets.count)
-        sr_builder_check(decoder->builder,
-                         SR_PUSH(&decoder->boot_offsets, body->wall_minus_monotonic));
-    return sr_builder_check(decoder->builder, boot < decoder->boot_offsets.count)
-               ? decoder->boot_offsets.items[boot]
-               : 0;
+    const int64_t *offset = SR_ITEM_FOR(&decoder->boots, &body->boot, sizeof body->boot,
+                                        &decoder->boot_offsets, body->wall_minus_monotonic);
+    return sr_builder_check(decoder->builder, offset) ? *offset : 0;
 }
 
 static bool read_process(sr_decoder *decoder, const uint64_t *record)

@@ -10,9 +10,8 @@ typedef struct begin_key {
 
 static bool is_new(sr_decoder *decoder, begin_key key)
 {
-    size_t known = sr_interner_count(&decoder->begins_seen);
-    uint32_t index = sr_intern(&decoder->begins_seen, &key, sizeof key);
-    return sr_builder_check(decoder->builder, index != SR_NONE) && index == known;
+    sr_novelty novelty = sr_interner_add(&decoder->begins_seen, &key, sizeof key);
+    return sr_builder_check(decoder->builder, novelty != SR_NO_ROOM) && novelty == SR_FIRST_TIME;
 }
 
 static sr_restated_begin resolve(sr_decoder *decoder, const sr_open_body *span)

@@ -4,13 +4,9 @@
 
 void sr_decoder_enter_thread(sr_decoder *decoder, uint64_t thread)
 {
-    uint32_t index = sr_intern(&decoder->thread_ids, &thread, sizeof thread);
-    if (index == decoder->threads.count)
-        sr_builder_check(decoder->builder,
-                         SR_PUSH(&decoder->threads, (sr_native_thread){.track = SR_NONE}));
-    decoder->thread = sr_builder_check(decoder->builder, index < decoder->threads.count)
-                          ? &decoder->threads.items[index]
-                          : NULL;
+    decoder->thread = SR_ITEM_FOR(&decoder->thread_ids, &thread, sizeof thread, &decoder->threads,
+                                  (sr_native_thread){.track = SR_NONE});
+    sr_builder_check(decoder->builder, decoder->thread);
     decoder->restated_count = 0;
 }
 
@@ -19,9 +15,8 @@ uint32_t sr_decoder_thread_track(sr_decoder *decoder)
     sr_native_thread *thread = decoder->thread;
     if (thread->track == SR_NONE) {
         /* The first thread with a tid also gets the spans that were given that tid by hand. */
-        size_t tids_seen = sr_interner_count(&decoder->tids);
-        bool is_first =
-            sr_intern(&decoder->tids, &thread->piece.tid, sizeof thread->piece.tid) == tids_seen;
+        bool is_first = sr_interner_add(&decoder->tids, &thread->piece.tid,
+                                        sizeof thread->piece.tid) == SR_FIRST_TIME;
         thread->track = sr_builder_track(
             decoder->builder, (sr_track_key){.tid = thread->piece.tid,
                                              .process = sr_decoder_process(decoder),

@@ -111,8 +111,7 @@ static void read_keys(reader *self)
     self->keys.count = 0;
     for (size_t column = 0; column < table->width && table->builder->keeps_args; column++) {
         sr_text name = sr_table_cell(table, column);
-        size_t known = sr_interner_count(&seen);
-        bool is_arg = sr_intern(&seen, name.data, name.size) == known &&
+        bool is_arg = sr_interner_add(&seen, name.data, name.size) == SR_FIRST_TIME &&
                       sr_table_find_field(&schema, name) >= FIRST_ARG;
         sr_string key = is_arg ? sr_builder_string(table->builder, name) : 0;
         sr_builder_check(table->builder, SR_PUSH(&self->keys, key));

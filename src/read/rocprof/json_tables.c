@@ -1,5 +1,6 @@
 /** What a process says of itself, and the tables that give its ids their names. */
 #include "base/decimal.h"
+#include "model/map.h"
 #include "read/rocprof/json_process.h"
 #include "wire/json_pick.h"
 
@@ -20,9 +21,7 @@ static void define(sr_rocprof_json_process *process, sr_rocprof_table table, int
                    uint32_t entry)
 {
     int64_t key[] = {table, id};
-    if (sr_rocprof_number(process->run, &process->entry_keys, key, sizeof key) ==
-        process->entries.count)
-        (void)SR_BUILDER_PUSH(process->run->builder, &process->entries, entry);
+    (void)SR_MAP_INDEX(process->run->builder, &process->entry_keys, key, &process->entries, entry);
 }
 
 uint32_t sr_rocprof_look_up(const sr_rocprof_json_process *process, sr_rocprof_table table,

@@ -1,18 +1,10 @@
 #include "read/rocprof/run.h"
 
 #include "model/args.h"
+#include "model/map.h"
 #include "read/roles.h"
 
 #include <math.h>
-
-uint32_t sr_rocprof_number(sr_rocprof_run *run, sr_interner *keys, const void *key, size_t size)
-{
-    size_t known = sr_interner_count(keys);
-    uint32_t number = sr_intern(keys, key, size);
-    if (sr_builder_check(run->builder, number != SR_NONE) && number == known)
-        sr_builder_charge(run->builder, size + SR_INTERNER_OVERHEAD);
-    return sr_builder_failed(run->builder) ? SR_NONE : number;
-}
 
 uint32_t sr_rocprof_process(sr_rocprof_run *run, uint64_t origin, int64_t pid, int64_t tid)
 {
@@ -29,8 +21,8 @@ uint32_t sr_rocprof_process(sr_rocprof_run *run, uint64_t origin, int64_t pid, i
         first->pid = pid;
     } else {
         process = sr_builder_process(builder, origin, pid);
-        if (tid != 0 && sr_rocprof_number(run, &run->thread_keys, thread_key, sizeof thread_key) ==
-                            run->thread_processes.count)
+        if (tid != 0 && sr_builder_intern(run->builder, &run->thread_keys, thread_key,
+                                          sizeof thread_key) == run->thread_processes.count)
             (void)SR_BUILDER_PUSH(builder, &run->thread_processes, process);
     }
     sr_builder_edit_process(builder, process)->clock = SR_BOOT_CLOCK;
@@ -52,7 +44,7 @@ static dispatch_key key_of(const sr_rocprof_record *record)
 static void add_to_total(sr_rocprof_run *run, uint32_t index, sr_string counter, double value)
 {
     uint32_t key[] = {index, counter};
-    uint32_t total = sr_rocprof_number(run, &run->total_keys, key, sizeof key);
+    uint32_t total = sr_builder_intern(run->builder, &run->total_keys, key, sizeof key);
     if (total < run->totals.count) {
         run->totals.items[total].value += value; /* of another instance: an XCD, say */
     } else if (total != SR_NONE && SR_BUILDER_PUSH(run->builder, &run->totals,
@@ -70,7 +62,7 @@ sr_rocprof_record *sr_rocprof_count(sr_rocprof_run *run, const sr_rocprof_record
                                     sr_string counter, double value)
 {
     dispatch_key key = key_of(dispatch);
-    uint32_t index = sr_rocprof_number(run, &run->counted_keys, &key, sizeof key);
+    uint32_t index = sr_builder_intern(run->builder, &run->counted_keys, &key, sizeof key);
     bool is_new = index == run->counted.count;
     if (index == SR_NONE ||
         (is_new && !SR_BUILDER_PUSH(run->builder, &run->counted,

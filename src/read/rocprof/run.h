@@ -49,9 +49,6 @@ typedef struct sr_rocprof_run {
     SR_VEC(sr_rocprof_total) totals;
 } sr_rocprof_run;
 
-/** As sr_intern(), but charged to the builder, and SR_NONE once that has failed. */
-uint32_t sr_rocprof_number(sr_rocprof_run *run, sr_interner *keys, const void *key, size_t size);
-
 /** The process with this origin and pid. With no pid, the one that has the thread. */
 uint32_t sr_rocprof_process(sr_rocprof_run *run, uint64_t origin, int64_t pid, int64_t tid);
 
