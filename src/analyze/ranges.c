@@ -24,8 +24,7 @@ static bool gather_actions(const sr_surroundings *surroundings, sr_range *range)
                 !SR_PUSH(&range->actions, (sr_action){track->spans.items[i].start_ns, {lane, i}}))
                 return false;
     }
-    return sr_sort_nearly_sorted(range->actions.items, range->actions.count, sizeof(sr_action),
-                                 precedes);
+    return SR_SORT_STABLY(&range->actions, precedes);
 }
 
 static bool add_ranges(sreel_ranges *ranges, sr_track_kind kind)

@@ -102,9 +102,7 @@ sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_e
     report->failure.status = SREEL_OK;
     rule->apply(report, rule->context);
     report->applied_rule = NULL;
-    if (!sr_scene_check(&report->scene,
-                        sr_sort_nearly_sorted(report->findings.items, report->findings.count,
-                                              sizeof(sreel_finding), gains_more)) ||
+    if (!sr_scene_check(&report->scene, SR_SORT_STABLY(&report->findings, gains_more)) ||
         report->scene.out_of_memory)
         return sr_fail_memory(error);
     return report->failure.status == SREEL_OK

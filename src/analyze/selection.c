@@ -53,7 +53,7 @@ static bool find_open_times(sr_criterion *criterion, const sr_surroundings *surr
                              (sr_open_time){name, track->process, range.start_ns, range.end_ns}))
                     return false;
             }
-    if (!sr_sort_nearly_sorted(times->items, times->count, sizeof(sr_open_time), precedes))
+    if (!SR_SORT_STABLY(times, precedes))
         return false;
     for (size_t i = 1; i < times->count; i++)
         if (is_same_series(&times->items[i - 1], &times->items[i]))

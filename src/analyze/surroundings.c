@@ -109,7 +109,7 @@ bool sr_push_pop_ranges(const sr_surroundings *surroundings, sr_span_ref span,
         if (!add_with_parents(surroundings, spans, innermost, ranges))
             return false;
     }
-    return sr_sort_nearly_sorted(ranges->items, ranges->count, sizeof(sr_open_range), is_outside);
+    return SR_SORT_STABLY(ranges, is_outside);
 }
 
 bool sr_start_end_ranges(const sr_surroundings *surroundings, sr_span_ref span,
@@ -124,8 +124,7 @@ bool sr_start_end_ranges(const sr_surroundings *surroundings, sr_span_ref span,
             ok =
                 add_with_parents(surroundings, &track->spans,
                                  open_at(&track->spans, sr_span_at(trace, host)->start_ns), ranges);
-    return ok &&
-           sr_sort_nearly_sorted(ranges->items, ranges->count, sizeof(sr_open_range), is_outside);
+    return ok && SR_SORT_STABLY(ranges, is_outside);
 }
 
 bool sr_listed_ranges(const sreel_trace *trace, const sr_span *span, const char *key,

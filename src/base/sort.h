@@ -59,4 +59,7 @@ static SR_ALWAYS_INLINE bool sr_sort_nearly_sorted(void *items, size_t count, si
     return ok;
 }
 
+#define SR_SORT_STABLY(vec, precedes)                                                              \
+    sr_sort_nearly_sorted((vec)->items, (vec)->count, sizeof *(vec)->items, precedes)
+
 #endif

@@ -196,7 +196,7 @@ void sr_builder_flow_point(sr_builder *builder, uint32_t track, sr_flow_point po
     if (sr_builder_failed(builder))
         return;
     sr_loose_flow_point loose = {point, track, builder->trace->labels.items[point.label].name,
-                                 builder->input, (uint32_t)builder->flow_points.count};
+                                 builder->input};
     (void)SR_BUILDER_PUSH(builder, &builder->flow_points, loose);
 }
 

@@ -24,9 +24,8 @@ typedef struct sr_edge {
     int64_t time_ns;
     uint64_t group;  /* an end looks for its begin in its own group only */
     uint64_t offset; /* in the file, for a message; or 0 */
-
-    uint32_t track; /* the begin's is the span's */
-    uint32_t label; /* an end that has no name closes any span */
+    uint32_t track;  /* the begin's is the span's */
+    uint32_t label;  /* an end that has no name closes any span */
     sr_args args;
     uint8_t role;
     bool is_end;
@@ -38,7 +37,6 @@ typedef struct sr_loose_flow_point {
     uint32_t track;
     sr_string name;
     uint32_t input;
-    uint32_t order;
 } sr_loose_flow_point;
 
 typedef struct sr_builder {

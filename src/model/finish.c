@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/sort.h"
 #include "model/clocks.h"
 #include "model/nesting.h"
 
@@ -8,27 +9,25 @@ static_assert(offsetof(sr_instant, time_ns) == 0 && offsetof(sr_sample, time_ns)
                   offsetof(sr_flow_point, time_ns) == 0,
               "one comparison serves them all");
 
-static int compare_times(const void *left, const void *right)
+static inline bool is_earlier(const void *left, const void *right)
 {
-    return SR_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+    return *(const int64_t *)left < *(const int64_t *)right;
 }
 
-static void order_points(void *points, size_t count, size_t size, sr_extent *extent)
+/** Points at the same time keep their order: of two such samples, the later one holds. */
+static void order_points(sr_builder *builder, void *points, size_t count, size_t size,
+                         sr_extent *extent)
 {
     if (count == 0)
         return;
+    sr_builder_check(builder, sr_sort_nearly_sorted(points, count, size, is_earlier));
     const char *last = (const char *)points + (count - 1) * size;
-    for (const char *at = points; at < last; at += size)
-        if (compare_times(at, at + size) > 0) {
-            qsort(points, count, size, compare_times);
-            break;
-        }
     extent->start_ns = SR_MIN(extent->start_ns, *(const int64_t *)points);
     extent->end_ns = SR_MAX(extent->end_ns, *(const int64_t *)last);
 }
 
-#define ORDER_POINTS(vec, extent)                                                                  \
-    order_points((vec)->items, (vec)->count, sizeof *(vec)->items, extent)
+#define ORDER_POINTS(builder, vec, extent)                                                         \
+    order_points(builder, (vec)->items, (vec)->count, sizeof *(vec)->items, extent)
 
 static int compare_flow_ids(const sr_loose_flow_point *a, const sr_loose_flow_point *b)
 {
@@ -37,20 +36,18 @@ static int compare_flow_ids(const sr_loose_flow_point *a, const sr_loose_flow_po
     return a->name != b->name ? SR_COMPARE(a->name, b->name) : SR_COMPARE(a->point.id, b->point.id);
 }
 
-static int compare_flow_points(const void *left, const void *right)
+static inline bool flow_point_precedes(const void *left, const void *right)
 {
     const sr_loose_flow_point *a = left;
     const sr_loose_flow_point *b = right;
     int order = compare_flow_ids(a, b);
-    if (order == 0)
-        order = SR_COMPARE(a->point.time_ns, b->point.time_ns);
-    return order ? order : SR_COMPARE(a->order, b->order);
+    return order ? order < 0 : a->point.time_ns < b->point.time_ns;
 }
 
 /** Inputs use an id again after its flow has ended; here each flow gets a number of its own. */
 static void number_flows(sr_builder *builder)
 {
-    SR_SORT(&builder->flow_points, compare_flow_points);
+    sr_builder_check(builder, SR_SORT_STABLY(&builder->flow_points, flow_point_precedes));
     uint32_t flow = 0;
     const sr_loose_flow_point *before = NULL;
     SR_EACH (loose, &builder->flow_points) {
@@ -88,11 +85,11 @@ static void arrange(sr_builder *builder, sr_extent *extents)
     for (uint32_t i = 0, count = (uint32_t)trace->tracks.count; i < count; i++) {
         sr_extent *extent = &extents[trace->tracks.items[i].process];
         sr_nest_track(builder, i, extent);
-        ORDER_POINTS(&trace->tracks.items[i].instants, extent);
-        ORDER_POINTS(&trace->tracks.items[i].flow_points, extent);
+        ORDER_POINTS(builder, &trace->tracks.items[i].instants, extent);
+        ORDER_POINTS(builder, &trace->tracks.items[i].flow_points, extent);
     }
     SR_EACH (counter, &trace->counters)
-        ORDER_POINTS(&counter->samples, &extents[counter->process]);
+        ORDER_POINTS(builder, &counter->samples, &extents[counter->process]);
 
     sr_extent whole = sr_unite_clocks(builder, extents);
     if (whole.start_ns <= whole.end_ns) {

@@ -28,8 +28,7 @@ bool sr_find_launches(sr_launches *launches, const sreel_trace *trace)
                 return false;
         }
     }
-    return sr_sort_nearly_sorted(launches->hosts.items, launches->hosts.count, sizeof(sr_launch),
-                                 precedes);
+    return SR_SORT_STABLY(&launches->hosts, precedes);
 }
 
 sr_span_ref sr_launch_of(const sr_launches *launches, sr_span_ref work)

@@ -151,8 +151,7 @@ void sr_nest_track(sr_builder *builder, uint32_t track, sr_extent *extent)
     bool is_async = builder->trace->tracks.items[track].kind == SR_ASYNC_TRACK;
     if (link_as_they_came(spans, extent) && !is_async)
         return;
-    sr_builder_check(builder,
-                     sr_sort_nearly_sorted(spans->items, spans->count, sizeof(sr_span), precedes));
+    sr_builder_check(builder, SR_SORT_STABLY(spans, precedes));
     sr_spans misfits = {0};
     if (is_async) {
         /* One async span inside another is a coincidence, not a child. */

@@ -89,8 +89,7 @@ uint64_t sr_builder_pair_edges(sr_builder *builder, const char *where)
     if (!sr_builder_check(builder, self.innermost))
         return 0;
     uint64_t unreported = 0;
-    sr_builder_check(builder, sr_sort_nearly_sorted(builder->edges.items, builder->edges.count,
-                                                    sizeof(sr_edge), precedes));
+    sr_builder_check(builder, SR_SORT_STABLY(&builder->edges, precedes));
     SR_EACH (edge, &builder->edges) {
         while (self.stack.count > 0 && SR_LAST(&self.stack).edge->group != edge->group)
             take_off_stack(&self, &SR_LAST(&self.stack));

@@ -139,8 +139,7 @@ static inline bool starts_before(const void *left, const void *right)
 
 static void measure_device(sr_scene *scene, const sr_steps *steps, sr_device *device)
 {
-    sr_scene_check(scene, sr_sort_nearly_sorted(device->work.items, device->work.count,
-                                                sizeof(sr_work), starts_before));
+    sr_scene_check(scene, SR_SORT_STABLY(&device->work, starts_before));
     SR_EACH (work, &device->work)
         sr_scene_check(scene, sr_cover_add(&device->busy, work->time));
     sr_scene_check(scene, sr_cover_seal(&device->busy));

@@ -25,7 +25,7 @@ static inline bool precedes(const void *left, const void *right)
 
 static void sort_visits(sr_scene *scene, visits *all)
 {
-    sr_scene_check(scene, sr_sort_nearly_sorted(all->items, all->count, sizeof(visit), precedes));
+    sr_scene_check(scene, SR_SORT_STABLY(all, precedes));
 }
 
 static void gather(sr_scene *scene, visits *all)

@@ -58,8 +58,7 @@ static void gather(sr_scene *scene, sr_steps *steps)
         }
     }
     keep_commonest_name(scene, steps);
-    sr_scene_check(scene, sr_sort_nearly_sorted(steps->series.items, steps->series.count,
-                                                sizeof(sr_step), step_precedes));
+    sr_scene_check(scene, SR_SORT_STABLY(&steps->series, step_precedes));
 }
 
 /** Warm-up is the steps at the start that are slower than any that the later half would lead one to

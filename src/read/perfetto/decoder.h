@@ -49,7 +49,7 @@ typedef struct sr_pf_sequence {
 typedef struct sr_pf_flow_point {
     sr_pf_time time;
     uint64_t id;
-    uint32_t track, label, order;
+    uint32_t track, label;
     sr_flow_phase phase;
     sr_string scope; /* its name, if it is an event of its own; SR_NONE if it rides on a slice */
 } sr_pf_flow_point;

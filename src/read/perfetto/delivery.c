@@ -1,4 +1,5 @@
 /** With all descriptors and snapshots in, gives the builder the tracks and their marks. */
+#include "base/sort.h"
 #include "read/perfetto/decoder.h"
 #include "read/roles.h"
 
@@ -219,16 +220,15 @@ static int compare_flows(const sr_pf_flow_point *a, const sr_pf_flow_point *b)
     return a->scope != b->scope ? SR_COMPARE(a->scope, b->scope) : SR_COMPARE(a->id, b->id);
 }
 
-static int compare_flow_points(const void *left, const void *right)
+static inline bool flow_point_precedes(const void *left, const void *right)
 {
     const sr_pf_flow_point *a = left;
     const sr_pf_flow_point *b = right;
     int order = compare_flows(a, b);
     if (order == 0)
         order = SR_COMPARE(a->time.ns, b->time.ns);
-    if (order == 0) /* the order of the file says nothing across sequences */
-        order = SR_COMPARE(a->phase, b->phase);
-    return order ? order : SR_COMPARE(a->order, b->order);
+    /* The order of the file says nothing across sequences. */
+    return order ? order < 0 : a->phase < b->phase;
 }
 
 /** A flow that rides on slices has no name or begin of its own: it takes its first slice's. */
@@ -237,7 +237,7 @@ static void deliver_flows(sr_pf_decoder *decoder)
     sr_builder *builder = decoder->builder;
     SR_EACH (point, &decoder->flow_points)
         point->time.ns = time_of(decoder, point->time);
-    SR_SORT(&decoder->flow_points, compare_flow_points);
+    sr_builder_check(builder, SR_SORT_STABLY(&decoder->flow_points, flow_point_precedes));
     const sr_pf_flow_point *before = NULL;
     SR_EACH (point, &decoder->flow_points) {
         uint32_t place = track_for(builder, &decoder->tracks.all.items[point->track], point->label);

@@ -129,7 +129,6 @@ void sr_pf_add_flow_point(sr_pf_decoder *decoder, const sr_pf_event *event, uint
                               .id = id,
                               .track = (uint32_t)(track - decoder->tracks.all.items),
                               .label = sr_builder_label(builder, event->name, event->category),
-                              .order = (uint32_t)decoder->flow_points.count,
                               .phase = phase,
                               .scope = stands_alone ? event->name : SR_NONE};
     (void)SR_BUILDER_PUSH(builder, &decoder->flow_points, point);
