@@ -111,42 +111,39 @@ static uint64_t report_sent_away(const sr_decoder *decoder, const sr_part *first
     return events;
 }
 
+/** The events between a part and the one before it. `elsewhere` come before the first. */
+static uint64_t missing_before(const sr_part *part, const sr_part *first, uint64_t elsewhere)
+{
+    uint64_t seen =
+        part == first ? elsewhere : part[-1].header.events_before + part[-1].header.events;
+    return part->header.events_before > seen ? part->header.events_before - seen : 0;
+}
+
 static void report_gaps(sr_decoder *decoder, const sr_part *first, const sr_part *end)
 {
     sr_builder *builder = decoder->builder;
-    uint64_t events_seen = report_sent_away(decoder, first);
+    uint64_t sent_away = report_sent_away(decoder, first);
     for (const sr_part *part = first; part < end; part++) {
-        uint64_t before = part->header.events_before;
-        uint64_t lost =
-            before > events_seen ? sr_decoder_net_loss(decoder, before - events_seen) : 0;
-        if (before > events_seen && part == first && is_rotated(part)) {
+        uint64_t missing = missing_before(part, first, sent_away);
+        if (missing == 0)
+            continue;
+        uint64_t lost = sr_decoder_net_loss(decoder, missing);
+        if (part == first && is_rotated(part)) {
             sr_builder_problem(builder, "rotated", 1, lost,
                                "the segments before %s were deleted, or were not given",
                                part->path);
             if (decoder->whole_from_ticks)
                 sr_decoder_mark_cutoff(decoder, decoder->whole_from_ticks);
-        } else if (before > events_seen && part->snapshot) {
+        } else if (part->snapshot) {
             sr_builder_problem(builder, "missing-frames", 1, lost,
                                "the segment that belongs with %s is cut short or missing",
                                part->path);
-        } else if (before > events_seen) {
+        } else {
             sr_builder_problem(builder, "missing-frames", 1, lost,
                                "frames are missing before byte %zu of %s", part->offset,
                                part->path);
         }
-        events_seen = before + part->header.events;
     }
-}
-
-static bool has_gap(const sr_part *first, const sr_part *end)
-{
-    uint64_t events_seen = 0;
-    for (const sr_part *part = first; part < end; part++) {
-        if (part->header.events_before > events_seen)
-            return true;
-        events_seen = part->header.events_before + part->header.events;
-    }
-    return false;
 }
 
 static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *first,
@@ -164,14 +161,16 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
     decoder->identity = first->header.identity;
     decoder->first_frame_ticks = first->header.clock.ticks;
     uint64_t damaged_events = 0;
+    bool has_gap = false; /* events that are with a collector leave one too */
     for (const sr_part *part = first; part < end && !sr_builder_failed(builder); part++) {
+        has_gap |= missing_before(part, first, 0) > 0;
         bool is_repeat = part != first && part->header.number == part[-1].header.number;
         if (part->snapshot)
             decode_snapshot(decoder, part, part == first);
         else if (!is_repeat && !decode_frame(decoder, frames, part))
             damaged_events += part->header.events;
     }
-    sr_decoder_end_events(decoder, damaged_events || has_gap(first, end));
+    sr_decoder_end_events(decoder, damaged_events || has_gap);
     if (damaged_events)
         sr_builder_problem(builder, "damaged", 0, sr_decoder_net_loss(decoder, damaged_events),
                            "frames are damaged");
