@@ -59,7 +59,7 @@ static const char *fault_of(const sreel_finding *finding)
     return NULL;
 }
 
-void sreel_report_add_finding(sreel_report *report, const sreel_finding *finding)
+void sr_add_finding(sreel_report *report, int64_t rank, const sreel_finding *finding)
 {
     sreel_finding copy = {0};
     if (!report->applied_rule)
@@ -84,12 +84,18 @@ void sreel_report_add_finding(sreel_report *report, const sreel_finding *finding
     copy.advice = sr_say(report, "%s", copy.advice ? copy.advice : "");
     copy.evidence = evidence;
     if (evidence)
-        SR_SCENE_PUSH(&report->scene, &report->findings, copy);
+        SR_SCENE_PUSH(&report->scene, &report->findings, (sr_finding){copy, rank});
+}
+
+void sreel_report_add_finding(sreel_report *report, const sreel_finding *finding)
+{
+    sr_add_finding(report, -1, finding);
 }
 
 static inline bool gains_more(const void *left, const void *right)
 {
-    return ((const sreel_finding *)left)->max_speedup > ((const sreel_finding *)right)->max_speedup;
+    return ((const sr_finding *)left)->info.max_speedup >
+           ((const sr_finding *)right)->info.max_speedup;
 }
 
 sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_error *error)

@@ -13,6 +13,11 @@ typedef struct sr_doubt {
     const char *caution; /* if it could change the verdict, a sentence that says so; or NULL */
 } sr_doubt;
 
+typedef struct sr_finding {
+    sreel_finding info;
+    int64_t rank; /* that it is about; negative if that is none, or is not known */
+} sr_finding;
+
 typedef struct sr_conclusion {
     const char *sentence;
     double speedup; /* the gain that it names, or 0 */
@@ -21,7 +26,7 @@ typedef struct sr_conclusion {
 struct sreel_report {
     sr_scene scene;
     sr_figures figures;
-    SR_VEC(sreel_finding) findings;
+    SR_VEC(sr_finding) findings;
     SR_VEC(sr_doubt) doubts; /* the trace's problems come first */
     const char *verdict;
     double verdict_speedup;
@@ -38,8 +43,9 @@ struct sreel_report {
 /** The finding that the verdict tells, or NULL. */
 static inline const sreel_finding *sr_deciding_finding(const sreel_report *report)
 {
-    const sreel_finding *first = report->findings.items;
-    return report->findings.count > 0 && first->max_speedup >= SR_WORTHWHILE_GAIN ? first : NULL;
+    const sreel_finding *first =
+        report->findings.count > 0 ? &report->findings.items[0].info : NULL;
+    return first && first->max_speedup >= SR_WORTHWHILE_GAIN ? first : NULL;
 }
 
 /** Text that lasts as long as the report; "" when memory runs out. */
@@ -47,6 +53,9 @@ SR_PRINTF(2, 3) const char *sr_say(sreel_report *report, const char *format, ...
 
 /** A name, in quotes, and cut to a length that suits a sentence. */
 const char *sr_quoted(sreel_report *report, sr_text name);
+
+/** As sreel_report_add_finding(), for one that is about a rank. */
+void sr_add_finding(sreel_report *report, int64_t rank, const sreel_finding *finding);
 
 /** As sreel_report_apply(), but the verdict stays as it was. */
 sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_error *error);

@@ -50,7 +50,7 @@ const char *sreel_report_verdict(const sreel_report *report)
 bool sreel_report_get_finding(const sreel_report *report, size_t index, sreel_finding *finding)
 {
     return index < report->findings.count &&
-           sr_give(finding, &report->findings.items[index], sizeof *finding);
+           sr_give(finding, &report->findings.items[index].info, sizeof *finding);
 }
 
 bool sreel_report_get_problem(const sreel_report *report, size_t index, sreel_problem_info *info)

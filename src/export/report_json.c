@@ -32,7 +32,8 @@ static void put_spread(writer *self, sr_spread spread)
 
 static void put_findings(writer *self)
 {
-    EACH_OBJECT (self, "findings", finding, &self->report->findings) {
+    EACH_OBJECT (self, "findings", found, &self->report->findings) {
+        const sreel_finding *finding = &found->info;
         put_string(self, "rule", finding->rule);
         put_string(self, "subject", finding->subject);
         put_string(self, "message", finding->message);

@@ -194,13 +194,15 @@ static void add_extent(reducer *self)
 
 static void add_judgement(reducer *self)
 {
-    SR_EACH (finding, &self->report->findings) {
+    SR_EACH (found, &self->report->findings) {
+        const sreel_finding *finding = &found->info;
         int64_t start_ns = self->trace->start_ns + finding->start_ns;
         ADD_ROW(self, findings,
                 (sr_finding_row){.rule = keep_said(self, finding->rule),
                                  .subject = keep_said(self, finding->subject),
                                  .message = keep_said(self, finding->message),
                                  .advice = keep_said(self, finding->advice),
+                                 .rank = found->rank,
                                  .max_speedup = finding->max_speedup,
                                  .time = {start_ns, start_ns + finding->duration_ns},
                                  .first_evidence = self->digest->evidence.count,

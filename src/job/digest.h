@@ -72,6 +72,7 @@ typedef struct sr_unfinished_row {
 
 typedef struct sr_finding_row {
     sr_string rule, subject, message, advice;
+    int64_t rank;
     double max_speedup;
     sr_interval time;
     uint64_t first_evidence, evidence_count;

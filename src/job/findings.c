@@ -3,11 +3,7 @@
 #include "analyze/rules/rules.h"
 #include "base/error.h"
 
-#include <stdio.h>
-
 enum { MOST_SUBJECTS = 8 }; /* of one rule */
-
-static const char worst_rank[] = "worst_rank";
 
 /** These read only figures that can be merged. Any other rule, a new one too, judges each rank. */
 static bool judges_job(const sreel_rule *rule)
@@ -64,16 +60,18 @@ static void tell(sreel_report *report, const gathering *self, witness worst)
         const sr_evidence_row *own = &digest->evidence.items[row->first_evidence + count];
         evidence[count] = (sreel_evidence){sr_digest_string(digest, own->name), own->value};
     }
+    int64_t rank = row->rank;
     if (digest->rank_numbers.count == 1 && self->rank_count > 1) {
-        int64_t rank = digest->rank_numbers.items[0];
-        evidence[count++] = (sreel_evidence){worst_rank, (double)rank};
+        rank = digest->rank_numbers.items[0];
+        evidence[count++] = (sreel_evidence){"worst_rank", (double)rank};
         evidence[count++] = (sreel_evidence){"ranks_affected", (double)worst.ranks};
         if (worst.ranks < self->rank_count)
             message = name_rank_in(report, message, rank);
     }
-    SR_FIND(report, row->time, .subject = sr_digest_string(digest, row->subject),
-            .message = message, .advice = sr_digest_string(digest, row->advice),
-            .max_speedup = worst.max_speedup, .evidence = evidence, .evidence_count = count);
+    SR_FIND_ON_RANK(report, rank, row->time, .subject = sr_digest_string(digest, row->subject),
+                    .message = message, .advice = sr_digest_string(digest, row->advice),
+                    .max_speedup = worst.max_speedup, .evidence = evidence,
+                    .evidence_count = count);
     free(evidence);
 }
 
@@ -205,25 +203,4 @@ sreel_status sr_judge_job(sr_job *job, sreel_error *error)
                             typical->totals.speedup_of_threads};
     sr_reach_verdict(report);
     return report->scene.out_of_memory ? sr_fail_memory(error) : status;
-}
-
-int64_t sr_rank_of_finding(const sreel_report *report, const sreel_finding *finding)
-{
-    const sr_figures *figures = &report->figures;
-    for (size_t i = 0; i < finding->evidence_count; i++)
-        if (strcmp(finding->evidence[i].name, worst_rank) == 0)
-            return sr_saturate((sr_int128)finding->evidence[i].value);
-    /* The rules that judge the job name a rank, or a device. */
-    char title[SR_MAX_TITLE];
-    SR_EACH (rank, &figures->ranks.all) {
-        snprintf(title, sizeof title, "rank %" PRId64, rank->number);
-        if (strcmp(title, finding->subject) == 0)
-            return rank->number;
-    }
-    SR_EACH (device, &figures->devices.all) {
-        sr_name_device(report->scene.trace, &figures->devices, device, title);
-        if (strcmp(title, finding->subject) == 0)
-            return device->rank;
-    }
-    return SR_NO_RANK;
 }

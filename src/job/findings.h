@@ -10,7 +10,4 @@ sreel_status sr_judge_rank(sreel_report *report, sreel_error *error);
 /** Applies the others to the merged figures, takes the ranks' findings, and reaches the verdict. */
 sreel_status sr_judge_job(sr_job *job, sreel_error *error);
 
-/** The rank that one of a job's findings is about, or SR_NO_RANK. */
-int64_t sr_rank_of_finding(const sreel_report *report, const sreel_finding *finding);
-
 #endif

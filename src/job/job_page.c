@@ -1,7 +1,6 @@
 #include "job/job_page.h"
 
 #include "base/machine.h"
-#include "job/findings.h"
 
 #include <errno.h>
 
@@ -53,7 +52,7 @@ bool sr_job_choose_shown_files(const sr_job *job, uint64_t max_bytes, sr_paths *
     uint64_t fit = (max_bytes ? max_bytes : sr_default_trace_memory()) / BYTES_OF_A_SPAN;
     choice self = {files, .most_spans = SR_MIN(fit, MOST_SPANS), .ok = true};
     SR_EACH (finding, &job->report->findings)
-        offer(&self, shard_of(job, sr_rank_of_finding(job->report, finding)));
+        offer(&self, shard_of(job, finding->rank));
     SR_EACH_REDUCED (shard, job)
         if (shard->digest.rank_numbers.count > 0)
             offer(&self, shard);

@@ -17,8 +17,9 @@ static void apply(sreel_report *report, void *context)
     while (copy->detail != SREEL_ROLE_COPY)
         copy++;
     const char *title = sr_device_title(report, cost.worst);
-    SR_FIND(
-        report, cost.worst->steady.window, .subject = title, .max_speedup = cost.gain,
+    SR_FIND_ON_RANK(
+        report, cost.worst->rank, cost.worst->steady.window, .subject = title,
+        .max_speedup = cost.gain,
         .message = sr_say(report,
                           "Copies limit the run: %s spends %s of the time copying with no kernel "
                           "running, above all in %s.",

@@ -40,8 +40,9 @@ static void apply(sreel_report *report, void *context)
     sr_breakdown host = sr_breakdown_make(&report->scene);
     sr_interval longest = sr_break_down_gaps(&host, cost.worst, SR_IDLE_HOST);
     const char *title = sr_device_title(report, cost.worst);
-    SR_FIND(
-        report, cost.worst->steady.window, .subject = title, .max_speedup = cost.gain,
+    SR_FIND_ON_RANK(
+        report, cost.worst->rank, cost.worst->steady.window, .subject = title,
+        .max_speedup = cost.gain,
         .message = sr_say(
             report,
             "The host limits the run: %s is idle %s of the time because its work is launched late.",

@@ -37,7 +37,7 @@ void sr_doubt_of(sreel_report *report, const char *kind, uint64_t count, const c
 const sreel_finding *sr_finding_of(const sreel_report *report, const sreel_rule *rule)
 {
     SR_EACH (finding, &report->findings)
-        if (strcmp(finding->rule, rule->id) == 0)
-            return finding;
+        if (strcmp(finding->info.rule, rule->id) == 0)
+            return &finding->info;
     return NULL;
 }

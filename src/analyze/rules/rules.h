@@ -27,12 +27,16 @@ extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_
     }
 
 /** Adds a finding about a stretch of the trace. The rest are fields of sreel_finding. */
-#define SR_FIND(report, interval, ...)                                                             \
-    sreel_report_add_finding(report, &(sreel_finding){.size = sizeof(sreel_finding),               \
-                                                      .start_ns = (interval).start_ns -            \
-                                                                  (report)->scene.trace->start_ns, \
-                                                      .duration_ns = sr_length(interval),          \
-                                                      __VA_ARGS__})
+#define SR_FIND(report, interval, ...) SR_FIND_ON_RANK(report, -1, interval, __VA_ARGS__)
+
+/** For a rule that judges all ranks at once: a job's page shows the spans of that one first. */
+#define SR_FIND_ON_RANK(report, rank, interval, ...)                                               \
+    sr_add_finding(                                                                                \
+        report, rank,                                                                              \
+        &(sreel_finding){.size = sizeof(sreel_finding),                                            \
+                         .start_ns = (interval).start_ns - (report)->scene.trace->start_ns,        \
+                         .duration_ns = sr_length(interval),                                       \
+                         __VA_ARGS__})
 
 #define SR_EVIDENCE(...)                                                                           \
     .evidence = (const sreel_evidence[]){__VA_ARGS__},                                             \

@@ -31,21 +31,22 @@ static void report_rank(sreel_report *report, const sr_rank *rank, double share,
 {
     const char *title = rank->number >= 0 ? sr_say(report, "rank %" PRId64, rank->number)
                                           : sr_say(report, "process %" PRId64, rank->pid);
-    SR_FIND(report, rank->latest, .subject = title, .max_speedup = sr_gain(share),
-            .message = sr_say(report,
-                              "The others wait for %s, which comes late to %s of %s matched "
-                              "collectives, by up to %s%s.",
-                              title, sr_count(rank->late_count).text, sr_count(rank->matched).text,
-                              sr_duration(sr_length(rank->latest)).text,
-                              others ? sr_say(report, ", and for %s more that %s late too",
-                                              sr_count(others).text, others == 1 ? "is" : "are")
-                                     : ""),
-            .advice = "Compare what it does before them with another rank: its share of the data, "
-                      "its input, its host and its device's clock speed.",
-            SR_EVIDENCE({"late_share", share}, {"late_ns", (double)sr_cover_length(&rank->late)},
-                        {"latest_ns", (double)sr_length(rank->latest)},
-                        {"late_collectives", (double)rank->late_count},
-                        {"matched_collectives", (double)rank->matched}));
+    SR_FIND_ON_RANK(
+        report, rank->number, rank->latest, .subject = title, .max_speedup = sr_gain(share),
+        .message = sr_say(report,
+                          "The others wait for %s, which comes late to %s of %s matched "
+                          "collectives, by up to %s%s.",
+                          title, sr_count(rank->late_count).text, sr_count(rank->matched).text,
+                          sr_duration(sr_length(rank->latest)).text,
+                          others ? sr_say(report, ", and for %s more that %s late too",
+                                          sr_count(others).text, others == 1 ? "is" : "are")
+                                 : ""),
+        .advice = "Compare what it does before them with another rank: its share of the data, "
+                  "its input, its host and its device's clock speed.",
+        SR_EVIDENCE({"late_share", share}, {"late_ns", (double)sr_cover_length(&rank->late)},
+                    {"latest_ns", (double)sr_length(rank->latest)},
+                    {"late_collectives", (double)rank->late_count},
+                    {"matched_collectives", (double)rank->matched}));
 }
 
 /** Several are one finding, since nothing is gained until all of them are mended. */

@@ -63,8 +63,8 @@ void sr_choose_detail(sr_page *page, size_t most_events, sr_cover *detail)
                    widest_around(trace, steady.start_ns + sr_length(steady) / 2, most_events / 2));
     } else {
         /* The other half is for the rest of the run. */
-        for (const sreel_finding *finding = report->findings.items;
-             finding < report->findings.items + windows; finding++) {
+        for (size_t i = 0; i < windows; i++) {
+            const sreel_finding *finding = &report->findings.items[i].info;
             sr_int128 middle_ns =
                 (sr_int128)trace->start_ns + finding->start_ns + finding->duration_ns / 2;
             add_window(page, detail, widest_around(trace, middle_ns, most_events / 2 / windows));

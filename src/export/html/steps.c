@@ -8,11 +8,13 @@ enum { MOST_SERIES = 64, MOST_POINTS = 1000 };
 static size_t count_outliers(const sreel_report *report)
 {
     const char *name = sr_name_text(&report->scene, report->figures.steps.name).data;
-    SR_EACH (finding, &report->findings)
+    SR_EACH (found, &report->findings) {
+        const sreel_finding *finding = &found->info;
         if (strcmp(finding->rule, sr_outliers_rule.id) == 0 && strcmp(finding->subject, name) == 0)
             for (size_t i = 0; i < finding->evidence_count; i++)
                 if (strcmp(finding->evidence[i].name, "outliers") == 0)
                     return (size_t)fmin(fmax(finding->evidence[i].value, 0), UINT32_MAX);
+    }
     return 0;
 }
 

@@ -409,6 +409,6 @@ void sr_print_evidence(FILE *stream, const sreel_report *report)
 {
     page self = {stream, report, report->scene.trace, .figures = &report->figures};
     SR_EACH (finding, &report->findings)
-        print_finding(stream, finding, finding == sr_deciding_finding(report));
+        print_finding(stream, &finding->info, &finding->info == sr_deciding_finding(report));
     print_figures(&self, &report->figures);
 }
