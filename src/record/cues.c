@@ -1,6 +1,7 @@
 #include "record/cues.h"
 
 #include "base/text.h"
+#include "record/injected.h"
 #include "record/window.h"
 
 typedef struct cue_plan {
@@ -33,6 +34,12 @@ void sr_cues_arm(const sr_config *config)
     }
     sr_cues_after_fork();
     atomic_store(&cues.plan, plan);
+}
+
+bool sreel_has_step_name_(void)
+{
+    const cue_plan *plan = atomic_load(&cues.plan);
+    return plan && plan->step_name[0];
 }
 
 static bool is_named(const sreel_site *site, const char *pattern)

@@ -7,6 +7,8 @@
 
 #include <spanreel/events.h>
 
+#include <stdbool.h>
+
 /** What sreel_push_() gives: never 0, and known only to its thread. */
 typedef uint64_t sr_pushed;
 
@@ -35,5 +37,8 @@ SREEL_API void sreel_pop_with_(sr_pushed pushed, int32_t tid, const sreel_arg *a
  * window is closed.
  */
 SREEL_API uint32_t sreel_follow_window_(uint32_t edges_followed, unsigned timeout_ms);
+
+/** Whether the latest recording has a `step_name`, from its settings or from the environment. */
+SREEL_API bool sreel_has_step_name_(void);
 
 #endif

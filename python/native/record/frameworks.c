@@ -2,6 +2,7 @@
 #include "parts.h"
 
 #include "apitrace/report.h"
+#include "record/injected.h"
 
 #include <stdlib.h>
 
@@ -23,8 +24,7 @@ static PyObject *is_chosen(PyObject *module, PyObject *value)
 static PyObject *has_own_steps(PyObject *module, PyObject *unused)
 {
     (void)module, (void)unused;
-    const char *name = getenv("SREEL_STEP_NAME");
-    return PyBool_FromLong(py_has_marked_steps || py_has_named_steps || (name && *name));
+    return PyBool_FromLong(py_has_marked_steps || sreel_has_step_name_());
 }
 
 static PyObject *leave_note(PyObject *module, PyObject *positional)

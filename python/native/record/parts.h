@@ -14,7 +14,4 @@ bool py_add_frameworks(PyObject *module);
 /** Whether the program has made a step of its own, at any time. */
 extern bool py_has_marked_steps;
 
-/** Whether a running Session has a `step_name`. */
-extern bool py_has_named_steps;
-
 #endif

@@ -10,10 +10,7 @@
 typedef struct session {
     PyObject ob_base;
     sreel_session *session;
-    bool names_steps;
 } session;
-
-bool py_has_named_steps;
 
 /** Parses a setting's text as `sreel record` does, into a field. The field may point at `text`. */
 static bool apply(const char *name, const char *text, sreel_settings *settings)
@@ -56,8 +53,6 @@ static PyObject *create(PyTypeObject *type, PyObject *positional, PyObject *keyw
         Py_DECREF(&self->ob_base);
         return py_raise(&error);
     }
-    if (self)
-        self->names_steps = settings.step_name && *settings.step_name;
     return (PyObject *)self;
 }
 
@@ -78,15 +73,12 @@ static PyObject *act(session *self, sreel_status (*action)(sreel_session *, sree
 static PyObject *start(session *self, PyObject *unused)
 {
     (void)unused;
-    PyObject *result = act(self, sreel_session_start);
-    py_has_named_steps |= result && self->names_steps;
-    return result;
+    return act(self, sreel_session_start);
 }
 
 static PyObject *stop(session *self, PyObject *unused)
 {
     (void)unused;
-    py_has_named_steps &= !self->names_steps;
     return act(self, sreel_session_stop);
 }
 
