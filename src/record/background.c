@@ -1,6 +1,7 @@
 #include "record/background.h"
 
 #include "base/figure.h"
+#include "base/own_thread.h"
 #include "record/notes.h"
 #include "record/resources/sampler.h"
 #include "record/scheduling.h"
@@ -119,15 +120,9 @@ bool sr_background_start(sr_recording *recording)
 {
     if (atomic_exchange(&recording->has_background, true))
         return true;
-    /* It inherits this mask, and so never takes a signal that was meant for the program. */
-    sigset_t before;
-    sr_block_signals(&before);
-    pthread_t thread;
     sr_recording_retain(recording);
-    bool started = pthread_create(&thread, NULL, run, recording) == 0;
-    sr_restore_signals(&before);
+    bool started = sr_start_own_thread(run, recording);
     if (started) {
-        pthread_detach(thread);
         /* So that a refusal is known by the time that the caller asks. */
         if (recording->config.background_cpus[0] || recording->config.background_priority[0])
             sr_bell_wait(&recording->background_is_ready, 0, MS_TO_GET_READY);

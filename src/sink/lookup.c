@@ -1,9 +1,9 @@
 #include "sink/lookup.h"
 
+#include "base/own_thread.h"
+
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -52,19 +52,10 @@ sr_lookup *sr_lookup_start(const sr_endpoint *endpoint)
         return NULL;
     atomic_store(&lookup->references, 2);
     lookup->endpoint = *endpoint;
-    /* It inherits this mask, and so never takes a signal that was meant for the program. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, look_up, lookup) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    if (!sr_start_own_thread(look_up, lookup)) {
         sr_pages_unmap(lookup, sizeof *lookup);
         return NULL;
     }
-    pthread_detach(thread);
     return lookup;
 }
 

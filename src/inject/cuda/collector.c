@@ -1,6 +1,7 @@
 #include "inject/cuda/collector.h"
 
 #include "apitrace/report.h"
+#include "base/own_thread.h"
 #include "inject/cuda/buffers.h"
 #include "inject/cuda/clock.h"
 #include "inject/cuda/profiler_api.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -76,17 +76,8 @@ static void *follow_window(void *unused)
 
 static bool start_follower(void)
 {
-    /* It inherits this mask, and so never takes a signal that was meant for the program. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool has_started = pthread_create(&thread, NULL, follow_window, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (has_started)
-        pthread_detach(thread);
-    else
+    bool has_started = sr_start_own_thread(follow_window, NULL);
+    if (!has_started)
         sreel_note_("no-thread", "CUDA is not traced: no thread could be started for it", 0);
     return has_started;
 }

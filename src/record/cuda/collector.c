@@ -1,6 +1,7 @@
 #include "record/cuda/collector.h"
 
 #include "base/error.h"
+#include "base/own_thread.h"
 #include "record/fork.h"
 #include "record/scheduling.h"
 #include "record/thread.h"
@@ -189,14 +190,7 @@ void sr_cuda_submit(sr_cuda_pair *pair)
         sr_bell_ring(&collector.bell);
     if (atomic_load(&collector.has_thread) || atomic_exchange(&collector.has_thread, true))
         return;
-    sigset_t before;
-    sr_block_signals(&before); /* the thread inherits this mask */
-    pthread_t thread;
-    bool has_started = pthread_create(&thread, NULL, run, NULL) == 0;
-    sr_restore_signals(&before);
-    if (has_started) {
-        pthread_detach(thread);
-    } else {
+    if (!sr_start_own_thread(run, NULL)) {
         atomic_store(&collector.has_thread, false);
         collect(NULL);
     }

@@ -1,5 +1,6 @@
 #include "record/resources/late_start.h"
 
+#include "base/own_thread.h"
 #include "record/background.h"
 #include "record/resources/plan.h"
 #include "record/resources/usage.h"
@@ -42,14 +43,8 @@ static void *wait_and_start(void *unused)
 static void start_waiting(void)
 {
     sr_shield shield = sr_shield_raise();
-    if (sr_planned() && sr_generation() != SR_OFF && !sr_may_be_in_signal_handler()) {
-        sigset_t before;
-        pthread_t thread;
-        sr_block_signals(&before);
-        if (pthread_create(&thread, NULL, wait_and_start, NULL) == 0)
-            pthread_detach(thread);
-        sr_restore_signals(&before);
-    }
+    if (sr_planned() && sr_generation() != SR_OFF && !sr_may_be_in_signal_handler())
+        sr_start_own_thread(wait_and_start, NULL);
     sr_shield_lower(shield);
 }
 
