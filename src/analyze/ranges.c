@@ -10,9 +10,8 @@ static inline bool precedes(const void *left, const void *right)
 
 static bool is_action(const sr_track *track, uint32_t index)
 {
-    const sr_span *span = &track->spans.items[index];
-    bool has_children = index + 1 < track->spans.count && span[1].parent == index;
-    return span->role != SREEL_ROLE_PSEUDO && (track->kind == SR_STREAM_TRACK || !has_children);
+    return track->spans.items[index].role != SREEL_ROLE_PSEUDO &&
+           (track->kind == SR_STREAM_TRACK || sr_is_innermost(&track->spans, index));
 }
 
 static bool gather_actions(const sr_surroundings *surroundings, sr_range *range)

@@ -49,23 +49,6 @@ sr_open_range sr_as_range(const sr_surroundings *surroundings, const sr_span *sp
                            sr_span_end(span)};
 }
 
-static inline bool starts_before(const void *left, const void *right)
-{
-    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
-}
-
-/** The innermost span of a track that is open at that time, or SR_NONE. */
-static uint32_t open_at(const sr_spans *spans, int64_t time_ns)
-{
-    size_t begun = spans->count ? sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
-                                                     &(sr_span){.start_ns = time_ns}, starts_before)
-                                : 0;
-    uint32_t index = begun ? (uint32_t)begun - 1 : SR_NONE;
-    while (index != SR_NONE && sr_span_end(&spans->items[index]) <= time_ns)
-        index = spans->items[index].parent;
-    return index;
-}
-
 /** Appends a span and those around it, the outermost first. */
 static bool add_with_parents(const sr_surroundings *surroundings, const sr_spans *spans,
                              uint32_t index, sr_open_ranges *ranges)
@@ -104,8 +87,9 @@ bool sr_push_pop_ranges(const sr_surroundings *surroundings, sr_span_ref span,
     for (uint32_t lane = trace->tracks.items[host.track].base; lane != SR_NONE;
          lane = surroundings->next_lane[lane]) {
         const sr_spans *spans = &trace->tracks.items[lane].spans;
-        uint32_t innermost =
-            lane == host.track ? host.index : open_at(spans, sr_span_at(trace, host)->start_ns);
+        uint32_t innermost = lane == host.track
+                                 ? host.index
+                                 : sr_span_open_at(spans, sr_span_at(trace, host)->start_ns);
         if (!add_with_parents(surroundings, spans, innermost, ranges))
             return false;
     }
@@ -121,9 +105,9 @@ bool sr_start_end_ranges(const sr_surroundings *surroundings, sr_span_ref span,
     SR_EACH (track, &trace->tracks)
         if (ok && host.track != SR_NONE && track->kind == SR_ASYNC_TRACK &&
             track->process == trace->tracks.items[host.track].process)
-            ok =
-                add_with_parents(surroundings, &track->spans,
-                                 open_at(&track->spans, sr_span_at(trace, host)->start_ns), ranges);
+            ok = add_with_parents(surroundings, &track->spans,
+                                  sr_span_open_at(&track->spans, sr_span_at(trace, host)->start_ns),
+                                  ranges);
     return ok && SR_SORT_STABLY(ranges, is_outside);
 }
 

@@ -81,8 +81,7 @@ bool sreel_trace_get_sample(const sreel_trace *trace, size_t counter, size_t ind
     const sr_sample *sample = &series->samples.items[index];
     return SR_GIVE(info, .name = sr_label_name(trace, series->label).data,
                    .pid = trace->processes.items[series->process].pid,
-                   .time_ns = sample->time_ns - trace->start_ns,
-                   .value = sample->is_float ? sample->value.real : (double)sample->value.integer);
+                   .time_ns = sample->time_ns - trace->start_ns, .value = sr_sample_value(sample));
 }
 
 bool sreel_trace_get_problem(const sreel_trace *trace, size_t index, sreel_problem_info *info)

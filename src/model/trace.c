@@ -1,7 +1,29 @@
 #include "model/trace.h"
 
+#include "base/sort.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+
+static inline bool starts_before(const void *left, const void *right)
+{
+    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
+}
+
+size_t sr_spans_begun_by(const sr_spans *spans, int64_t time_ns)
+{
+    return sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
+                              &(sr_span){.start_ns = time_ns}, starts_before);
+}
+
+uint32_t sr_span_open_at(const sr_spans *spans, int64_t time_ns)
+{
+    size_t begun = sr_spans_begun_by(spans, time_ns);
+    uint32_t index = begun ? (uint32_t)begun - 1 : SR_NONE;
+    while (index != SR_NONE && sr_span_end(&spans->items[index]) <= time_ns)
+        index = spans->items[index].parent;
+    return index;
+}
 
 const char *sr_role_name(sreel_role role)
 {

@@ -205,6 +205,28 @@ static inline sr_interval sr_span_interval(const sr_span *span)
     return (sr_interval){span->start_ns, sr_span_end(span)};
 }
 
+/** Whether it counts in figures. */
+static inline bool sr_is_measured(const sr_span *span)
+{
+    return !span->is_unfinished && span->role != SREEL_ROLE_PSEUDO;
+}
+
+static inline bool sr_is_innermost(const sr_spans *spans, uint32_t index)
+{
+    return index + 1 == spans->count || spans->items[index + 1].parent != index;
+}
+
+/** How many of a track's spans start no later than this. */
+size_t sr_spans_begun_by(const sr_spans *spans, int64_t time_ns);
+
+/** The innermost span of a track that is open at that time, or SR_NONE. */
+uint32_t sr_span_open_at(const sr_spans *spans, int64_t time_ns);
+
+static inline double sr_sample_value(const sr_sample *sample)
+{
+    return sample->is_float ? sample->value.real : (double)sample->value.integer;
+}
+
 /** An unfinished span is cut short only where the events after its begin were lost. */
 static inline bool sr_span_is_open_at_end(const sreel_trace *trace, const sr_span *span)
 {

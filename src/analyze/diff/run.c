@@ -23,11 +23,6 @@ typedef struct cursor {
     const sr_span *next, *end;
 } cursor;
 
-static bool is_call(const sr_span *span)
-{
-    return !span->is_unfinished && span->role != SREEL_ROLE_PSEUDO;
-}
-
 static bool extend_tallies(sr_run *run, size_t name_count)
 {
     while (run->tallies.count < name_count)
@@ -41,7 +36,7 @@ static double covered_ns(const sr_track *track)
     int64_t covered = 0;
     int64_t until = INT64_MIN;
     SR_EACH (span, &track->spans)
-        if (is_call(span) && span->start_ns >= until) {
+        if (sr_is_measured(span) && span->start_ns >= until) {
             covered += span->duration_ns;
             until = sr_span_end(span);
         }
@@ -63,7 +58,7 @@ static void tally_call(reducer *self, const sr_track *track, double track_ns, co
     sr_name_calls *tallies = self->run->tallies.items;
     uint32_t name = self->name_of[span->label];
     const sr_span *parent = span->parent == SR_NONE ? NULL : &track->spans.items[span->parent];
-    uint32_t caller = parent && is_call(parent) ? self->name_of[parent->label] : SR_NONE;
+    uint32_t caller = parent && sr_is_measured(parent) ? self->name_of[parent->label] : SR_NONE;
     progress *own = &self->progresses[name];
     double ns = (double)span->duration_ns;
 
@@ -92,7 +87,7 @@ static void tally_track(reducer *self, const sr_track *track)
     int64_t step_end_ns = INT64_MIN;
     run->busiest_track_ns = SR_MAX(run->busiest_track_ns, track_ns);
     SR_EACH (span, &track->spans) {
-        if (!is_call(span))
+        if (!sr_is_measured(span))
             continue;
         run->calls++;
         tally_call(self, track, track_ns, span);
@@ -141,7 +136,7 @@ static bool list_calls(const reducer *self, const sreel_trace *trace)
         const sr_span *span = heap[0].next++;
         if (heap[0].next == heap[0].end)
             heap[0] = heap[--open];
-        if (!is_call(span))
+        if (!sr_is_measured(span))
             continue;
         uint32_t name = self->name_of[span->label];
         run->tallies.items[name].calls_in_steps +=

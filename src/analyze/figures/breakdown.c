@@ -1,7 +1,6 @@
 #include "analyze/figures/breakdown.h"
 
 #include "analyze/figures/name_kind.h"
-#include "base/sort.h"
 
 enum { DEEPEST = 256 }; /* so that no file makes this quadratic */
 
@@ -37,18 +36,12 @@ static void add_span(sr_breakdown *breakdown, const sr_spans *spans, const sr_sp
         sr_add(&breakdown->traced_ns, time_ns);
 }
 
-static inline bool starts_before(const void *left, const void *right)
-{
-    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
-}
-
 void sr_breakdown_add(sr_breakdown *breakdown, uint32_t track, sr_interval during, bool with_outer)
 {
     const sr_spans *spans = &breakdown->scene->trace->tracks.items[track].spans;
     if (breakdown->name_count == 0 || spans->count == 0)
         return;
-    size_t begun = sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
-                                      &(sr_span){.start_ns = during.start_ns - 1}, starts_before);
+    size_t begun = sr_spans_begun_by(spans, during.start_ns - 1);
     uint32_t open = begun ? (uint32_t)begun - 1 : SR_NONE;
     for (int depth = 0; open != SR_NONE && depth < DEEPEST;
          depth++, open = spans->items[open].parent)

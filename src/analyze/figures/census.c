@@ -8,9 +8,8 @@ sr_census sr_take_census(const sreel_trace *trace)
         for (uint32_t i = 0; i < track->spans.count; i++) {
             const sr_span *span = &track->spans.items[i];
             own.spans += sr_is_measured(span);
-            bool is_innermost = i + 1 == track->spans.count || span[1].parent != i;
-            if (span->is_unfinished && is_innermost && track->kind != SR_ASYNC_TRACK &&
-                span->duration_ns > own.longest_unfinished_ns) {
+            if (span->is_unfinished && sr_is_innermost(&track->spans, i) &&
+                track->kind != SR_ASYNC_TRACK && span->duration_ns > own.longest_unfinished_ns) {
                 own.longest_unfinished_ns = span->duration_ns;
                 own.longest_unfinished = (sr_span_ref){t, i};
             }

@@ -16,8 +16,8 @@ sreel_role sr_work_role(const sr_spans *spans, uint32_t index)
         span->role == SREEL_ROLE_COMMUNICATION)
         return span->role;
     /* A program may time its own work on a stream, and give it no role. */
-    bool is_innermost = index + 1 == spans->count || span[1].parent != index;
-    return is_innermost && (span->role == SREEL_ROLE_NONE || span->role == SREEL_ROLE_WORK)
+    return sr_is_innermost(spans, index) &&
+                   (span->role == SREEL_ROLE_NONE || span->role == SREEL_ROLE_WORK)
                ? SREEL_ROLE_KERNEL
                : SREEL_ROLE_NONE;
 }

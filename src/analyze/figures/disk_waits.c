@@ -1,7 +1,5 @@
 #include "analyze/figures/resources.h"
 
-#include "base/sort.h"
-
 typedef struct finder {
     sr_scene *scene;
     int64_t from_ns;
@@ -53,28 +51,14 @@ static void add_counted_waits(finder *self, uint32_t track)
     }
 }
 
-static inline bool starts_earlier(const void *left, const void *right)
-{
-    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
-}
-
-static uint32_t innermost_at(const sr_spans *spans, int64_t time_ns)
-{
-    size_t begun = sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
-                                      &(sr_span){.start_ns = time_ns}, starts_earlier);
-    uint32_t index = begun ? (uint32_t)begun - 1 : SR_NONE;
-    while (index != SR_NONE && sr_span_end(&spans->items[index]) <= time_ns)
-        index = spans->items[index].parent;
-    return index;
-}
-
 static void add_sampled_waits(finder *self, uint32_t track)
 {
     const sreel_trace *trace = self->scene->trace;
     SR_EACH (instant, &trace->tracks.items[track].instants) {
         if (!sr_text_equal(sr_label_name(trace, instant->label), SR_TEXT(SR_DISK_WAIT)))
             continue;
-        sr_span_ref at = {track, innermost_at(&trace->tracks.items[track].spans, instant->time_ns)};
+        sr_span_ref at = {track,
+                          sr_span_open_at(&trace->tracks.items[track].spans, instant->time_ns)};
         int64_t weight_ns = sr_amount_in(trace, instant->args, self->wait_key);
         if (weight_ns <= 0 || at.index == SR_NONE || counted_span_around(self, at).index != SR_NONE)
             continue;

@@ -2,11 +2,6 @@
 
 enum { MOST_VOTES = 64, MOST_CANDIDATES = 64 };
 
-static double depth_of(const sr_sample *sample)
-{
-    return sample->is_float ? sample->value.real : (double)sample->value.integer;
-}
-
 static sr_queue measure(const sr_scene *scene, const sr_counter *counter, sr_interval window)
 {
     sr_queue queue = {.counter = counter};
@@ -16,7 +11,7 @@ static sr_queue measure(const sr_scene *scene, const sr_counter *counter, sr_int
                                                  ? window.end_ns
                                                  : sample[1].time_ns};
         double share = sr_part(sr_observed(scene, sr_overlap(held, window)), window_ns);
-        double depth = depth_of(sample);
+        double depth = sr_sample_value(sample);
         queue.mean_depth += share * depth;
         queue.occupancy += depth > 0 ? share : 0;
         queue.full_share += counter->capacity > 0 && depth >= (double)counter->capacity ? share : 0;
@@ -50,7 +45,7 @@ static const sr_stage *guess_taker(const sr_pipeline *pipeline, const sr_counter
     size_t winner = candidates;
     const sr_sample *samples = counter->samples.items;
     for (size_t i = 1; i + 1 < counter->samples.count && cast < MOST_VOTES; i++) {
-        if (depth_of(&samples[i]) >= depth_of(&samples[i - 1]) ||
+        if (sr_sample_value(&samples[i]) >= sr_sample_value(&samples[i - 1]) ||
             samples[i].time_ns < pipeline->window.start_ns)
             continue;
         /* After the queue's next change, it may as well be the giver, whom the taking has woken. */

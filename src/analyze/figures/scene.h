@@ -53,11 +53,6 @@ static inline int64_t sr_launcher_pid(const sr_scene *scene, sr_span_ref work)
     return sr_process_of(scene->trace, launch.track == SR_NONE ? work.track : launch.track)->pid;
 }
 
-static inline bool sr_is_measured(const sr_span *span)
-{
-    return !span->is_unfinished && span->role != SREEL_ROLE_PSEUDO;
-}
-
 static inline bool sr_is_wait(const sr_span *span)
 {
     return span->role == SREEL_ROLE_WAIT_INPUT || span->role == SREEL_ROLE_WAIT_OUTPUT;

@@ -1,5 +1,4 @@
 /* Counters over time. Where samples are many, a point is the last, least and most of several. */
-#include "base/sort.h"
 #include "export/html/parts.h"
 
 enum { MOST_COUNTERS = 200, MOST_POINTS = 100000, MOST_POINTS_OF_ONE = 20000 };
@@ -8,11 +7,6 @@ enum { MOST_COUNTERS = 200, MOST_POINTS = 100000, MOST_POINTS_OF_ONE = 20000 };
 typedef struct grains {
     int64_t inside_ns, outside_ns; /* the detail */
 } grains;
-
-static double value_of(const sr_sample *sample)
-{
-    return sample->is_float ? sample->value.real : (double)sample->value.integer;
-}
 
 static void put_value(writer *json, double value)
 {
@@ -56,17 +50,17 @@ static void put_points(writer *json, const sr_counter *counter, const sr_cover *
     for (size_t first = 0, next; first < counter->samples.count; first = next) {
         bool is_inside = is_sample_in_detail(detail, &samples[first]);
         int64_t grain_ns = is_inside ? grain.inside_ns : grain.outside_ns;
-        double least = value_of(&samples[first]);
+        double least = sr_sample_value(&samples[first]);
         double most = least;
         for (next = first + 1; next < counter->samples.count &&
                                samples[next].time_ns - samples[first].time_ns < grain_ns &&
                                is_sample_in_detail(detail, &samples[next]) == is_inside;
              next++) {
-            least = fmin(least, value_of(&samples[next]));
-            most = fmax(most, value_of(&samples[next]));
+            least = fmin(least, sr_sample_value(&samples[next]));
+            most = fmax(most, sr_sample_value(&samples[next]));
         }
         put_int(json, NULL, samples[first].time_ns - before_ns);
-        put_value(json, value_of(&samples[next - 1]));
+        put_value(json, sr_sample_value(&samples[next - 1]));
         put_value(json, least);
         put_value(json, most);
         before_ns = samples[first].time_ns;

@@ -158,11 +158,6 @@ typedef struct series {
     sr_sample last;
 } series;
 
-static double real_of(sr_sample sample)
-{
-    return sample.is_float ? sample.value.real : (double)sample.value.integer;
-}
-
 static void deliver_sample(sr_pf_decoder *decoder, const sr_pf_track *track, const sr_pf_mark *mark,
                            int64_t ns, series *state)
 {
@@ -175,7 +170,9 @@ static void deliver_sample(sr_pf_decoder *decoder, const sr_pf_track *track, con
         int64_t multiplier = track->multiplier ? track->multiplier : 1;
         if (sample.is_float || base.is_float)
             sample = (sr_sample){
-                ns, {.real = real_of(base) + real_of(sample) * (double)multiplier}, true};
+                ns,
+                {.real = sr_sample_value(&base) + sr_sample_value(&sample) * (double)multiplier},
+                true};
         else
             sample.value.integer =
                 sr_saturate(base.value.integer + (sr_int128)sample.value.integer * multiplier);
