@@ -5,8 +5,6 @@
  */
 #include "analyze/select.h"
 
-#include "base/macros.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +73,8 @@ static int64_t narrow(histogram *scratch, int64_t *values, size_t count, place w
 
 sr_spread sr_spread_of(int64_t *values, size_t count)
 {
+    if (count == 0)
+        return (sr_spread){0};
     if (count == 1)
         return (sr_spread){values[0], values[0], values[0]};
     histogram counted;
@@ -110,4 +110,18 @@ double sr_median(double *values, size_t count)
 {
     sr_sort_doubles(values, count);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+void sr_shortlist_offer(sr_shortlist *list, size_t index, double weight)
+{
+    if (!sr_shortlist_would_take(list, weight))
+        return;
+    list->count = SR_MIN(list->count + 1, list->most);
+    size_t at = list->count - 1;
+    for (; at > 0 && list->weights[at - 1] < weight; at--) {
+        list->indexes[at] = list->indexes[at - 1];
+        list->weights[at] = list->weights[at - 1];
+    }
+    list->indexes[at] = index;
+    list->weights[at] = weight;
 }

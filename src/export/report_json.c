@@ -57,7 +57,7 @@ static void put_findings(writer *self)
 static void put_gaps(writer *self, const sr_device *device)
 {
     sr_gap gaps[SR_LONGEST_GAPS];
-    size_t count = sr_longest_gaps(device, gaps, SR_LONGEST_GAPS);
+    size_t count = sr_longest_gaps(device, gaps);
     SR_VEC(sr_gap) longest = {gaps, count, SR_LONGEST_GAPS};
     begin(self, "idle_ns_by_cause", "{");
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)

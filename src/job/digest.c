@@ -108,7 +108,7 @@ static void add_devices(reducer *self)
                              .whole = device->whole,
                              .steady = device->steady,
                              .median_kernel_ns = device->median_kernel_ns};
-        row.gap_count = sr_longest_gaps(device, row.longest_gaps, SR_LONGEST_GAPS);
+        row.gap_count = sr_longest_gaps(device, row.longest_gaps);
         ADD_ROW(self, devices, row);
     }
     SR_EACH (op, &devices->ops)

@@ -1,6 +1,7 @@
 #include "analyze/diff/run.h"
 
 #include "analyze/fold.h"
+#include "analyze/select.h"
 
 enum { MICROSECOND = 1000 };
 
@@ -8,7 +9,7 @@ enum { MICROSECOND = 1000 };
 typedef struct progress {
     const sr_track *track;
     int64_t covered_until; /* by the last outermost call on `track` */
-    double caller_lead_ns;
+    int64_t caller_lead_ns;
 } progress;
 
 typedef struct reducer {
@@ -43,16 +44,6 @@ static double covered_ns(const sr_track *track)
     return (double)covered;
 }
 
-/** Boyer and Moore's majority vote, weighted by time. */
-static void vote_for_caller(sr_name_calls *tally, progress *own, uint32_t caller, double ns)
-{
-    own->caller_lead_ns += caller == tally->caller ? ns : -ns;
-    if (own->caller_lead_ns < 0) {
-        tally->caller = caller;
-        own->caller_lead_ns = -own->caller_lead_ns;
-    }
-}
-
 static void tally_call(reducer *self, const sr_track *track, double track_ns, const sr_span *span)
 {
     sr_name_calls *tallies = self->run->tallies.items;
@@ -76,7 +67,8 @@ static void tally_call(reducer *self, const sr_track *track, double track_ns, co
     if (span->start_ns >= own->covered_until) {
         tallies[name].outermost_ns += ns;
         own->covered_until = sr_span_end(span);
-        vote_for_caller(&tallies[name], own, caller, ns);
+        if (sr_outvotes(&own->caller_lead_ns, caller == tallies[name].caller, span->duration_ns))
+            tallies[name].caller = caller;
     }
 }
 

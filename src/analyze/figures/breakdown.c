@@ -58,21 +58,14 @@ bool sr_breakdown_is_wait(const sr_breakdown *breakdown, uint32_t name)
             sr_kind_of_name(sr_name_text(breakdown->scene, name)) == SR_WAIT_NAME);
 }
 
-void sr_breakdown_top(const sr_breakdown *breakdown, uint32_t *names, size_t count)
+sr_shortlist sr_breakdown_top(const sr_breakdown *breakdown, size_t most)
 {
-    const sr_name_time *times = breakdown->by_name;
-    for (size_t place = 0; place < count; place++)
-        names[place] = SR_NONE;
+    sr_shortlist top = {.most = most};
     for (uint32_t name = 0; name < breakdown->name_count; name++) {
-        int64_t least_ns = names[count - 1] == SR_NONE ? 0 : times[names[count - 1]].self_ns;
-        uint32_t moving = times[name].self_ns > least_ns && !sr_breakdown_is_wait(breakdown, name)
-                              ? name
-                              : SR_NONE;
-        for (size_t place = 0; place < count && moving != SR_NONE; place++)
-            if (names[place] == SR_NONE || times[moving].self_ns > times[names[place]].self_ns) {
-                uint32_t displaced = names[place];
-                names[place] = moving;
-                moving = displaced;
-            }
+        double self_ns = (double)breakdown->by_name[name].self_ns;
+        if (self_ns > 0 && sr_shortlist_would_take(&top, self_ns) &&
+            !sr_breakdown_is_wait(breakdown, name))
+            sr_shortlist_offer(&top, name, self_ns);
     }
+    return top;
 }

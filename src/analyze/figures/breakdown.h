@@ -3,6 +3,7 @@
 #define SR_ANALYZE_FIGURES_BREAKDOWN_H
 
 #include "analyze/figures/scene.h"
+#include "analyze/select.h"
 
 typedef struct sr_name_time {
     int64_t self_ns, total_ns;
@@ -26,7 +27,7 @@ void sr_breakdown_add(sr_breakdown *breakdown, uint32_t track, sr_interval durin
 /** Whether a name waits for another thread, by its role or its words. */
 bool sr_breakdown_is_wait(const sr_breakdown *breakdown, uint32_t name);
 
-/** The names with the most self time, waits aside, and then SR_NONE in the places that are left. */
-void sr_breakdown_top(const sr_breakdown *breakdown, uint32_t *names, size_t count);
+/** The names with the most self time, waits aside.  */
+sr_shortlist sr_breakdown_top(const sr_breakdown *breakdown, size_t most);
 
 #endif

@@ -127,7 +127,7 @@ static int64_t median_kernel_ns(sr_scene *scene, const sr_device *device)
     SR_EACH (work, &device->work)
         if (role_of(scene, work) == SREEL_ROLE_KERNEL)
             SR_SCENE_PUSH(scene, &durations, sr_length(work->time));
-    int64_t median_ns = durations.count ? sr_spread_of(durations.items, durations.count).p50 : 0;
+    int64_t median_ns = sr_spread_of(durations.items, durations.count).p50;
     free(durations.items);
     return median_ns;
 }

@@ -76,8 +76,8 @@ sr_tally *sr_sync_tally(sr_scene *scene, sr_tallies *syncs, sr_span_ref call);
 
 enum { SR_LONGEST_GAPS = 10 }; /* that a report lists */
 
-/** Fills `gaps` with up to `most`, the longest first, and returns how many. */
-size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most);
+/** Fills `gaps`, the longest first, and returns how many there are. */
+size_t sr_longest_gaps(const sr_device *device, sr_gap gaps[SR_LONGEST_GAPS]);
 
 /** A kernel, a copy or a collective, as a span on a stream counts; or no role, if it is not work.
  */

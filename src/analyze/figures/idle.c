@@ -121,17 +121,12 @@ void sr_explain_gaps(sr_scene *scene, const sr_steps *steps, sr_devices *devices
     free(self.loop_tracks);
 }
 
-size_t sr_longest_gaps(const sr_device *device, sr_gap *gaps, size_t most)
+size_t sr_longest_gaps(const sr_device *device, sr_gap gaps[SR_LONGEST_GAPS])
 {
-    size_t count = 0;
-    SR_EACH (gap, &device->gaps) {
-        size_t place = count;
-        count = SR_MIN(count + 1, most);
-        for (; place > 0 && sr_length(gaps[place - 1].time) < sr_length(gap->time); place--)
-            if (place < most)
-                gaps[place] = gaps[place - 1];
-        if (place < most)
-            gaps[place] = *gap;
-    }
-    return count;
+    sr_shortlist longest = {.most = SR_LONGEST_GAPS};
+    for (size_t i = 0; i < device->gaps.count; i++)
+        sr_shortlist_offer(&longest, i, (double)sr_length(device->gaps.items[i].time));
+    for (size_t i = 0; i < longest.count; i++)
+        gaps[i] = device->gaps.items[longest.indexes[i]];
+    return longest.count;
 }

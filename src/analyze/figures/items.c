@@ -91,9 +91,7 @@ sr_items sr_find_items(sr_scene *scene)
         if (has_moved_on)
             SR_SCENE_PUSH(scene, &latencies, sr_length(life));
     }
-    sr_items items = {.count = latencies.count};
-    if (latencies.count > 0)
-        items.latency_ns = sr_spread_of(latencies.items, latencies.count);
+    sr_items items = {latencies.count, sr_spread_of(latencies.items, latencies.count)};
     free(latencies.items);
     free(all.items);
     return items;

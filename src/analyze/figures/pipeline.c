@@ -282,8 +282,7 @@ static void count_workers(builder *self, sr_pool *pool)
 static void finish_stage(sr_scene *scene, sr_stage *stage)
 {
     sr_scene_check(scene, sr_sort_intervals(stage->spans.items, stage->spans.count));
-    if (stage->turns_ns.count > 0)
-        stage->span_ns = sr_spread_of(stage->turns_ns.items, stage->turns_ns.count);
+    stage->span_ns = sr_spread_of(stage->turns_ns.items, stage->turns_ns.count);
 }
 
 static void release_stage(sr_stage *stage)

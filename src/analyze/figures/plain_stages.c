@@ -66,7 +66,6 @@ static void classify_names(survey *self)
 static usage *note_stage(survey *self, uint32_t track, uint32_t name)
 {
     usage *own = &self->usages[name];
-
     if (own->track != track) {
         SR_SCENE_PUSH(self->scene, &self->on_track, name);
         own->track = track;
@@ -74,15 +73,6 @@ static usage *note_stage(survey *self, uint32_t track, uint32_t name)
         own->child_lead_ns = 0;
     }
     return own;
-}
-
-static void vote(usage *stage, uint32_t child, int64_t time_ns)
-{
-    sr_add(&stage->child_lead_ns, child == stage->child ? time_ns : -time_ns);
-    if (stage->child_lead_ns < 0) {
-        stage->child = child;
-        stage->child_lead_ns = -stage->child_lead_ns;
-    }
 }
 
 /** False if the thread is busy with too many things to be part of a pipeline. */
@@ -102,8 +92,9 @@ static bool survey_thread(survey *self, uint32_t track)
             continue;
         if (span->start_ns < taken_until_ns) {
             if (stage && span->parent == stage_index &&
-                (kind == SR_WORK_NAME || span->role == SREEL_ROLE_WORK))
-                vote(stage, name, span->duration_ns);
+                (kind == SR_WORK_NAME || span->role == SREEL_ROLE_WORK) &&
+                sr_outvotes(&stage->child_lead_ns, name == stage->child, span->duration_ns))
+                stage->child = name;
         } else if (kind != SR_IGNORED_NAME || sr_is_wait(span) || span->role == SREEL_ROLE_WORK) {
             taken_until_ns = sr_span_end(span);
             stage_index = i;

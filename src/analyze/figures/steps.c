@@ -95,8 +95,7 @@ void sr_measure_steady_steps(sr_scene *scene, sr_steps *steps)
             lengths[steps->steady_count++] = sr_length(step->time);
             first_ns = SR_MIN(first_ns, step->time.start_ns);
         }
-    if (steps->steady_count > 0)
-        steps->steady = sr_spread_of(lengths, steps->steady_count);
+    steps->steady = sr_spread_of(lengths, steps->steady_count);
     steps->steady_from_ns = steps->warm_up_count > 0 ? first_ns : scene->trace->start_ns;
     free(lengths);
 }

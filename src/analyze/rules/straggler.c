@@ -12,7 +12,7 @@ int64_t sr_usual_lateness_ns(sreel_report *report)
     SR_EACH (rank, &report->figures.ranks.all)
         if (rank->matched > 0)
             SR_SCENE_PUSH(&report->scene, &times, sr_cover_length(&rank->late));
-    int64_t median_ns = times.count ? sr_spread_of(times.items, times.count).p50 : 0;
+    int64_t median_ns = sr_spread_of(times.items, times.count).p50;
     free(times.items);
     return median_ns;
 }

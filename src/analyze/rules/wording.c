@@ -1,6 +1,5 @@
 #include "analyze/rules/rules.h"
 
-enum { MOST_LISTED = 3 };
 static const double least_listed_share = 0.1, least_explaining_share = 0.25;
 
 const char *sr_device_title(sreel_report *report, const sr_device *device)
@@ -13,12 +12,11 @@ const char *sr_device_title(sreel_report *report, const sr_device *device)
 const char *sr_list_largest(sreel_report *report, const sr_breakdown *breakdown, int64_t whole_ns,
                             size_t most)
 {
-    uint32_t names[MOST_LISTED];
-    double shares[MOST_LISTED];
+    sr_shortlist top = sr_breakdown_top(breakdown, most);
+    double shares[SR_LONGEST_SHORTLIST];
     size_t count = 0;
-    sr_breakdown_top(breakdown, names, MOST_LISTED);
-    for (; count < SR_MIN(most, MOST_LISTED) && names[count] != SR_NONE; count++) {
-        shares[count] = sr_part(breakdown->by_name[names[count]].self_ns, whole_ns);
+    for (; count < top.count; count++) {
+        shares[count] = sr_part(breakdown->by_name[top.indexes[count]].self_ns, whole_ns);
         if (count > 0 && shares[count] < least_listed_share)
             break;
     }
@@ -28,15 +26,16 @@ const char *sr_list_largest(sreel_report *report, const sr_breakdown *breakdown,
                       i == 0          ? ""
                       : i + 1 < count ? ", "
                                       : " and ",
-                      sr_quoted_name(report, names[i]), sr_percent(SR_MIN(shares[i], 1)).text);
+                      sr_quoted_name(report, (uint32_t)top.indexes[i]),
+                      sr_percent(SR_MIN(shares[i], 1)).text);
     return list;
 }
 
 const char *sr_name_that_explains(sreel_report *report, const sr_breakdown *breakdown,
                                   int64_t whole_ns)
 {
-    uint32_t top;
-    sr_breakdown_top(breakdown, &top, 1);
+    sr_shortlist largest = sr_breakdown_top(breakdown, 1);
+    uint32_t top = largest.count > 0 ? (uint32_t)largest.indexes[0] : SR_NONE;
     bool explains = top != SR_NONE && breakdown->by_name[top].role != SREEL_ROLE_STEP &&
                     sr_part(breakdown->by_name[top].self_ns, whole_ns) >= least_explaining_share;
     return explains ? sr_quoted_name(report, top) : NULL;

@@ -1,5 +1,6 @@
 #include "export/html/pieces.h"
 
+#include "analyze/select.h"
 #include "export/html/parts.h"
 
 /** A grain of time starts at most a block, and an event that is longer than the grain. */
@@ -30,15 +31,10 @@ static size_t share_out(const sr_layout *layout, size_t most)
     return fits;
 }
 
-/** Boyer and Moore's vote, by time. */
 static void absorb(sr_piece *block, const sr_piece *event)
 {
-    bool agrees = block->look.label == event->look.label;
-    block->lead_ns += agrees ? event->busy_ns : -event->busy_ns;
-    if (block->lead_ns < 0) {
-        block->lead_ns = -block->lead_ns;
+    if (sr_outvotes(&block->lead_ns, block->look.label == event->look.label, event->busy_ns))
         block->look = event->look;
-    }
     sr_widen(&block->time, event->time);
     block->busy_ns += event->busy_ns;
     block->count++;

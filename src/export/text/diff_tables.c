@@ -1,4 +1,5 @@
 /* The tables below the verdict. A table is a row of `sections`. */
+#include "analyze/select.h"
 #include "export/text/diff.h"
 
 #include <math.h>
@@ -10,8 +11,7 @@ static const double STRIKING_CHANGE = 0.1;
 
 typedef struct table {
     const sr_diff *diff;
-    const sr_change *rows[MOST_ROWS];
-    size_t count;
+    sr_shortlist rows; /* of its changes */
     size_t left_out;
 } table;
 
@@ -61,7 +61,7 @@ static const char *const change_headings[] = {"verdict", "before", "after", "rat
 static sr_text make_change_row(void *context, size_t row, sr_figure *cells)
 {
     const table *self = context;
-    const sr_change *change = self->rows[row];
+    const sr_change *change = &self->diff->changes.items[self->rows.indexes[row]];
     cells[0] = verdict(change);
     cells[1] = duration(change->shift.ns[SR_BEFORE]);
     cells[2] = duration(change->shift.ns[SR_AFTER]);
@@ -93,7 +93,7 @@ static const char *why_total_moved(const sr_change *change, double calls_rise, d
 static sr_text make_total_row(void *context, size_t row, sr_figure *cells)
 {
     const table *self = context;
-    const sr_change *change = self->rows[row];
+    const sr_change *change = &self->diff->changes.items[self->rows.indexes[row]];
     const sr_presence *before = &change->sides[SR_BEFORE], *after = &change->sides[SR_AFTER];
     double mean_before = before->total_ns / before->calls;
     double mean_after = after->total_ns / after->calls;
@@ -142,22 +142,16 @@ static const section sections[] = {
 
 static table fill_table(const sr_diff *diff, const section *kind)
 {
-    table filled = {.diff = diff};
-    SR_EACH (change, &diff->changes) {
-        double weight = kind->weigh(diff, change);
+    table filled = {diff, .rows.most = kind->most_rows};
+    size_t offered = 0;
+    for (size_t i = 0; i < diff->changes.count; i++) {
+        double weight = kind->weigh(diff, &diff->changes.items[i]);
         if (weight <= 0)
             continue;
-        size_t at = filled.count;
-        if (filled.count < kind->most_rows)
-            filled.count++;
-        else
-            filled.left_out++;
-        for (; at > 0 && kind->weigh(diff, filled.rows[at - 1]) < weight; at--)
-            if (at < filled.count)
-                filled.rows[at] = filled.rows[at - 1];
-        if (at < filled.count)
-            filled.rows[at] = change;
+        sr_shortlist_offer(&filled.rows, i, weight);
+        offered++;
     }
+    filled.left_out = offered - filled.rows.count;
     return filled;
 }
 
@@ -165,12 +159,12 @@ void sr_print_diff_tables(FILE *stream, const sr_diff_view *view, const sr_diff_
 {
     for (const section *kind = sections; kind < sections + SR_COUNTOF(sections); kind++) {
         table filled = fill_table(view->diff, kind);
-        if (filled.count == 0)
+        if (filled.rows.count == 0)
             continue;
         if (kind->title)
             fprintf(stream, "\n%s\n", kind->title);
         fputc('\n', stream);
-        style->print_table(stream, kind->headings, filled.count, kind->make_row, &filled);
+        style->print_table(stream, kind->headings, filled.rows.count, kind->make_row, &filled);
         if (filled.left_out > 0)
             fprintf(stream, "\n... and %s more; --json lists all\n",
                     sr_count(filled.left_out).text);

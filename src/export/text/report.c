@@ -12,8 +12,8 @@ typedef struct page {
     const sreel_report *report;
     const sreel_trace *trace;
     const sr_figures *figures;
-    size_t devices[MOST_ROWS], ranks[MOST_ROWS]; /* that get a row */
-    char name[2 * SR_MAX_TITLE + 256];           /* of the row at hand */
+    sr_shortlist devices, ranks;       /* that get a row */
+    char name[2 * SR_MAX_TITLE + 256]; /* of the row at hand */
 } page;
 
 static void print_line(FILE *stream, const char *lead, const char *text)
@@ -158,7 +158,7 @@ static sr_text name_device(page *self, const sr_device *device)
 static sr_text device_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_device *device = &self->figures->devices.all.items[self->devices[index]];
+    const sr_device *device = &self->figures->devices.all.items[self->devices.indexes[index]];
     int64_t window_ns = sr_length(device->whole.window);
     cells[0] = sr_count(device->whole.events);
     cells[1] = sr_duration(window_ns);
@@ -172,7 +172,7 @@ static sr_text device_row(void *context, size_t index, sr_figure *cells)
 static sr_text idle_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_device *device = &self->figures->devices.all.items[self->devices[index]];
+    const sr_device *device = &self->figures->devices.all.items[self->devices.indexes[index]];
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)
         cells[cause] = device->whole.idle_ns[cause] ? sr_duration(device->whole.idle_ns[cause])
                                                     : figure_of("-");
@@ -232,7 +232,7 @@ static sr_text op_type_row(void *context, size_t index, sr_figure *cells)
 static sr_text rank_row(void *context, size_t index, sr_figure *cells)
 {
     page *self = context;
-    const sr_rank *rank = &self->figures->ranks.all.items[self->ranks[index]];
+    const sr_rank *rank = &self->figures->ranks.all.items[self->ranks.indexes[index]];
     cells[0] = sr_count(rank->collectives.count);
     cells[1] = sr_count(rank->matched);
     cells[2] = sr_count(rank->late_count);
@@ -317,19 +317,13 @@ static double lateness(const sr_figures *figures, size_t index)
 }
 
 /** All in their order, if they fit; or else the worst, the worst first. */
-static void choose_rows(const sr_figures *figures, size_t count,
-                        double (*badness)(const sr_figures *, size_t), size_t rows[MOST_ROWS])
+static sr_shortlist choose_rows(const sr_figures *figures, size_t count,
+                                double (*badness)(const sr_figures *, size_t))
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t place = SR_MIN(i, MOST_ROWS);
-        for (; count > MOST_ROWS && place > 0 &&
-               badness(figures, rows[place - 1]) < badness(figures, i);
-             place--)
-            if (place < MOST_ROWS)
-                rows[place] = rows[place - 1];
-        if (place < MOST_ROWS)
-            rows[place] = i;
-    }
+    sr_shortlist rows = {.most = MOST_ROWS};
+    for (size_t i = 0; i < count; i++)
+        sr_shortlist_offer(&rows, i, count > MOST_ROWS ? badness(figures, i) : 0);
+    return rows;
 }
 
 static void print_device_range(FILE *stream, const sr_figures *figures)
@@ -367,8 +361,8 @@ static void print_figures(page *self, const sr_figures *figures)
                 sr_duration(figures->items.latency_ns.max).text);
     print_decoding(stream, &figures->decoding);
     print_steps(stream, &figures->steps);
-    choose_rows(figures, devices->all.count, share_not_computing, self->devices);
-    choose_rows(figures, figures->ranks.all.count, lateness, self->ranks);
+    self->devices = choose_rows(figures, devices->all.count, share_not_computing);
+    self->ranks = choose_rows(figures, figures->ranks.all.count, lateness);
     print_device_range(stream, figures);
     print_rows(
         self,
