@@ -1,6 +1,7 @@
 #include "analyze/ranges.h"
 #include "base/error.h"
 #include "export/text/table.h"
+#include "export/value_json.h"
 #include "filters.h"
 #include "input.h"
 #include "model/args.h"
@@ -56,7 +57,7 @@ static sr_text make_row(void *context, size_t row, sr_figure *cells)
     sr_span_ref ref = self->range->actions.items[self->chosen.items[row]].span;
     sr_text name = sr_span_name(self->trace, ref);
     sr_text op = op_of(self, ref);
-    snprintf(cells[0].text, sizeof cells[0].text, "%zu", self->chosen.items[row]);
+    cells[0] = sr_figure_of("%zu", self->chosen.items[row]);
     cells[1] = sr_duration(sr_span_at(self->trace, ref)->start_ns - self->trace->start_ns);
     cells[2] = sr_duration(sr_span_at(self->trace, ref)->duration_ns);
     self->title.count = 0;
@@ -96,12 +97,7 @@ static void put_metrics(sr_output *out, const sreel_trace *trace, sr_args args)
         separator = ",";
         sr_json_put_string(out, sr_string_text(trace, arg->key));
         sr_output_string(out, ":");
-        if (arg->type == SR_VALUE_INT)
-            sr_output_int(out, arg->value.integer);
-        else if (arg->type == SR_VALUE_FLOAT)
-            sr_json_put_double(out, arg->value.real);
-        else
-            sr_json_put_string(out, sr_string_text(trace, arg->value.string));
+        sr_put_value_json(out, trace, arg->type, arg->value);
     }
 }
 

@@ -12,7 +12,6 @@ typedef struct tally {
     int64_t covered_until; /* by the last outermost span, on `track` */
     const sr_track *track;
     SR_VEC(int64_t) durations;
-
 } tally;
 
 typedef struct summarizer {

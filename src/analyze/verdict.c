@@ -6,11 +6,6 @@
 
 static const double half = 0.5, fully_used = 0.75, nearly = 0.9;
 
-static int64_t exposed_comm_ns(const sr_device_times *times)
-{
-    return times->exposed_comm_ns;
-}
-
 static const char *of_devices(sreel_report *report)
 {
     const sr_devices *devices = &report->figures.devices;
@@ -21,7 +16,7 @@ static const char *of_devices(sreel_report *report)
     double share = busiest ? sr_part(busiest->steady.busy_ns, sr_device_window_ns(busiest)) : 0;
     if (share < fully_used)
         return NULL;
-    sr_device_cost waiting = sr_cost_to_devices(report, exposed_comm_ns);
+    sr_device_cost waiting = sr_cost_to_devices(report, sr_exposed_comm_ns);
     if (waiting.share > 1 - nearly)
         return sr_say(report,
                       "The ranks' work is uneven: %s spends %s of the time in collectives, waiting "

@@ -1,7 +1,18 @@
 #include "base/figure.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+
+sr_figure sr_figure_of(const char *format, ...)
+{
+    sr_figure figure;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(figure.text, sizeof figure.text, format, args);
+    va_end(args);
+    return figure;
+}
 
 sr_figure sr_count(uint64_t count)
 {
@@ -24,9 +35,7 @@ static sr_figure scaled(double value, const char *const units[4])
     for (; unit < 3 && value >= 999.5; unit++)
         value /= 1000;
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    sr_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
-    return figure;
+    return sr_figure_of("%.*f %s", decimals, value, units[unit]);
 }
 
 sr_figure sr_duration(int64_t ns)
@@ -42,24 +51,18 @@ sr_figure sr_size(uint64_t bytes)
 sr_figure sr_percent(double share)
 {
     double percent = 100 * share;
-    sr_figure figure;
     /* A decimal only where rounding would say "none" or "all" of what is neither. */
     bool is_near_edge = (percent > 0 && percent < 9.95) || (percent >= 99.5 && percent < 99.95);
-    snprintf(figure.text, sizeof figure.text, "%.*f%%", is_near_edge, percent);
-    return figure;
+    return sr_figure_of("%.*f%%", is_near_edge, percent);
 }
 
 sr_figure sr_ratio(double ratio)
 {
-    sr_figure figure;
     int decimals = ratio >= 99.95 ? 0 : ratio >= 1.995 ? 1 : 2;
-    snprintf(figure.text, sizeof figure.text, "%.*fx", decimals, ratio);
-    return figure;
+    return sr_figure_of("%.*fx", decimals, ratio);
 }
 
 sr_figure sr_rate(double rate)
 {
-    sr_figure figure;
-    snprintf(figure.text, sizeof figure.text, rate < 100 ? "%.3g" : "%.0f", rate);
-    return figure;
+    return sr_figure_of(rate < 100 ? "%.3g" : "%.0f", rate);
 }

@@ -2,6 +2,8 @@
 #ifndef SR_BASE_FIGURE_H
 #define SR_BASE_FIGURE_H
 
+#include "base/macros.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,6 +11,9 @@
 typedef struct sr_figure {
     char text[32];
 } sr_figure;
+
+/** Cut to fit. */
+SR_PRINTF(1, 2) sr_figure sr_figure_of(const char *format, ...);
 
 sr_figure sr_count(uint64_t count); /* 1,234,567 */
 sr_figure sr_duration(int64_t ns);  /* 1.23 ms */

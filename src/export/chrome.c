@@ -1,5 +1,6 @@
 /** Chrome's Trace Event JSON, an event to a line. */
 #include "export/export.h"
+#include "export/value_json.h"
 #include "export/viewer_ids.h"
 #include "wire/json.h"
 #include "wire/json_out.h"
@@ -72,19 +73,6 @@ static void put_json(writer *self, sr_text text)
     sr_json_put_string(self->out, text);
 }
 
-static void put_value(writer *self, sr_value_type type, sr_value value)
-{
-    if (type == SR_VALUE_INT) {
-        sr_output_int(self->out, value.integer);
-    } else if (type == SR_VALUE_FLOAT) {
-        sr_json_put_double(self->out, value.real);
-    } else if (type == SR_VALUE_JSON) {
-        put_json(self, sr_string_text(self->trace, value.string));
-    } else {
-        sr_json_put_string(self->out, sr_string_text(self->trace, value.string));
-    }
-}
-
 /** Closes the event. `span` is NULL for an instant. */
 static void put_args_and_close(writer *self, sr_args args, const sr_span *span)
 {
@@ -93,7 +81,10 @@ static void put_args_and_close(writer *self, sr_args args, const sr_span *span)
     SR_EACH_ARG (arg, self->trace, args) {
         put_string_field(self, before, sr_string_text(self->trace, arg->key));
         sr_output_string(self->out, ":");
-        put_value(self, arg->type, arg->value);
+        if (arg->type == SR_VALUE_JSON)
+            put_json(self, sr_string_text(self->trace, arg->value.string));
+        else
+            sr_put_value_json(self->out, self->trace, arg->type, arg->value);
         before = ",";
     }
     if (span && span->role != SREEL_ROLE_NONE) {
@@ -146,7 +137,6 @@ static void name_track(writer *self, const sr_track *track, int32_t tid)
     open_event(self, 'M', track->process, tid);
     put_string_field(self, ",\"name\":\"thread_name\",\"args\":{\"name\":",
                      track->name ? sr_string_text(self->trace, track->name) : sr_text_of(title));
-
     sr_output_format(out, ",\"sreel.track\":%" PRIu32 ",\"sreel.tid\":%" PRId64, track->base + 1,
                      track->tid);
     if (track->kind == SR_STREAM_TRACK)
@@ -168,6 +158,8 @@ static void write_span(writer *self, const sr_track *track, int32_t tid, const s
 /** A viewer drops a flow's point that no span encloses, so such a point gets an empty one. */
 static void write_flow_points(writer *self, const sr_track *track, int32_t tid)
 {
+    static const char flow_phases[] = {
+        [SR_FLOW_BEGINS] = 's', [SR_FLOW_STEPS] = 't', [SR_FLOW_ENDS] = 'f'};
     size_t passed = 0;
     int64_t covered_until = INT64_MIN;
     SR_EACH (point, &track->flow_points) {
@@ -180,7 +172,7 @@ static void write_flow_points(writer *self, const sr_track *track, int32_t tid)
             put_label_and_time(self, point->label, point->time_ns, false);
             sr_output_string(self->out, ",\"dur\":0,\"args\":{\"" SR_KEY_ANCHOR "\":true}}");
         }
-        open_event(self, "stf"[point->phase], track -> process, tid);
+        open_event(self, flow_phases[point->phase], track->process, tid);
         put_label_and_time(self, point->label, point->time_ns, true);
         sr_output_format(self->out, ",\"id\":%" PRIu32 ",\"bp\":\"e\"}", point->flow);
     }
@@ -213,7 +205,8 @@ static void write_counter(writer *self, const sr_counter *counter)
         if (counter->is_queue) /* in args, viewers would draw it as a second series */
             sr_output_format(self->out, ",\"sreel.capacity\":%" PRId64, counter->capacity);
         sr_output_string(self->out, ",\"args\":{\"value\":");
-        put_value(self, sample->is_float ? SR_VALUE_FLOAT : SR_VALUE_INT, sample->value);
+        sr_put_value_json(self->out, self->trace, sample->is_float ? SR_VALUE_FLOAT : SR_VALUE_INT,
+                          sample->value);
         sr_output_string(self->out, "}}");
     }
 }

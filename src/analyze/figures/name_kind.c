@@ -28,11 +28,11 @@ sr_name_kind sr_kind_of_name(sr_text name)
 {
     const char *location = memmem(name.data, name.size, " (", 2); /* "decode (queue.py:7)" */
     name.size = location ? (size_t)(location - name.data) : name.size;
-    bool is_one_word = name.size <= sizeof "push" - 1;
+    bool is_bare_verb = name.size <= strlen("push");
     if (HAS_WORD(name, "wait", "waiting", "timedwait", "idle", "blocked", "starved", "futex",
                  "barrier", "park", "enqueue", "dequeue") ||
         (HAS_WORD(name, "get", "put", "push", "pop", "take", "full", "empty") &&
-         (is_one_word || HAS_WORD(name, "queue", "fifo"))) ||
+         (is_bare_verb || HAS_WORD(name, "queue", "fifo"))) ||
         (HAS_WORD(name, "join", "acquire", "lock") &&
          HAS_WORD(name, "thread", "pthread", "mutex", "semaphore")))
         return SR_WAIT_NAME;

@@ -24,7 +24,7 @@ static double next_limit(sreel_report *report)
 static double gain_without(sreel_report *report, sr_string category, sr_blocking *blocking)
 {
     sr_scene *scene = &report->scene;
-    sr_interval run = {report->figures.steps.steady_from_ns, scene->trace->end_ns};
+    sr_interval run = sr_steady_run(report);
     *blocking = sr_measure_blocking(scene, category, run);
     if (blocking->total_ns == 0)
         return 0;

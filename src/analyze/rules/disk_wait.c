@@ -45,7 +45,7 @@ static double most_gain_from(const sreel_report *report, uint32_t track)
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    sr_interval run = {report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+    sr_interval run = sr_steady_run(report);
     const sr_disk_wait *worst = NULL;
     double gain = SR_WORTHWHILE_GAIN;
     SR_EACH (own, &report->figures.disk_waits) {

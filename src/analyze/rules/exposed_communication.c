@@ -1,7 +1,7 @@
 /** A device communicates while it computes nothing. */
 #include "analyze/rules/rules.h"
 
-static int64_t exposed_ns(const sr_device_times *times)
+int64_t sr_exposed_comm_ns(const sr_device_times *times)
 {
     return times->exposed_comm_ns;
 }
@@ -9,7 +9,7 @@ static int64_t exposed_ns(const sr_device_times *times)
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    sr_device_cost cost = sr_cost_to_devices(report, exposed_ns);
+    sr_device_cost cost = sr_cost_to_devices(report, sr_exposed_comm_ns);
     /* Ranks move in step, so what one has beyond the others is its wait for them. */
     double gain = SR_MIN(cost.gain, sr_gain(cost.least_share));
     if (gain < SR_WORTHWHILE_GAIN)

@@ -17,9 +17,8 @@ extern const sreel_rule *const sr_rules[];
 extern const sreel_rule sr_slow_stage_rule, sr_input_starved_rule, sr_sync_stall_rule,
     sr_host_bound_rule, sr_exposed_copies_rule, sr_straggler_rule, sr_exposed_communication_rule,
     sr_cpu_fallback_rule, sr_dominant_node_rule, sr_kernel_bound_rule, sr_outliers_rule,
-    sr_trust_rule;
-extern const sreel_rule sr_device_bound_rule;
-extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_rule;
+    sr_trust_rule, sr_device_bound_rule, sr_disk_wait_rule, sr_throttling_rule,
+    sr_memory_growth_rule;
 
 #define SR_RULE(id, apply)                                                                         \
     {                                                                                              \
@@ -41,6 +40,12 @@ extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_
 #define SR_EVIDENCE(...)                                                                           \
     .evidence = (const sreel_evidence[]){__VA_ARGS__},                                             \
     .evidence_count = sizeof((const sreel_evidence[]){__VA_ARGS__}) / sizeof(sreel_evidence)
+
+/** All that follows the warm-up. */
+static inline sr_interval sr_steady_run(const sreel_report *report)
+{
+    return (sr_interval){report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+}
 
 /** The speed-up from taking this share of the time away. */
 double sr_gain(double share);
@@ -89,9 +94,10 @@ typedef struct sr_device_cost {
 sr_device_cost sr_cost_to_devices(const sreel_report *report,
                                   int64_t (*time_of)(const sr_device_times *times));
 
-/* The causes that host-bound and sync-stall judge. */
+/* The causes that host-bound, sync-stall and exposed-communication judge. */
 int64_t sr_late_launch_ns(const sr_device_times *times);
 int64_t sr_stalled_ns(const sr_device_times *times);
+int64_t sr_exposed_comm_ns(const sr_device_times *times);
 
 /** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
  */

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-static const double saturated = 0.75,
-                    seldom_waits = 0.15; /* of a pool's time, while it is active */
+static const double saturated = 0.75, seldom_waits = 0.15; /* of a pool's active time */
 static const double most_of = 0.5;
 static const double stands_out_by = 1.5; /* for plain spans that take turns on one pool */
 
@@ -164,7 +163,7 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
         return false;
     /* Plain spans may be a small corner of the program, or only the host's side of a device's work.
      */
-    sr_interval run = {report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+    sr_interval run = sr_steady_run(report);
     bool is_corner = sr_part(pipeline->window_ns, sr_observed(&report->scene, run)) <
                      (pipeline->pools.count > 1 ? most_of / 2 : saturated);
     bool only_launches =

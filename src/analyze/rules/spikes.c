@@ -108,8 +108,7 @@ static void collect_call(sreel_report *report, sr_span_ref call, void *context)
 static void examine_names(sreel_report *report, sr_series_visitor *visit, void *context)
 {
     sr_scene *scene = &report->scene;
-    int64_t run_ns = sr_observed(
-        scene, (sr_interval){report->figures.steps.steady_from_ns, scene->trace->end_ns});
+    int64_t run_ns = sr_observed(scene, sr_steady_run(report));
     usage *usages = sr_scene_array(scene, sr_interner_count(&scene->names), sizeof *usages);
     if (!usages)
         return;

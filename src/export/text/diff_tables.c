@@ -26,9 +26,7 @@ typedef struct section {
 
 static sr_figure words(const char *text)
 {
-    sr_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%s", text);
-    return figure;
+    return sr_figure_of("%s", text);
 }
 
 static sr_figure duration(double ns)
@@ -50,9 +48,7 @@ static sr_figure verdict(const sr_change *change)
         return words(change->verdict == SR_SAME && isnan(change->shift.noise) ? "too few" : time);
     if (change->verdict == SR_SAME)
         return words(counts[change->count_verdict]);
-    sr_figure both;
-    snprintf(both.text, sizeof both.text, "%s, %s", time, counts[change->count_verdict]);
-    return both;
+    return sr_figure_of("%s, %s", time, counts[change->count_verdict]);
 }
 
 static const char *const change_headings[] = {"verdict", "before", "after", "ratio", "noise",
@@ -76,9 +72,7 @@ static const char *const total_headings[] = {"total", "calls", "mean", "why", "n
 
 static sr_figure from_to(sr_figure from, sr_figure to)
 {
-    sr_figure both;
-    snprintf(both.text, sizeof both.text, "%.13s to %.13s", from.text, to.text);
-    return both;
+    return sr_figure_of("%.13s to %.13s", from.text, to.text);
 }
 
 static const char *why_total_moved(const sr_change *change, double calls_rise, double mean_rise)

@@ -32,22 +32,12 @@ SR_PRINTF(2, 3) static sr_text row_name(page *self, const char *format, ...)
     return sr_text_within(self->name, sizeof self->name - 8);
 }
 
-SR_PRINTF(1, 2) static sr_figure figure_of(const char *format, ...)
-{
-    sr_figure figure;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(figure.text, sizeof figure.text, format, args);
-    va_end(args);
-    return figure;
-}
-
 /** Gives its value as its name's suffix asks, and returns the rest of the name. */
 static sr_text read_evidence(const sreel_evidence *evidence, sr_figure *value)
 {
     sr_text name = sr_text_of(evidence->name);
     bool is_amount = evidence->value >= 0 && evidence->value < 9e18;
-    *value = figure_of("%.12g", evidence->value);
+    *value = sr_figure_of("%.12g", evidence->value);
     if (sr_text_ends_with(name, SR_TEXT("_share"))) {
         *value = sr_percent(evidence->value);
         name.size -= strlen("_share");
@@ -122,16 +112,16 @@ static sr_text stage_row(void *context, size_t index, sr_figure *cells)
     int64_t threads = self->figures->pipeline.pools.items[stage->pool].threads;
     cells[0] = sr_count((uint64_t)info.concurrency);
     if (threads > info.concurrency)
-        cells[0] = figure_of("%s of %s", cells[0].text, sr_count((uint64_t)threads).text);
+        cells[0] = sr_figure_of("%s of %s", cells[0].text, sr_count((uint64_t)threads).text);
     cells[1] = sr_count((uint64_t)stage->items);
     cells[2] = sr_rate(info.items_per_second);
-    cells[3] = stage->items ? sr_duration(stage->span_ns.p50) : figure_of("-");
-    cells[4] = stage->items ? sr_duration(stage->span_ns.p99) : figure_of("-");
+    cells[3] = stage->items ? sr_duration(stage->span_ns.p50) : sr_figure_of("-");
+    cells[4] = stage->items ? sr_duration(stage->span_ns.p99) : sr_figure_of("-");
     cells[5] = sr_percent(info.busy_share);
     cells[6] =
-        has_marks || info.starved_share > 0 ? sr_percent(info.starved_share) : figure_of("-");
+        has_marks || info.starved_share > 0 ? sr_percent(info.starved_share) : sr_figure_of("-");
     cells[7] =
-        has_marks || info.blocked_share > 0 ? sr_percent(info.blocked_share) : figure_of("-");
+        has_marks || info.blocked_share > 0 ? sr_percent(info.blocked_share) : sr_figure_of("-");
     return sr_text_of(info.name);
 }
 
@@ -140,8 +130,8 @@ static sr_text queue_row(void *context, size_t index, sr_figure *cells)
     page *self = context;
     const sr_queue *queue = &self->figures->queues.items[index];
     cells[0] = queue->counter->capacity > 0 ? sr_count((uint64_t)queue->counter->capacity)
-                                            : figure_of("-");
-    cells[1] = figure_of("%.1f", queue->mean_depth);
+                                            : sr_figure_of("-");
+    cells[1] = sr_figure_of("%.1f", queue->mean_depth);
     cells[2] = sr_percent(queue->occupancy);
     cells[3] = sr_percent(queue->full_share);
     return row_name(self, "%s%s%s", sr_label_name(self->trace, queue->counter->label).data,
@@ -175,7 +165,7 @@ static sr_text idle_row(void *context, size_t index, sr_figure *cells)
     const sr_device *device = &self->figures->devices.all.items[self->devices.indexes[index]];
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)
         cells[cause] = device->whole.idle_ns[cause] ? sr_duration(device->whole.idle_ns[cause])
-                                                    : figure_of("-");
+                                                    : sr_figure_of("-");
     return name_device(self, device);
 }
 
@@ -215,7 +205,7 @@ static sr_text node_row(void *context, size_t index, sr_figure *cells)
     cells[0] = sr_count(node->calls);
     cells[1] = sr_duration(node->p50_ns);
     cells[2] = sr_percent(sr_part(node->time_ns, self->figures->graph.time_ns));
-    cells[3] = figure_of("%s", sr_placement_name(node->placement));
+    cells[3] = sr_figure_of("%s", sr_placement_name(node->placement));
     return row_name(self, "%s (%s)", sr_string_text(self->trace, node->name).data,
                     sr_string_text(self->trace, node->op_type).data);
 }
@@ -244,7 +234,7 @@ static sr_text rank_row(void *context, size_t index, sr_figure *cells)
 /** A pid says little in a job of many machines. */
 static sr_figure rank_suffix(const sr_process *process)
 {
-    return process->rank >= 0 ? figure_of(", rank %" PRId64, process->rank) : (sr_figure){0};
+    return process->rank >= 0 ? sr_figure_of(", rank %" PRId64, process->rank) : (sr_figure){0};
 }
 
 static sr_text peaks_row(void *context, size_t index, sr_figure *cells)
@@ -254,7 +244,7 @@ static sr_text peaks_row(void *context, size_t index, sr_figure *cells)
     for (size_t kind = 0; kind < SR_PEAK_KINDS; kind++) {
         bool is_time = sr_text_ends_with(sr_text_of(sr_peak_counters[kind]), SR_TEXT("_ns"));
         int64_t peak = peaks->of[kind];
-        cells[kind] = peak < 0  ? figure_of("-")
+        cells[kind] = peak < 0  ? sr_figure_of("-")
                       : is_time ? sr_duration(peak)
                                 : sr_size((uint64_t)peak);
     }
@@ -270,7 +260,7 @@ static sr_text open_row(void *context, size_t index, sr_figure *cells)
     char title[SR_MAX_TITLE];
     sr_track_title(self->trace, &self->trace->tracks.items[open.track], title);
     const sr_process *process = sr_process_of(self->trace, open.track);
-    cells[0] = figure_of("%" PRId64, process->pid);
+    cells[0] = sr_figure_of("%" PRId64, process->pid);
     cells[1] = sr_duration(sr_span_at(self->trace, open)->duration_ns);
     return row_name(self, "%s%s: %s", title, rank_suffix(process).text,
                     sr_span_name(self->trace, open).data);

@@ -9,7 +9,7 @@ static sr_text make_row(void *context, size_t index, sr_figure *cells)
     cells[0] = sr_count(row->count);
     cells[1] = sr_duration(row->total_ns);
     cells[2] = sr_duration(row->self_ns);
-    snprintf(cells[3].text, sizeof cells[3].text, "%.1f%%", 100 * sr_share(&self->summary, row));
+    cells[3] = sr_figure_of("%.1f%%", 100 * sr_share(&self->summary, row));
     cells[4] = sr_duration(row->p50_ns);
     cells[5] = sr_duration(row->p99_ns);
     cells[6] = sr_duration(row->max_ns);

@@ -98,7 +98,8 @@ uint32_t sr_row_track(sr_importer *importer, sr_row *row)
     return row->track;
 }
 
-sr_arg sr_import_value(sr_importer *importer, sr_json_item value)
+/** An arg with no key yet. */
+static sr_arg import_value(sr_importer *importer, sr_json_item value)
 {
     sr_text text = sr_json_raw(value);
     sr_arg arg = {.type = SR_VALUE_INT};
@@ -126,7 +127,7 @@ void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span
     if (!event->args.data || (!builder->keeps_args && !event->has_own_args))
         return;
     if (event->args.type != SR_JSON_OBJECT) {
-        sr_arg arg = sr_import_value(importer, event->args);
+        sr_arg arg = import_value(importer, event->args);
         arg.key = sr_builder_string(builder, SR_TEXT("args"));
         sr_builder_restore_arg(builder, span, arg);
         return;
@@ -137,7 +138,7 @@ void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span
         sr_json_item value = sr_json_value(&json);
         if (!builder->keeps_args && !sr_is_own_key(sr_json_raw(key)))
             continue;
-        sr_arg arg = sr_import_value(importer, value);
+        sr_arg arg = import_value(importer, value);
         arg.key = sr_import_string(importer, key);
         sr_builder_restore_arg(builder, span, arg);
     }

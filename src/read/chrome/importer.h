@@ -89,9 +89,6 @@ uint32_t sr_row_track(sr_importer *importer, sr_row *row);
 /** Decimal or hexadecimal, in quotes or not. */
 bool sr_import_number(sr_json_item item, int64_t *number);
 
-/** The type of a value, and the value. */
-sr_arg sr_import_value(sr_importer *importer, sr_json_item value);
-
 void sr_import_args(sr_importer *importer, const sr_chrome_event *event, sr_span *span);
 
 /* dialects.c: what PyTorch, ONNX Runtime and clang mean by their spans. */
