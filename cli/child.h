@@ -16,7 +16,8 @@ typedef struct cli_child {
     cli_witness witness;
 } cli_child;
 
-/** Returns 0 once the program runs; or says why it cannot, and returns one of the statuses above.
+/**
+ * Returns 0 once the program runs; or says why it cannot, and returns one of the statuses above.
  */
 int cli_child_start(cli_child *child, char **arguments);
 

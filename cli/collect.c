@@ -35,7 +35,8 @@ static const cli_option *options(void)
     return table;
 }
 
-/** Never from a flag, which every user of the machine can read. `token` may take a byte too many.
+/**
+ * Never from a flag, which every user of the machine can read. `token` may take a byte too many.
  */
 static sreel_status find_token(char token[SR_MAX_TOKEN + 2], sreel_error *error)
 {

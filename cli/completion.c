@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* Bash splits --on-full=drop into three words. Where nothing is offered, it completes file names.
+/*
+ * Bash splits --on-full=drop into three words. Where nothing is offered, it completes file names.
  */
 static const char opening[] =
     "_sreel() {\n"

@@ -1,4 +1,5 @@
-/** What the commands' tables look like to a reader: as help, a man page and a shell's completion.
+/**
+ * What the commands' tables look like to a reader: as help, a man page and a shell's completion.
  */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H

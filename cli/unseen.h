@@ -4,7 +4,8 @@
 
 #include "window.h"
 
-/** Says that nothing is in `path`, and why `program`'s events and calls might not have been seen.
+/**
+ * Says that nothing is in `path`, and why `program`'s events and calls might not have been seen.
  */
 void cli_say_why_unseen(const char *path, const cli_window *window, const char *program);
 

@@ -43,8 +43,10 @@ static size_t id_clause_size(sr_text name, size_t at)
     return digits ? value + digits - at : 0;
 }
 
-/** The size of the id that starts at `at`, or 0. Only if `any_number` is one that stands alone an
- * id. */
+/**
+ * The size of the id that starts at `at`, or 0. Only if `any_number` is one that stands alone an
+ * id.
+ */
 static size_t id_size(sr_text name, size_t at, bool any_number)
 {
     char before = (char)(at ? name.data[at - 1] : ' ');

@@ -1,11 +1,14 @@
-/** Names as people want to see them: without ids, and with kernels' C++ cut down to what tells them
- * apart. */
+/**
+ * Names as people want to see them: without ids, and with kernels' C++ cut down to what tells them
+ * apart.
+ */
 #ifndef SR_ANALYZE_FOLD_H
 #define SR_ANALYZE_FOLD_H
 
 #include "model/trace.h"
 
-/** Fills `folded`, by label, with the numbers of the folded names in `names`. False: out of memory.
+/**
+ * Fills `folded`, by label, with the numbers of the folded names in `names`. False: out of memory.
  */
 bool sr_fold_names(const sreel_trace *trace, sr_interner *names, uint32_t *folded);
 

@@ -1,5 +1,6 @@
-/** The one sentence: the finding that gains most or, failing that, what the run is rightly bound
- * by. */
+/**
+ * The one sentence: the finding that gains most or, failing that, what the run is rightly bound by.
+ */
 #include "analyze/rules/rules.h"
 
 #include <ctype.h>

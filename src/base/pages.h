@@ -1,4 +1,5 @@
-/** Memory straight from the kernel, for code that may run in a signal handler and so cannot malloc.
+/**
+ * Memory straight from the kernel, for code that may run in a signal handler and so cannot malloc.
  */
 #ifndef SR_BASE_PAGES_H
 #define SR_BASE_PAGES_H

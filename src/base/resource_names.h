@@ -1,4 +1,5 @@
-/** What the recorder calls a process's resources, and the report looks for. See docs/resources.md.
+/**
+ * What the recorder calls a process's resources, and the report looks for. See docs/resources.md.
  */
 #ifndef SR_BASE_RESOURCE_NAMES_H
 #define SR_BASE_RESOURCE_NAMES_H

@@ -35,7 +35,8 @@ static inline bool sr_text_ends_with(sr_text text, sr_text suffix)
            memcmp(text.data + text.size - suffix.size, suffix.data, suffix.size) == 0;
 }
 
-/** At most `limit` bytes of `string`, cut between UTF-8 characters. Reads no further than it must.
+/**
+ * At most `limit` bytes of `string`, cut between UTF-8 characters. Reads no further than it must.
  */
 sr_text sr_text_within(const char *string, size_t limit);
 

@@ -1,4 +1,5 @@
-/** The bytes of the link between a sender and a collector. docs/protocol.md is the specification.
+/**
+ * The bytes of the link between a sender and a collector. docs/protocol.md is the specification.
  */
 #ifndef SR_FORMAT_LINK_H
 #define SR_FORMAT_LINK_H

@@ -14,7 +14,8 @@ typedef struct sr_step_table {
     sr_interner names; /* that the column "name" has the numbers of */
 } sr_step_table;
 
-/** The job must be merged, and `table` zeroed. False when memory runs out; release it either way.
+/**
+ * The job must be merged, and `table` zeroed. False when memory runs out; release it either way.
  */
 bool sr_job_tabulate_steps(const sr_job *job, sr_step_table *table);
 

@@ -90,8 +90,8 @@ sr_args sr_builder_text_arg(sr_builder *builder, sr_args args, sr_text key, sr_t
 
 sr_args sr_builder_link(sr_builder *builder, sr_args args, uint64_t scope, uint64_t id)
 {
-    /* Arithmetic, not a table: a large trace has millions. One input's plain ids stay as they are.
-     */
+    /* Arithmetic, not a table: a large trace has millions. One input's plain ids stay
+     * as they are. */
     uint64_t scope_number = sr_intern(&builder->link_scopes, &scope, sizeof scope);
     uint64_t link = builder->first_link + (scope_number << LINK_SCOPE_SHIFT) + id;
     builder->next_link = SR_MAX(builder->next_link, link + 1);

@@ -83,8 +83,10 @@ static inline bool sr_builder_check(sr_builder *builder, bool allocated)
 
 void sr_builder_fail_limit(sr_builder *builder);
 
-/** Counts memory that the input makes us use, in the trace or on the way to it. False past the
- * limit. */
+/**
+ * Counts memory that the input makes us use, in the trace or on the way to it. False past the
+ * limit.
+ */
 static inline bool sr_builder_charge(sr_builder *builder, uint64_t bytes)
 {
     builder->bytes += bytes;

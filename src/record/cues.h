@@ -23,7 +23,8 @@ uint16_t sr_role_of(const sreel_site *site);
 
 bool sr_is_cue(const sreel_site *site);
 
-/** Counts a cue, and holds the window open. False for one that is not wanted: an early step, say.
+/**
+ * Counts a cue, and holds the window open. False for one that is not wanted: an early step, say.
  */
 bool sr_cue_begin(void);
 void sr_cue_end(void);

@@ -174,8 +174,8 @@ void sr_definitions_mirror_to(const sr_live_file *live)
 {
     /* In this order, a thread of an earlier recording cannot tag what it copied to its own file. */
     atomic_store(&table.mirror, live);
-    /* If a tag comes round again, a name may be missing from a live file, but never from a frame.
-     */
+    /* If a tag comes round again, a name may be missing from a live file, but never
+     * from a frame. */
     uint32_t next = atomic_load(&sr_definitions_tag) + SR_MAX_DEFINITIONS;
     atomic_store(&sr_definitions_tag, next ? next : SR_MAX_DEFINITIONS);
 }

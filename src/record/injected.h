@@ -25,7 +25,8 @@ SREEL_HOT_API sr_pushed sreel_push_(sreel_site *site, sreel_site *domain, const 
 /** Ends it. 0 counts as an end that has no begin. */
 SREEL_HOT_API void sreel_pop_(sr_pushed pushed);
 
-/** The same, and adds args. On another thread than that of the push, `tid` is that one's; else 0.
+/**
+ * The same, and adds args. On another thread than that of the push, `tid` is that one's; else 0.
  */
 SREEL_API void sreel_pop_with_(sr_pushed pushed, int32_t tid, const sreel_arg *args,
                                size_t arg_count);

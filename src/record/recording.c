@@ -51,7 +51,8 @@ int sr_recording_open(const sr_config *config, const sr_process_facts *facts, sr
     return 0;
 }
 
-/** Ever longer, or a crowd of waiting threads would take the CPU from the writer that they await.
+/**
+ * Ever longer, or a crowd of waiting threads would take the CPU from the writer that they await.
  */
 static unsigned next_slice_ms(unsigned waited_ms, unsigned most_ms)
 {

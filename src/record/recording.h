@@ -58,8 +58,10 @@ int sr_recording_stop(sr_recording *recording);
 void sr_recording_retain(sr_recording *recording);
 void sr_recording_release(sr_recording *recording);
 
-/** In a forked child: lets go of the parent's files, and leaves them as they are. See
- * sr_live_disown(). */
+/**
+ * In a forked child: lets go of the parent's files, and leaves them as they are. See
+ * sr_live_disown().
+ */
 sr_live_header *sr_recording_disown(sr_recording *recording);
 
 #endif

@@ -1,4 +1,5 @@
-/** Finds a host's addresses. A name can take a minute, so it gets a thread that nobody waits for.
+/**
+ * Finds a host's addresses. A name can take a minute, so it gets a thread that nobody waits for.
  */
 #ifndef SR_SINK_LOOKUP_H
 #define SR_SINK_LOOKUP_H

@@ -1,4 +1,5 @@
-/** From the arguments of a Python call to the site and args of an event. All of it needs the GIL.
+/**
+ * From the arguments of a Python call to the site and args of an event. All of it needs the GIL.
  */
 #ifndef PY_RECORD_EVENT_H
 #define PY_RECORD_EVENT_H

@@ -1,4 +1,5 @@
-/** How far a statistic of a name's calls moved between two sides, and how far noise could move it.
+/**
+ * How far a statistic of a name's calls moved between two sides, and how far noise could move it.
  */
 #ifndef SR_ANALYZE_DIFF_SHIFT_H
 #define SR_ANALYZE_DIFF_SHIFT_H

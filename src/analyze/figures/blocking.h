@@ -4,7 +4,8 @@
 
 #include "analyze/figures/scene.h"
 
-/** Threads that hardly wait are only in `total_ns`. A thread lives from its first span to its last.
+/**
+ * Threads that hardly wait are only in `total_ns`. A thread lives from its first span to its last.
  */
 typedef struct sr_blocking {
     int64_t total_ns;

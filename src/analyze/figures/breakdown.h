@@ -20,7 +20,8 @@ typedef struct sr_breakdown {
 /** Free its `by_name`. */
 sr_breakdown sr_breakdown_make(sr_scene *scene);
 
-/** Adds what a track did during an interval. The spans around all of it count only if `with_outer`.
+/**
+ * Adds what a track did during an interval. The spans around all of it count only if `with_outer`.
  */
 void sr_breakdown_add(sr_breakdown *breakdown, uint32_t track, sr_interval during, bool with_outer);
 

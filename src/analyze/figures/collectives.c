@@ -117,8 +117,10 @@ static void find_skews(matcher *self)
     free(lags);
 }
 
-/** How long before the match's end a rank arrived. With numbers, the clocks need have nothing in
- * common. */
+/**
+ * How long before the match's end a rank arrived. With numbers, the clocks need have nothing in
+ * common.
+ */
 static int64_t lead_ns(const matcher *self, const entry *match, size_t index)
 {
     sr_interval time = match[index].collective.time;

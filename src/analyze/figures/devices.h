@@ -79,7 +79,8 @@ enum { SR_LONGEST_GAPS = 10 }; /* that a report lists */
 /** Fills `gaps`, the longest first, and returns how many there are. */
 size_t sr_longest_gaps(const sr_device *device, sr_gap gaps[SR_LONGEST_GAPS]);
 
-/** A kernel, a copy or a collective, as a span on a stream counts; or no role, if it is not work.
+/**
+ * A kernel, a copy or a collective, as a span on a stream counts; or no role, if it is not work.
  */
 sreel_role sr_work_role(const sr_spans *spans, uint32_t index);
 

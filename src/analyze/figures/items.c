@@ -81,8 +81,8 @@ sr_items sr_find_items(sr_scene *scene)
         for (at++; at < all.count && all.items[at].item == first->item &&
                    all.items[at].rank == first->rank;
              at++) {
-            /* Back at its first stage, it is another item with the same id: of the next epoch, say.
-             */
+            /* Back at its first stage, it is another item with the same id: of the
+             * next epoch, say. */
             if (has_moved_on && all.items[at].stage == first->stage)
                 break;
             has_moved_on |= all.items[at].stage != first->stage;

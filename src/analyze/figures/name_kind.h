@@ -6,9 +6,8 @@
 
 typedef enum sr_name_kind {
     SR_WORK_NAME,
-    SR_WAIT_NAME,   /* it waits for another thread */
-    SR_PACING_NAME, /* it sleeps or polls: idleness on its own, but inside other work a part of that
-                     */
+    SR_WAIT_NAME,    /* it waits for another thread */
+    SR_PACING_NAME,  /* it sleeps or polls: idleness alone, but part of any work around it */
     SR_IGNORED_NAME, /* never by its words: for callers to set names aside */
 } sr_name_kind;
 

@@ -1,4 +1,5 @@
-/** Gives device time to the operators that launched it, and adds up the host's waits for devices.
+/**
+ * Gives device time to the operators that launched it, and adds up the host's waits for devices.
  */
 #include "analyze/figures/devices.h"
 

@@ -324,7 +324,8 @@ static void finish(builder *self)
 
 typedef enum marks { NO_MARKS, SOME_MARKS, OWN_MARKS } marks;
 
-/** Traced libraries mark their calls and their async work, whatever the program does about its own.
+/**
+ * Traced libraries mark their calls and their async work, whatever the program does about its own.
  */
 static marks find_marks(const sreel_trace *trace)
 {

@@ -25,8 +25,8 @@ typedef struct sr_stage {
     int64_t device_call_ns; /* of that, in calls that launch or wait for device work */
     sr_interval life;
     sr_intervals spans; /* in time order; but for those that had no item */
-    /* Of each of those: its length or, of a library's call, the stage's work since the one before.
-     */
+    /* Of each of those: its length or, of a library's call, the stage's work since
+     * the one before. */
     SR_VEC(int64_t) turns_ns;
     sr_spread span_ns; /* of those turns */
 } sr_stage;

@@ -35,7 +35,8 @@ static size_t next_to_begin(const sr_stage *stages, size_t count, sr_interval ti
     return first;
 }
 
-/** A sample does not say who took it. But work on an item begins right after it leaves its queue.
+/**
+ * A sample does not say who took it. But work on an item begins right after it leaves its queue.
  */
 static const sr_stage *guess_taker(const sr_pipeline *pipeline, const sr_counter *counter)
 {

@@ -45,8 +45,10 @@ static inline const sr_process *sr_process_of(const sreel_trace *trace, uint32_t
     return &trace->processes.items[trace->tracks.items[track].process];
 }
 
-/** The process that launched device work, since a profiler may put a device's number in place of
- * its own. */
+/**
+ * The process that launched device work, since a profiler may put a device's number in place of its
+ * own.
+ */
 static inline int64_t sr_launcher_pid(const sr_scene *scene, sr_span_ref work)
 {
     sr_span_ref launch = sr_launch_of(&scene->surroundings.launches, work);

@@ -61,8 +61,10 @@ static void gather(sr_scene *scene, sr_steps *steps)
     sr_scene_check(scene, SR_SORT_STABLY(&steps->series, step_precedes));
 }
 
-/** Warm-up is the steps at the start that are slower than any that the later half would lead one to
- * expect. */
+/**
+ * Warm-up is the steps at the start that are slower than any that the later half would lead one to
+ * expect.
+ */
 static void mark_unsteady(sr_steps *steps, sr_step *own, size_t count, int64_t *scratch)
 {
     if (count > 1 &&

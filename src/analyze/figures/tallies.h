@@ -20,7 +20,8 @@ typedef struct sr_tallies {
 /** Never NULL. Valid until the next call. */
 sr_tally *sr_tally_of(sr_scene *scene, sr_tallies *tallies, uint32_t name, uint32_t detail);
 
-/** Puts the largest total first. Nothing can be added afterwards, and only `items` is left to free.
+/**
+ * Puts the largest total first. Nothing can be added afterwards, and only `items` is left to free.
  */
 void sr_rank_tallies(sr_tallies *tallies);
 

@@ -3,7 +3,8 @@
 
 static const double most_of = 0.5;
 
-/** The share of the run that the busiest pool of marked stages needs, with no device to wait for.
+/**
+ * The share of the run that the busiest pool of marked stages needs, with no device to wait for.
  */
 static double next_limit(sreel_report *report)
 {

@@ -21,7 +21,8 @@ static bool is_only_track_with_spans(const sreel_trace *trace, uint32_t track)
     return true;
 }
 
-/** The most that the run can gain from a thread. A prefetcher that keeps up may wait all it likes.
+/**
+ * The most that the run can gain from a thread. A prefetcher that keeps up may wait all it likes.
  */
 static double most_gain_from(const sreel_report *report, uint32_t track)
 {

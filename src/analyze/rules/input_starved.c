@@ -209,8 +209,8 @@ static void apply(sreel_report *report, void *context)
     const sreel_finding *slow_stage = sr_finding_of(report, &sr_slow_stage_rule);
     const sr_pipeline *pipeline = &report->figures.pipeline;
     bool is_chain = slow_stage && feeding_pools > 1;
-    /* In a chain of stages, mending the slowest only leads to the next. One loader is all of them.
-     */
+    /* In a chain of stages, mending the slowest only leads to the next. One loader is
+     * all of them. */
     if (is_chain)
         gain = SR_MIN(gain, slow_stage->max_speedup);
     else if (slow_stage && gain >= SR_WORTHWHILE_GAIN &&

@@ -45,7 +45,8 @@ static void add_launch(profile *profiles, const sr_span *span, const double *val
         }
 }
 
-/** One kernel may be bound by different things at different sizes. This is the one with most time.
+/**
+ * One kernel may be bound by different things at different sizes. This is the one with most time.
  */
 static profile profile_of(const sr_scene *scene, uint32_t name)
 {

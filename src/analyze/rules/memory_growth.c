@@ -13,7 +13,8 @@ typedef struct growth {
     bool is_of_steps; /* or else of a stage's items */
 } growth;
 
-/** A worker that has no steps follows those of the first process that has; a pipeline, its items.
+/**
+ * A worker that has no steps follows those of the first process that has; a pipeline, its items.
  */
 static bool gather_steps(sreel_report *report, uint32_t process, sr_intervals *times)
 {

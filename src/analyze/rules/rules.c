@@ -1,6 +1,7 @@
 #include "analyze/rules/rules.h"
 
-/* slow-stage, input-starved, disk-wait, outliers and trust read the findings of those before them.
+/*
+ * slow-stage, input-starved, disk-wait, outliers and trust read the findings of those before them.
  */
 const sreel_rule *const sr_rules[] = {
     &sr_device_bound_rule,

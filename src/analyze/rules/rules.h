@@ -99,7 +99,8 @@ int64_t sr_late_launch_ns(const sr_device_times *times);
 int64_t sr_stalled_ns(const sr_device_times *times);
 int64_t sr_exposed_comm_ns(const sr_device_times *times);
 
-/** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
+/**
+ * What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
  */
 sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
                                sr_idle_cause cause);

@@ -161,8 +161,8 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
     if (slow->is_loop || pipeline->stages.count < 2 ||
         sr_part(active_ns, pipeline->window_ns) < most_of)
         return false;
-    /* Plain spans may be a small corner of the program, or only the host's side of a device's work.
-     */
+    /* Plain spans may be a small corner of the program, or only the host's side of
+     * a device's work. */
     sr_interval run = sr_steady_run(report);
     bool is_corner = sr_part(pipeline->window_ns, sr_observed(&report->scene, run)) <
                      (pipeline->pools.count > 1 ? most_of / 2 : saturated);

@@ -26,7 +26,8 @@ void sr_each_spiky_series(sreel_report *report, sr_series_visitor *visit, void *
 /** `steps`, or `calls of "name"`. */
 const char *sr_series_title(sreel_report *report, const sr_series *series);
 
-/** From taking that time out. 0 if the calls overlap: a slow request need not hold up the others.
+/**
+ * From taking that time out. 0 if the calls overlap: a slow request need not hold up the others.
  */
 double sr_series_gain(const sreel_report *report, const sr_series *series, int64_t saved_ns);
 

@@ -1,4 +1,5 @@
-/** Steps, or calls outside steps, are slow just when a cgroup's CPU limit holds the process back.
+/**
+ * Steps, or calls outside steps, are slow just when a cgroup's CPU limit holds the process back.
  */
 #include "analyze/rules/spikes.h"
 

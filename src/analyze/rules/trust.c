@@ -1,5 +1,7 @@
-/** Reasons to doubt the trace. They are problems, not findings; those that could change the verdict
- * get a caution. */
+/**
+ * Reasons to doubt the trace. They are problems, not findings; those that could change the verdict
+ * get a caution.
+ */
 #include "analyze/rules/rules.h"
 
 enum {

@@ -1,4 +1,5 @@
-/* The tree of calls: spans with the same path of folded names, on tracks of one title, are a node.
+/*
+ * The tree of calls: spans with the same path of folded names, on tracks of one title, are a node.
  */
 #include "export/html/parts.h"
 

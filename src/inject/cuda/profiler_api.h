@@ -1,4 +1,5 @@
-/** `--capture-range cudaProfilerApi`: a range of that name, from cudaProfilerStart() to its stop.
+/**
+ * `--capture-range cudaProfilerApi`: a range of that name, from cudaProfilerStart() to its stop.
  */
 #ifndef SR_INJECT_CUDA_PROFILER_API_H
 #define SR_INJECT_CUDA_PROFILER_API_H

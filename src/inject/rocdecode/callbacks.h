@@ -4,7 +4,8 @@
 
 #include "inject/rocdecode/handles.h"
 
-/** An entry whose `ours` leads to the callbacks of `params`. NULL if they are not to be recorded.
+/**
+ * An entry whose `ours` leads to the callbacks of `params`. NULL if they are not to be recorded.
  */
 sr_handle *sr_callbacks_wrap(const rocdec_parser_params *params);
 

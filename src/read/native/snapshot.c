@@ -109,8 +109,8 @@ static uint64_t copy_chunk(live_reader *self, place at)
                            .tid = chunk.tid},
                           start,
                           sr_framed_words(chunk.framed, self->events_written)};
-    /* If it was recycled meanwhile, its events are counted, or in the segment, which is read later.
-     */
+    /* If it was recycled meanwhile, its events are counted, or in the segment, which
+     * is read later. */
     if (read_at(self, &chunk, sizeof chunk, at.offset) && chunk.sequence == copy.piece.sequence)
         sr_builder_check(self->builder, SR_PUSH(&snapshot->chunks, copy));
     else
@@ -222,8 +222,8 @@ sreel_status sr_parts_add_live(sr_parts *parts, sr_builder *builder, const char 
         free(self.snapshot);
         return sr_fail_memory(error);
     }
-    /* Before the horizon: a span that leaves the ledger after this has an end that tells its begin.
-     */
+    /* Before the horizon: a span that leaves the ledger after this has an end that
+     * tells its begin. */
     sr_word_vec ledger = {0};
     copy_regions(&self, SR_REGION_LEDGER, &ledger);
     read_at(&self, &header, sizeof header, 0);

@@ -32,7 +32,8 @@ static const char *find_path(char *lines, bool *is_version_1)
     return unified;
 }
 
-/** A line is "id parent device root point ... - type source options". A container sees a subtree.
+/**
+ * A line is "id parent device root point ... - type source options". A container sees a subtree.
  */
 static sr_cgroup find_in_mount(char *line, const char *path, bool is_version_1)
 {
