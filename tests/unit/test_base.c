@@ -46,6 +46,25 @@ TEST(strings_keep_their_numbers_as_the_interner_grows)
     sr_interner_release(&interner);
 }
 
+TEST(a_key_is_new_once_and_keeps_its_first_item)
+{
+    sr_interner seen = {0};
+    sr_interner keys = {0};
+    SR_VEC(int) firsts = {0};
+    for (int i = 0; i < 300; i++) {
+        int key = i % 100;
+        assert_int_equal(sr_interner_add(&seen, &key, sizeof key),
+                         i < 100 ? SR_FIRST_TIME : SR_SEEN_BEFORE);
+        const int *first = SR_ITEM_FOR(&keys, &key, sizeof key, &firsts, i);
+        assert_true(first && *first == key);
+    }
+    assert_int_equal(firsts.count, 100);
+    sr_interner_release(&seen);
+    sr_interner_release(&keys);
+    free(firsts.items);
+}
+
 RUN_TESTS(cmocka_unit_test(utf8_is_told_from_other_bytes),
           cmocka_unit_test(text_is_cut_between_characters),
-          cmocka_unit_test(strings_keep_their_numbers_as_the_interner_grows))
+          cmocka_unit_test(strings_keep_their_numbers_as_the_interner_grows),
+          cmocka_unit_test(a_key_is_new_once_and_keeps_its_first_item))

@@ -123,7 +123,35 @@ TEST(percentiles_agree_with_sorting)
     }
 }
 
+TEST(a_shortlist_keeps_the_heaviest_and_of_equals_the_earliest)
+{
+    static const double weights[] = {1, 5, 3, 5, 0, 3, 9};
+    sr_shortlist list = {.most = 4};
+    for (size_t i = 0; i < SR_COUNTOF(weights); i++)
+        sr_shortlist_offer(&list, i, weights[i]);
+    static const size_t expected[] = {6, 1, 3, 2};
+    assert_int_equal(list.count, SR_COUNTOF(expected));
+    assert_memory_equal(list.indexes, expected, sizeof expected);
+}
+
+TEST(samples_at_one_time_keep_their_order)
+{
+    enum { SAMPLES = 1000, TIMES = 10 };
+    sr_builder builder;
+    start_with_track(&builder, SR_THREAD_TRACK);
+    for (int64_t i = 0; i < SAMPLES; i++)
+        sr_builder_sample(&builder, 0, label_named(&builder, "depth"),
+                          (sr_sample){.time_ns = i % TIMES, .value.integer = i});
+    sreel_trace *trace = finish(&builder);
+    const sr_sample *samples = trace->counters.items[0].samples.items;
+    for (int64_t i = 0; i < SAMPLES; i++)
+        assert_int_equal(samples[i].value.integer, i * TIMES % SAMPLES + i * TIMES / SAMPLES);
+    sr_trace_free(trace);
+}
+
 RUN_TESTS(cmocka_unit_test(any_spans_end_up_nested_and_none_is_lost),
           cmocka_unit_test(an_end_closes_the_innermost_begin_of_its_group_and_name),
           cmocka_unit_test(a_span_to_the_end_of_time_stays_inside_a_trace_that_is_moved),
-          cmocka_unit_test(percentiles_agree_with_sorting))
+          cmocka_unit_test(percentiles_agree_with_sorting),
+          cmocka_unit_test(a_shortlist_keeps_the_heaviest_and_of_equals_the_earliest),
+          cmocka_unit_test(samples_at_one_time_keep_their_order))
