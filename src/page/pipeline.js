@@ -5,7 +5,7 @@ import { asCount, asDuration, asNumber, asPercent, counted } from "./format.js";
 
 function queueBox({ name, capacity, mean_depth, occupancy, full_share }) {
   const fullness = capacity > 0 ? Math.min(mean_depth / capacity, 1) : occupancy;
-  const depth = mean_depth.toFixed(1);
+  const depth = mean_depth?.toFixed(1) ?? "-"; // null if a sample was not a finite number
   const box = el(
     ".queue",
     nameLabel(name),

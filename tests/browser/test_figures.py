@@ -270,3 +270,12 @@ def test_a_cause_comes_before_its_callers_and_says_how_many_times_faster(open_pa
     assert page.locator("h1").text_content() == '"inner" is 4.0x faster'
     assert page.locator("#changes :is(h3, strong)").all_text_contents() == ["inner", "4.0x"]
     assert page.locator("#callers h3").all_text_contents() == ["outer"]
+
+
+def test_a_queue_whose_depth_is_no_number_does_not_break_the_page(open_page):
+    trace = marked_pipeline([("read", 100, 1), ("decode", 400, 1)])
+    samples = [event for event in trace["traceEvents"] if event["ph"] == "C"]
+    samples[len(samples) // 2]["args"]["value"] = "Infinity"
+    result = write_page(write_json(trace))
+    assert [queue["mean_depth"] for queue in result["queues"]] == [None]
+    assert open_page().locator(".queue .depth").text_content() == "- of 2"
