@@ -1,4 +1,3 @@
-#include "base/decimal.h"
 #include "base/error.h"
 #include "base/folder.h"
 #include "base/interner.h"
@@ -122,17 +121,14 @@ static void say_end(const sr_peer *peer, sr_denial denial, int code)
 
 static int run(cli_arguments operands)
 {
-    int64_t most_mb;
     if (operands.count > 0) {
         cli_say("collect takes only options, not \"%s\"; see sreel collect --help",
                 operands.items[0]);
         return CLI_BAD_INPUT;
     }
-    if (!sr_parse_integer(sr_text_of(max_sender_mb), &most_mb) || most_mb < 1 ||
-        most_mb > UINT32_MAX) {
-        cli_say("--max-sender-mb takes a whole number above 0, not \"%s\"", max_sender_mb);
+    uint64_t most_bytes;
+    if (!cli_parse_megabytes("--max-sender-mb", max_sender_mb, &most_bytes))
         return CLI_BAD_INPUT;
-    }
     char token[SR_MAX_TOKEN + 2];
     sr_listener listener;
     sreel_error error;
@@ -143,7 +139,7 @@ static int run(cli_arguments operands)
     sr_collector_settings settings = {
         .folder = folder,
         .token = token,
-        .most_bytes = SR_MIB(most_mb),
+        .most_bytes = most_bytes,
         .most_peers = make_room_for_peers(),
         .boot = sr_clock_boot(),
         .wall_minus_monotonic = sr_clock_offset(CLOCK_REALTIME),

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "base/decimal.h"
 #include "child.h"
 #include "help.h"
 #include "terminal.h"
@@ -20,6 +21,17 @@ const cli_command *cli_find_command(const char *name)
             return *command;
     cli_say("%s is not a command; see sreel --help", name);
     return NULL;
+}
+
+bool cli_parse_megabytes(const char *flag, const char *text, uint64_t *bytes)
+{
+    int64_t count;
+    if (!sr_parse_integer(sr_text_of(text), &count) || count < 1 || count > UINT32_MAX) {
+        cli_say("%s takes a whole number above 0, not \"%s\"", flag, text);
+        return false;
+    }
+    *bytes = SR_MIB(count);
+    return true;
 }
 
 static const cli_option *find_option(const cli_option *options, int code)

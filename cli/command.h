@@ -4,6 +4,8 @@
 
 #include "base/vec.h"
 
+#include <stdint.h>
+
 enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_BAD_INPUT = 2 };
 
 typedef SR_VEC(const char *) cli_values;
@@ -51,5 +53,8 @@ const cli_command *cli_find_command(const char *name);
 
 /** Parses `arguments`, whose first is the command's name, and runs it. Returns the exit status. */
 int cli_run(const cli_command *command, cli_arguments arguments);
+
+/** False, once said, unless the flag's value is a count of megabytes. */
+bool cli_parse_megabytes(const char *flag, const char *text, uint64_t *bytes);
 
 #endif

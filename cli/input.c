@@ -18,13 +18,11 @@ static bool parse_time(const char *flag, const char *text, int64_t *ns)
 
 bool cli_load_options(cli_reading reading, sr_load_options *options)
 {
-    int64_t max_mb = 0;
-    if (reading.max_memory_mb && (!sr_parse_integer(sr_text_of(reading.max_memory_mb), &max_mb) ||
-                                  max_mb < 1 || max_mb > UINT32_MAX)) {
-        cli_say("--max-memory-mb takes a whole number above 0, not \"%s\"", reading.max_memory_mb);
+    uint64_t max_bytes = 0;
+    if (reading.max_memory_mb &&
+        !cli_parse_megabytes("--max-memory-mb", reading.max_memory_mb, &max_bytes))
         return false;
-    }
-    *options = (sr_load_options){reading.skips_args, SR_MIB(max_mb), cli_progress_start(),
+    *options = (sr_load_options){reading.skips_args, max_bytes, cli_progress_start(),
                                  .skips_unreadable = reading.skips_unreadable};
     return true;
 }

@@ -1,8 +1,8 @@
 #include "progress.h"
 
+#include "base/now.h"
 #include "terminal.h"
 
-#include <time.h>
 #include <unistd.h>
 
 enum { QUIET_MS = 500, REFRESH_MS = 100, LONGEST_NAME = 40 };
@@ -13,9 +13,7 @@ static bool is_shown;
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return sr_read_ns(CLOCK_MONOTONIC) / 1000000;
 }
 
 static void redraw(const char *path, uint64_t done, uint64_t size)

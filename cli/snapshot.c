@@ -1,3 +1,4 @@
+#include "base/now.h"
 #include "command.h"
 #include "export/export.h"
 #include "format/names.h"
@@ -7,7 +8,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <time.h>
 
 static const char *output;
 
@@ -45,11 +45,9 @@ static int run(cli_arguments folders)
         cli_say("name one folder: that which a program records into");
         return CLI_BAD_INPUT;
     }
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" SR_SNAPSHOT_PREFIX "%" PRId64 SR_SNAPSHOT_SUFFIX,
-             folders.items[0], now.tv_sec * 1000 + now.tv_nsec / 1000000);
+             folders.items[0], sr_read_ns(CLOCK_REALTIME) / 1000000);
     return take(folders, output ? output : path);
 }
 

@@ -4,11 +4,10 @@
 #ifndef SR_FORMAT_LINK_H
 #define SR_FORMAT_LINK_H
 
+#include "base/now.h"
 #include "format/frame.h"
 
 #include <spanreel/common.h>
-
-#include <time.h>
 
 #define SR_LINK_MAGIC "\x89SRLINK\n"
 
@@ -55,9 +54,7 @@ const char *sr_denial_text(uint64_t denial);
 
 static inline int64_t sr_link_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
+    return sr_read_ns(CLOCK_MONOTONIC);
 }
 
 typedef struct sr_endpoint {

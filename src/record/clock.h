@@ -2,9 +2,8 @@
 #ifndef SR_RECORD_CLOCK_H
 #define SR_RECORD_CLOCK_H
 
+#include "base/now.h"
 #include "format/frame.h"
-
-#include <time.h>
 
 typedef struct sr_clock {
     bool uses_counter; /* or else a tick is a nanosecond of CLOCK_MONOTONIC */
@@ -22,13 +21,6 @@ static inline uint64_t sr_read_counter(void)
 #else
 #error "spanreel records on x86-64 and aarch64"
 #endif
-}
-
-static inline int64_t sr_read_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static inline uint64_t sr_read_ticks(bool uses_counter)

@@ -1,20 +1,13 @@
 #include "inject/cuda/clock.h"
 
+#include "base/now.h"
 #include "inject/cuda/library.h"
 
 #include <spanreel/events.h>
 
 #include <stdatomic.h>
-#include <time.h>
 
 static atomic_bool is_lent;
-
-static int64_t read_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static uint64_t read_ours(void)
 {
@@ -23,7 +16,7 @@ static uint64_t read_ours(void)
 
 static uint64_t read_cuptis_own(void)
 {
-    return (uint64_t)read_ns(CLOCK_REALTIME);
+    return (uint64_t)sr_read_ns(CLOCK_REALTIME);
 }
 
 void sr_cuda_clock_lend(void)
@@ -44,7 +37,7 @@ static int64_t ahead_ns(clockid_t clock)
     int64_t least = INT64_MAX;
     for (int try = 0; try < 3; try++) {
         int64_t ours = sreel_now_ns();
-        int64_t ahead = read_ns(clock) - ours;
+        int64_t ahead = sr_read_ns(clock) - ours;
         least = SR_MIN(least, ahead);
     }
     return least;
