@@ -32,7 +32,8 @@ static void put_spread(writer *self, sr_spread spread)
 
 static void put_findings(writer *self)
 {
-    EACH_OBJECT (self, "findings", finding, &self->report->findings) {
+    EACH_OBJECT (self, "findings", found, &self->report->findings) {
+        const sreel_finding *finding = &found->info;
         put_string(self, "rule", finding->rule);
         put_string(self, "subject", finding->subject);
         put_string(self, "message", finding->message);
@@ -56,7 +57,7 @@ static void put_findings(writer *self)
 static void put_gaps(writer *self, const sr_device *device)
 {
     sr_gap gaps[SR_LONGEST_GAPS];
-    size_t count = sr_longest_gaps(device, gaps, SR_LONGEST_GAPS);
+    size_t count = sr_longest_gaps(device, gaps);
     SR_VEC(sr_gap) longest = {gaps, count, SR_LONGEST_GAPS};
     begin(self, "idle_ns_by_cause", "{");
     for (sr_idle_cause cause = 0; cause < SR_IDLE_CAUSES; cause++)

@@ -46,8 +46,8 @@ static void add_owners(reducer *self)
 {
     sr_interner seen = {0};
     SR_EACH (process, &self->trace->processes)
-        if (process->rank >= 0 && sr_intern(&seen, &process->rank, sizeof process->rank) >=
-                                      self->digest->rank_numbers.count)
+        if (process->rank >= 0 &&
+            sr_interner_add(&seen, &process->rank, sizeof process->rank) != SR_SEEN_BEFORE)
             ADD_ROW(self, rank_numbers, process->rank);
     sr_interner_release(&seen);
     SR_EACH (track, &self->trace->tracks)
@@ -108,7 +108,7 @@ static void add_devices(reducer *self)
                              .whole = device->whole,
                              .steady = device->steady,
                              .median_kernel_ns = device->median_kernel_ns};
-        row.gap_count = sr_longest_gaps(device, row.longest_gaps, SR_LONGEST_GAPS);
+        row.gap_count = sr_longest_gaps(device, row.longest_gaps);
         ADD_ROW(self, devices, row);
     }
     SR_EACH (op, &devices->ops)
@@ -194,13 +194,15 @@ static void add_extent(reducer *self)
 
 static void add_judgement(reducer *self)
 {
-    SR_EACH (finding, &self->report->findings) {
+    SR_EACH (found, &self->report->findings) {
+        const sreel_finding *finding = &found->info;
         int64_t start_ns = self->trace->start_ns + finding->start_ns;
         ADD_ROW(self, findings,
                 (sr_finding_row){.rule = keep_said(self, finding->rule),
                                  .subject = keep_said(self, finding->subject),
                                  .message = keep_said(self, finding->message),
                                  .advice = keep_said(self, finding->advice),
+                                 .rank = found->rank,
                                  .max_speedup = finding->max_speedup,
                                  .time = {start_ns, start_ns + finding->duration_ns},
                                  .first_evidence = self->digest->evidence.count,

@@ -24,9 +24,8 @@ typedef struct sr_edge {
     int64_t time_ns;
     uint64_t group;  /* an end looks for its begin in its own group only */
     uint64_t offset; /* in the file, for a message; or 0 */
-
-    uint32_t track; /* the begin's is the span's */
-    uint32_t label; /* an end that has no name closes any span */
+    uint32_t track;  /* the begin's is the span's */
+    uint32_t label;  /* an end that has no name closes any span */
     sr_args args;
     uint8_t role;
     bool is_end;
@@ -38,7 +37,6 @@ typedef struct sr_loose_flow_point {
     uint32_t track;
     sr_string name;
     uint32_t input;
-    uint32_t order;
 } sr_loose_flow_point;
 
 typedef struct sr_builder {
@@ -85,8 +83,10 @@ static inline bool sr_builder_check(sr_builder *builder, bool allocated)
 
 void sr_builder_fail_limit(sr_builder *builder);
 
-/** Counts memory that the input makes us use, in the trace or on the way to it. False past the
- * limit. */
+/**
+ * Counts memory that the input makes us use, in the trace or on the way to it. False past the
+ * limit.
+ */
 static inline bool sr_builder_charge(sr_builder *builder, uint64_t bytes)
 {
     builder->bytes += bytes;

@@ -1,7 +1,6 @@
 #include "analyze/figures/breakdown.h"
 
 #include "analyze/figures/name_kind.h"
-#include "base/sort.h"
 
 enum { DEEPEST = 256 }; /* so that no file makes this quadratic */
 
@@ -37,18 +36,12 @@ static void add_span(sr_breakdown *breakdown, const sr_spans *spans, const sr_sp
         sr_add(&breakdown->traced_ns, time_ns);
 }
 
-static inline bool starts_before(const void *left, const void *right)
-{
-    return ((const sr_span *)left)->start_ns < ((const sr_span *)right)->start_ns;
-}
-
 void sr_breakdown_add(sr_breakdown *breakdown, uint32_t track, sr_interval during, bool with_outer)
 {
     const sr_spans *spans = &breakdown->scene->trace->tracks.items[track].spans;
     if (breakdown->name_count == 0 || spans->count == 0)
         return;
-    size_t begun = sr_count_not_after(spans->items, spans->count, sizeof(sr_span),
-                                      &(sr_span){.start_ns = during.start_ns - 1}, starts_before);
+    size_t begun = sr_spans_begun_by(spans, during.start_ns - 1);
     uint32_t open = begun ? (uint32_t)begun - 1 : SR_NONE;
     for (int depth = 0; open != SR_NONE && depth < DEEPEST;
          depth++, open = spans->items[open].parent)
@@ -65,21 +58,14 @@ bool sr_breakdown_is_wait(const sr_breakdown *breakdown, uint32_t name)
             sr_kind_of_name(sr_name_text(breakdown->scene, name)) == SR_WAIT_NAME);
 }
 
-void sr_breakdown_top(const sr_breakdown *breakdown, uint32_t *names, size_t count)
+sr_shortlist sr_breakdown_top(const sr_breakdown *breakdown, size_t most)
 {
-    const sr_name_time *times = breakdown->by_name;
-    for (size_t place = 0; place < count; place++)
-        names[place] = SR_NONE;
+    sr_shortlist top = {.most = most};
     for (uint32_t name = 0; name < breakdown->name_count; name++) {
-        int64_t least_ns = names[count - 1] == SR_NONE ? 0 : times[names[count - 1]].self_ns;
-        uint32_t moving = times[name].self_ns > least_ns && !sr_breakdown_is_wait(breakdown, name)
-                              ? name
-                              : SR_NONE;
-        for (size_t place = 0; place < count && moving != SR_NONE; place++)
-            if (names[place] == SR_NONE || times[moving].self_ns > times[names[place]].self_ns) {
-                uint32_t displaced = names[place];
-                names[place] = moving;
-                moving = displaced;
-            }
+        double self_ns = (double)breakdown->by_name[name].self_ns;
+        if (self_ns > 0 && sr_shortlist_would_take(&top, self_ns) &&
+            !sr_breakdown_is_wait(breakdown, name))
+            sr_shortlist_offer(&top, name, self_ns);
     }
+    return top;
 }

@@ -16,8 +16,8 @@ sreel_role sr_work_role(const sr_spans *spans, uint32_t index)
         span->role == SREEL_ROLE_COMMUNICATION)
         return span->role;
     /* A program may time its own work on a stream, and give it no role. */
-    bool is_innermost = index + 1 == spans->count || span[1].parent != index;
-    return is_innermost && (span->role == SREEL_ROLE_NONE || span->role == SREEL_ROLE_WORK)
+    return sr_is_innermost(spans, index) &&
+                   (span->role == SREEL_ROLE_NONE || span->role == SREEL_ROLE_WORK)
                ? SREEL_ROLE_KERNEL
                : SREEL_ROLE_NONE;
 }
@@ -34,14 +34,13 @@ static sr_device *device_of(sr_scene *scene, sr_devices *devices, sr_interner *k
     uint32_t id = scene->trace->tracks.items[work.track].device;
     /* Files that have no rank each call their own device 0. */
     int64_t key[] = {process->rank, process->host, id, process->rank < 0 ? process->input : 0};
-    uint32_t index = sr_intern(keys, key, sizeof key);
-    if (index == devices->all.count)
-        SR_SCENE_PUSH(scene, &devices->all,
-                      (sr_device){.id = id,
-                                  .host = process->host,
-                                  .rank = process->rank,
-                                  .pid = sr_launcher_pid(scene, work)});
-    return sr_scene_check(scene, index < devices->all.count) ? &devices->all.items[index] : NULL;
+    sr_device *device = SR_ITEM_FOR(keys, key, sizeof key, &devices->all,
+                                    (sr_device){.id = id,
+                                                .host = process->host,
+                                                .rank = process->rank,
+                                                .pid = sr_launcher_pid(scene, work)});
+    sr_scene_check(scene, device);
+    return device;
 }
 
 static void mark_launch(const sr_scene *scene, const sr_work *work, sr_host_mark *const *marks)
@@ -128,7 +127,7 @@ static int64_t median_kernel_ns(sr_scene *scene, const sr_device *device)
     SR_EACH (work, &device->work)
         if (role_of(scene, work) == SREEL_ROLE_KERNEL)
             SR_SCENE_PUSH(scene, &durations, sr_length(work->time));
-    int64_t median_ns = durations.count ? sr_spread_of(durations.items, durations.count).p50 : 0;
+    int64_t median_ns = sr_spread_of(durations.items, durations.count).p50;
     free(durations.items);
     return median_ns;
 }
@@ -140,8 +139,7 @@ static inline bool starts_before(const void *left, const void *right)
 
 static void measure_device(sr_scene *scene, const sr_steps *steps, sr_device *device)
 {
-    sr_scene_check(scene, sr_sort_nearly_sorted(device->work.items, device->work.count,
-                                                sizeof(sr_work), starts_before));
+    sr_scene_check(scene, SR_SORT_STABLY(&device->work, starts_before));
     SR_EACH (work, &device->work)
         sr_scene_check(scene, sr_cover_add(&device->busy, work->time));
     sr_scene_check(scene, sr_cover_seal(&device->busy));

@@ -25,7 +25,7 @@ static inline bool precedes(const void *left, const void *right)
 
 static void sort_visits(sr_scene *scene, visits *all)
 {
-    sr_scene_check(scene, sr_sort_nearly_sorted(all->items, all->count, sizeof(visit), precedes));
+    sr_scene_check(scene, SR_SORT_STABLY(all, precedes));
 }
 
 static void gather(sr_scene *scene, visits *all)
@@ -81,8 +81,8 @@ sr_items sr_find_items(sr_scene *scene)
         for (at++; at < all.count && all.items[at].item == first->item &&
                    all.items[at].rank == first->rank;
              at++) {
-            /* Back at its first stage, it is another item with the same id: of the next epoch, say.
-             */
+            /* Back at its first stage, it is another item with the same id: of the
+             * next epoch, say. */
             if (has_moved_on && all.items[at].stage == first->stage)
                 break;
             has_moved_on |= all.items[at].stage != first->stage;
@@ -91,9 +91,7 @@ sr_items sr_find_items(sr_scene *scene)
         if (has_moved_on)
             SR_SCENE_PUSH(scene, &latencies, sr_length(life));
     }
-    sr_items items = {.count = latencies.count};
-    if (latencies.count > 0)
-        items.latency_ns = sr_spread_of(latencies.items, latencies.count);
+    sr_items items = {latencies.count, sr_spread_of(latencies.items, latencies.count)};
     free(latencies.items);
     free(all.items);
     return items;

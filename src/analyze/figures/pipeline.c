@@ -226,12 +226,11 @@ static void join_pool(builder *self, uint32_t track)
 {
     sr_pipeline *pipeline = self->pipeline;
     uint32_t key[] = {self->own_work.items[0].name, self->scene->trace->tracks.items[track].kind};
-    uint32_t index = sr_intern(&self->pool_keys, key, sizeof key);
-    if (index == pipeline->pools.count)
-        SR_SCENE_PUSH(self->scene, &pipeline->pools, (sr_pool){.active = SR_NO_INTERVAL});
-    if (!sr_scene_check(self->scene, index < pipeline->pools.count))
+    sr_pool *pool = SR_ITEM_FOR(&self->pool_keys, key, sizeof key, &pipeline->pools,
+                                (sr_pool){.active = SR_NO_INTERVAL});
+    if (!sr_scene_check(self->scene, pool))
         return;
-    sr_pool *pool = &pipeline->pools.items[index];
+    uint32_t index = (uint32_t)(pool - pipeline->pools.items);
     if (SR_SCENE_PUSH(self->scene, &pool->busy_ns_by_track, sr_tallies_total(&self->own_work)))
         SR_SCENE_PUSH(self->scene, &pool->tracks, track);
     SR_EACH (work, &self->own_work)
@@ -283,8 +282,7 @@ static void count_workers(builder *self, sr_pool *pool)
 static void finish_stage(sr_scene *scene, sr_stage *stage)
 {
     sr_scene_check(scene, sr_sort_intervals(stage->spans.items, stage->spans.count));
-    if (stage->turns_ns.count > 0)
-        stage->span_ns = sr_spread_of(stage->turns_ns.items, stage->turns_ns.count);
+    stage->span_ns = sr_spread_of(stage->turns_ns.items, stage->turns_ns.count);
 }
 
 static void release_stage(sr_stage *stage)
@@ -326,7 +324,8 @@ static void finish(builder *self)
 
 typedef enum marks { NO_MARKS, SOME_MARKS, OWN_MARKS } marks;
 
-/** Traced libraries mark their calls and their async work, whatever the program does about its own.
+/**
+ * Traced libraries mark their calls and their async work, whatever the program does about its own.
  */
 static marks find_marks(const sreel_trace *trace)
 {

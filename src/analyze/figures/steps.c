@@ -58,12 +58,13 @@ static void gather(sr_scene *scene, sr_steps *steps)
         }
     }
     keep_commonest_name(scene, steps);
-    sr_scene_check(scene, sr_sort_nearly_sorted(steps->series.items, steps->series.count,
-                                                sizeof(sr_step), step_precedes));
+    sr_scene_check(scene, SR_SORT_STABLY(&steps->series, step_precedes));
 }
 
-/** Warm-up is the steps at the start that are slower than any that the later half would lead one to
- * expect. */
+/**
+ * Warm-up is the steps at the start that are slower than any that the later half would lead one to
+ * expect.
+ */
 static void mark_unsteady(sr_steps *steps, sr_step *own, size_t count, int64_t *scratch)
 {
     if (count > 1 &&
@@ -96,8 +97,7 @@ void sr_measure_steady_steps(sr_scene *scene, sr_steps *steps)
             lengths[steps->steady_count++] = sr_length(step->time);
             first_ns = SR_MIN(first_ns, step->time.start_ns);
         }
-    if (steps->steady_count > 0)
-        steps->steady = sr_spread_of(lengths, steps->steady_count);
+    steps->steady = sr_spread_of(lengths, steps->steady_count);
     steps->steady_from_ns = steps->warm_up_count > 0 ? first_ns : scene->trace->start_ns;
     free(lengths);
 }

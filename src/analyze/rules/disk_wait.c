@@ -21,7 +21,8 @@ static bool is_only_track_with_spans(const sreel_trace *trace, uint32_t track)
     return true;
 }
 
-/** The most that the run can gain from a thread. A prefetcher that keeps up may wait all it likes.
+/**
+ * The most that the run can gain from a thread. A prefetcher that keeps up may wait all it likes.
  */
 static double most_gain_from(const sreel_report *report, uint32_t track)
 {
@@ -45,7 +46,7 @@ static double most_gain_from(const sreel_report *report, uint32_t track)
 static void apply(sreel_report *report, void *context)
 {
     (void)context;
-    sr_interval run = {report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+    sr_interval run = sr_steady_run(report);
     const sr_disk_wait *worst = NULL;
     double gain = SR_WORTHWHILE_GAIN;
     SR_EACH (own, &report->figures.disk_waits) {

@@ -17,9 +17,8 @@ extern const sreel_rule *const sr_rules[];
 extern const sreel_rule sr_slow_stage_rule, sr_input_starved_rule, sr_sync_stall_rule,
     sr_host_bound_rule, sr_exposed_copies_rule, sr_straggler_rule, sr_exposed_communication_rule,
     sr_cpu_fallback_rule, sr_dominant_node_rule, sr_kernel_bound_rule, sr_outliers_rule,
-    sr_trust_rule;
-extern const sreel_rule sr_device_bound_rule;
-extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_rule;
+    sr_trust_rule, sr_device_bound_rule, sr_disk_wait_rule, sr_throttling_rule,
+    sr_memory_growth_rule;
 
 #define SR_RULE(id, apply)                                                                         \
     {                                                                                              \
@@ -27,16 +26,26 @@ extern const sreel_rule sr_disk_wait_rule, sr_throttling_rule, sr_memory_growth_
     }
 
 /** Adds a finding about a stretch of the trace. The rest are fields of sreel_finding. */
-#define SR_FIND(report, interval, ...)                                                             \
-    sreel_report_add_finding(report, &(sreel_finding){.size = sizeof(sreel_finding),               \
-                                                      .start_ns = (interval).start_ns -            \
-                                                                  (report)->scene.trace->start_ns, \
-                                                      .duration_ns = sr_length(interval),          \
-                                                      __VA_ARGS__})
+#define SR_FIND(report, interval, ...) SR_FIND_ON_RANK(report, -1, interval, __VA_ARGS__)
+
+/** For a rule that judges all ranks at once: a job's page shows the spans of that one first. */
+#define SR_FIND_ON_RANK(report, rank, interval, ...)                                               \
+    sr_add_finding(                                                                                \
+        report, rank,                                                                              \
+        &(sreel_finding){.size = sizeof(sreel_finding),                                            \
+                         .start_ns = (interval).start_ns - (report)->scene.trace->start_ns,        \
+                         .duration_ns = sr_length(interval),                                       \
+                         __VA_ARGS__})
 
 #define SR_EVIDENCE(...)                                                                           \
     .evidence = (const sreel_evidence[]){__VA_ARGS__},                                             \
     .evidence_count = sizeof((const sreel_evidence[]){__VA_ARGS__}) / sizeof(sreel_evidence)
+
+/** All that follows the warm-up. */
+static inline sr_interval sr_steady_run(const sreel_report *report)
+{
+    return (sr_interval){report->figures.steps.steady_from_ns, report->scene.trace->end_ns};
+}
 
 /** The speed-up from taking this share of the time away. */
 double sr_gain(double share);
@@ -85,11 +94,13 @@ typedef struct sr_device_cost {
 sr_device_cost sr_cost_to_devices(const sreel_report *report,
                                   int64_t (*time_of)(const sr_device_times *times));
 
-/* The causes that host-bound and sync-stall judge. */
+/* The causes that host-bound, sync-stall and exposed-communication judge. */
 int64_t sr_late_launch_ns(const sr_device_times *times);
 int64_t sr_stalled_ns(const sr_device_times *times);
+int64_t sr_exposed_comm_ns(const sr_device_times *times);
 
-/** What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
+/**
+ * What the launching threads did in a device's gaps of this cause, and the longest of those gaps.
  */
 sr_interval sr_break_down_gaps(sr_breakdown *breakdown, const sr_device *device,
                                sr_idle_cause cause);
