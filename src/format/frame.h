@@ -71,6 +71,12 @@ typedef enum sr_header_check {
 
 sr_header_check sr_frame_read_header(sr_text bytes, sr_frame_header *header);
 
+/** The memory that decoding the frame takes. */
+static inline uint64_t sr_frame_decoded_size(const sr_frame_header *header)
+{
+    return (header->context_words + 2 * (uint64_t)header->event_words) * sizeof(uint64_t);
+}
+
 /** A zeroed one is ready. */
 typedef struct sr_frame_decoder {
     ZSTD_DCtx *zstd;

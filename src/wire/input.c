@@ -1,6 +1,7 @@
 #include "wire/input.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "wire/codec.h"
 
 #include <errno.h>
@@ -9,9 +10,6 @@
 #include <unistd.h>
 
 enum { MAX_CODECS = 3, BLOCK = 64 << 10 };
-
-/* Beyond what one gzip can do, and far beyond any trace whose times differ. */
-enum { MAX_EXPANSION = 2000, ALWAYS_ALLOWED = 128 << 20 };
 
 /** The file, or a codec over another layer. */
 struct sr_layer {
@@ -66,8 +64,8 @@ static size_t decode(sr_input *input, sr_layer *layer, sr_room room)
 /** Makes some bytes, in a room of BLOCK at least; none only at the end. */
 static size_t produce(sr_input *input, sr_layer *layer, sr_room room)
 {
-    if (layer->produced > ALWAYS_ALLOWED + MAX_EXPANSION * input->file_offset) {
-        input->damage = "the data expands past the limit of 2,000 times its size";
+    if (sr_expands_too_far(layer->produced, input->file_offset)) {
+        input->damage = SR_EXPANDS_TOO_FAR;
         layer->has_ended = true;
     }
     size_t size = layer->has_ended ? 0

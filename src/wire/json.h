@@ -12,7 +12,7 @@
 #include "base/vec.h"
 #include "wire/json_scan.h"
 
-/** So many bytes after the text must be readable, and one of them must be no part of a number. */
+/** So many bytes after the text must be readable, and a number must end 8 bytes before they do. */
 enum { SR_JSON_PADDING = SR_JSON_BLOCK };
 
 typedef enum sr_json_status {

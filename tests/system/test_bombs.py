@@ -3,9 +3,12 @@
 import gzip
 import resource
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
+from native import make_frame
+from protobuf import field
 from support import SANITIZE, sreel
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need the whole address space")
@@ -49,3 +52,29 @@ def test_a_bomb_meets_a_limit(kind):
     result = sreel("summary", "--max-memory-mb=64", "bomb", status=None, preexec_fn=cap)
     assert result.returncode in (0, 2)
     assert limit in result.stderr
+
+
+def frames(mib, flags=0):
+    unused_room = zstd((b"\xf6" + bytes(7)) * (mib << 17))
+    make = partial(make_frame, unused_room, flags=flags, context_words=mib << 17)
+    return b"".join(make(number=number) for number in range(1000))
+
+
+def bundles(mib):
+    unknown = field(1, field(900, bytes(1 << 20)))
+    return PACKET * 9 + field(1, field(133, zstd(unknown * mib))) * 1000
+
+
+@pytest.mark.parametrize(
+    "make, limit",
+    [
+        (partial(frames, 16), EXPANSION),
+        (partial(frames, 16, flags=4), EXPANSION),
+        (partial(frames, 128), MEMORY),
+        (partial(bundles, 16), EXPANSION),
+    ],
+    ids=["frames", "a collector's frames", "a large frame", "bundles"],
+)
+def test_a_bomb_inside_a_format_meets_a_limit(make, limit):
+    Path("bomb").write_bytes(gzip.compress(make()))
+    assert limit in sreel("summary", "--max-memory-mb=64", "bomb", status=2, preexec_fn=cap).stderr

@@ -4,10 +4,8 @@ import struct
 from pathlib import Path
 
 import pytest
+from native import MAGIC, make_frame
 from support import SCENARIO, counts, events, only, only_file, problems, record, run, sreel, summary
-
-MAGIC = b"\x89SREEL\r\n"
-HEADER_SIZE = 88
 
 
 def frames_of(segment):
@@ -63,21 +61,15 @@ def test_any_frame_opens_alone(frames):
     assert only(events(), name="thread_name")["args"]["name"] == "flusher"
 
 
-@pytest.mark.parametrize("kept", [0, 5, HEADER_SIZE, HEADER_SIZE + 30])
-def test_a_cut_is_reported(frames, kept):
-    result = summary_of([*frames[:3], frames[3][:kept]])
-    assert counts(result) == {"span": 30}
-    assert problems(result) == {"truncated": 1, "unfinished": 1}
+def test_a_cut_at_any_byte_of_a_frame_is_reported(frames):
+    for kept in range(len(frames[3])):
+        result = summary_of([*frames[:3], frames[3][:kept]])
+        assert counts(result) == {"span": 30}
+        assert problems(result) == {"truncated": 1, "unfinished": 1}
 
 
-def test_a_newer_version_is_refused_by_name(frames):
-    header = bytearray(frames[0][:HEADER_SIZE])
-    struct.pack_into("<HHI", header, 8, 2, 0, 0)
-    checksum = 2166136261
-    for byte in header:
-        checksum = (checksum ^ byte) * 16777619 % 2**32
-    struct.pack_into("<I", header, 12, checksum)
-    Path("new.sreel").write_bytes(header + frames[0][HEADER_SIZE:])
+def test_a_newer_version_is_refused_by_name():
+    Path("new.sreel").write_bytes(make_frame(version=2))
     assert "format version 2" in sreel("summary", "new.sreel", status=2).stderr
 
 

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from protobuf import field, varint
 from support import counts, events, only, problems, sreel, summary
 
 FIELDS = {
@@ -33,20 +34,6 @@ BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 CLEARED, NEEDS_STATE = 1, 2
 REALTIME, MONOTONIC, BOOTTIME = 1, 3, 6
 MIB = 1 << 20
-
-
-def varint(number):
-    number %= 1 << 64
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number >> 7)
-
-
-def field(number, value):
-    if isinstance(value, float):
-        return varint(number << 3 | 1) + struct.pack("<d", value)
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    data = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(data)) + data
 
 
 def encode(kind, fields):

@@ -21,7 +21,7 @@ from databases import (
     query,
     strings,
 )
-from support import SREEL, counts, problems, run, sreel, summary
+from support import SREEL, counts, only, problems, run, sreel, summary
 
 DEVICE_WORK = """SELECT s.name, s.role, t.device, t.stream, call.name, call.role
     FROM spans s JOIN tracks t ON t.id = s.track_id LEFT JOIN spans call ON call.id = s.launch_id
@@ -335,6 +335,27 @@ def test_an_endless_view_meets_a_limit():
         FROM n"""
     said = sreel("summary", make_database("in.sqlite", endless), status=2).stderr
     assert "reading NVTX_EVENTS passed the limit of 3 s" in said
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS SELECT trim('a', 'b') start, 1 end",
+        "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (end, start AS (instr(end, 'b')));"
+        "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (1)",
+    ],
+)
+def test_a_call_that_the_clock_cannot_interrupt_is_refused(script):
+    result = summary(make_database("in.sqlite", script, NVTX_EVENTS=[nvtx("range", 0, 1)]))
+    assert result["spans"] == 1
+    assert "whose time has no bound" in only(result["problems"], kind="damaged")["message"]
+
+
+def test_a_view_may_take_json_apart():
+    view = """CREATE VIEW NVTX_EVENTS AS SELECT 0 start, 1 end, 59 eventType, 1 globalTid,
+        json_extract('{"message": "range"}', '$.message') text"""
+    result = summary(make_database("in.sqlite", view))
+    assert (list(result["by_name"]), result["problems"]) == (["range"], [])
 
 
 def test_a_view_that_cannot_be_run_is_a_problem():

@@ -28,11 +28,15 @@ sr_clock_readings sr_take_clock_readings(sr_builder *builder, sr_parts *parts)
     sr_clock_readings readings = {0};
     sr_frame_decoder frames = {0};
     size_t kept = 0;
-    SR_EACH (part, &parts->parts)
-        if (part->header.flags & SR_FRAME_IS_COLLECTORS)
-            add_reading(builder, &readings, &frames, part);
-        else
+    SR_EACH (part, &parts->parts) {
+        uint64_t size = sr_frame_decoded_size(&part->header);
+        if (!(part->header.flags & SR_FRAME_IS_COLLECTORS)) {
             parts->parts.items[kept++] = *part;
+        } else if (sr_expansion_begin(&parts->expansion, builder, size)) {
+            add_reading(builder, &readings, &frames, part);
+            sr_expansion_end(&parts->expansion, builder, size);
+        }
+    }
     parts->parts.count = kept;
     sr_frame_decoder_release(&frames);
     sr_prepare_readings(&readings);

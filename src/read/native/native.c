@@ -54,8 +54,12 @@ static int compare_parts(const void *left, const void *right)
                                       : SR_COMPARE(a->number, b->number);
 }
 
-static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *part)
+static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, sr_expansion *expansion,
+                         const sr_part *part)
 {
+    uint64_t size = sr_frame_decoded_size(&part->header);
+    if (!sr_expansion_begin(expansion, decoder->builder, size))
+        return false;
     sr_words context;
     sr_words events;
     sr_decoded result = sr_frame_decode(frames, &part->header, part->stored, &context, &events);
@@ -67,6 +71,7 @@ static bool decode_frame(sr_decoder *decoder, sr_frame_decoder *frames, const sr
                            "%s has a damaged frame at byte %zu, which was skipped", part->path,
                            part->offset);
     }
+    sr_expansion_end(expansion, decoder->builder, size);
     return result == SR_DECODED;
 }
 
@@ -146,8 +151,8 @@ static void report_gaps(sr_decoder *decoder, const sr_part *first, const sr_part
     }
 }
 
-static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const sr_part *first,
-                           const sr_part *end)
+static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, sr_expansion *expansion,
+                           const sr_part *first, const sr_part *end)
 {
     sr_builder *builder = decoder->builder;
     sr_timeline *timeline = &decoder->timeline;
@@ -167,7 +172,7 @@ static void decode_process(sr_decoder *decoder, sr_frame_decoder *frames, const 
         bool is_repeat = part != first && part->header.number == part[-1].header.number;
         if (part->snapshot)
             decode_snapshot(decoder, part, part == first);
-        else if (!is_repeat && !decode_frame(decoder, frames, part))
+        else if (!is_repeat && !decode_frame(decoder, frames, expansion, part))
             damaged_events += part->header.events;
     }
     sr_decoder_end_events(decoder, damaged_events || has_gap);
@@ -217,7 +222,7 @@ static void report_cuts(sr_builder *builder, const sr_parts *parts)
     }
 }
 
-static void decode_all(sr_builder *builder, const sr_parts *parts, sr_clock_readings readings)
+static void decode_all(sr_builder *builder, sr_parts *parts, sr_clock_readings readings)
 {
     sr_decoder decoder = {.builder = builder, .process = SR_NONE, .readings = readings};
     sr_frame_decoder frames = {0};
@@ -225,7 +230,7 @@ static void decode_all(sr_builder *builder, const sr_parts *parts, sr_clock_read
     for (const sr_part *first = parts->parts.items, *next; first < end; first = next) {
         for (next = first; next < end && next->header.identity == first->header.identity;)
             next++;
-        decode_process(&decoder, &frames, first, next);
+        decode_process(&decoder, &frames, &parts->expansion, first, next);
     }
     sr_frame_decoder_release(&frames);
     sr_decoder_release(&decoder);
@@ -259,11 +264,11 @@ static sreel_status read_recordings(sr_builder *builder, sr_sources sources, sre
         sr_builder_problem(builder, "truncated", 1, 0,
                            "%.400s holds nothing: its process had not finished its first event",
                            sources.items[0].path);
-    else if (status == SREEL_OK && parts.parts.count == 0)
+    else if (status == SREEL_OK && parts.parts.count == 0 && !sr_builder_failed(builder))
         status = sr_fail(error, SREEL_ERR_FORMAT, "%.400s %s", sources.items[0].path,
                          parts.cuts.count > 0 ? "is cut short, before the end of its first frame"
                                               : "is not a trace, or has no part left intact");
-    else if (status == SREEL_OK) {
+    else if (status == SREEL_OK && !sr_builder_failed(builder)) {
         sr_builder_begin_input(builder, sources.items[0].path);
         SR_SORT(&parts.parts, compare_parts);
         report_cuts(builder, &parts);

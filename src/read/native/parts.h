@@ -4,6 +4,7 @@
 
 #include "format/live.h"
 #include "model/builder.h"
+#include "read/expansion.h"
 #include "wire/input.h"
 
 typedef SR_VEC(uint64_t) sr_word_vec;
@@ -41,6 +42,7 @@ typedef struct sr_parts {
     SR_VEC(sr_cut) cuts;
     SR_VEC(char *) contents;
     size_t unmade_files; /* live files with no header yet */
+    sr_expansion expansion;
 } sr_parts;
 
 /** Copies a live file, which its process may be writing. */

@@ -4,6 +4,7 @@
 #include "read/native/parts.h"
 
 enum { MOST_REGIONS = 16 }; /* a live file has its context before its threads take many chunks */
+enum { LARGEST_PEEK = 32 << 20 }; /* as no limit of the loader's holds yet */
 
 static int64_t rank_in(sr_words context)
 {
@@ -24,7 +25,7 @@ static int64_t rank_of_segment(sr_input *input)
 {
     sr_frame_header header;
     if (sr_frame_read_header(sr_input_peek(input, sizeof header), &header) != SR_HEADER_GOOD ||
-        header.stored_size > input->file_size)
+        header.stored_size > input->file_size || sr_frame_decoded_size(&header) > LARGEST_PEEK)
         return SR_RANK_UNTOLD;
     size_t size = sizeof header + header.stored_size;
     sr_text frame = sr_input_peek(input, size);

@@ -43,6 +43,7 @@ sreel_status sr_parts_add_segment(sr_parts *parts, sr_builder *builder, sr_input
 {
     const char *path = input->path;
     sr_text bytes = read_whole(parts, builder, input);
+    parts->expansion.file_bytes += input->file_offset;
     uint64_t identity = 0;
     for (size_t at = 0, next; at < bytes.size; at = next) {
         sr_frame_header header;

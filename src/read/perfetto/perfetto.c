@@ -1,6 +1,7 @@
 /** Perfetto's protobuf, a packet at a time. docs/readers/perfetto.md says what is read. */
 #include "base/error.h"
 #include "base/limits.h"
+#include "read/expansion.h"
 #include "read/perfetto/decoder.h"
 #include "read/reader.h"
 #include "wire/codec.h"
@@ -16,6 +17,7 @@ typedef struct reader {
     sr_input *input;
     uint64_t packets;
     sr_bytes inflated;
+    sr_expansion expansion;
 } reader;
 
 static bool is_binary(sr_text head)
@@ -75,13 +77,18 @@ static bool read_compressed(reader *self, const sr_pf_packet *outer)
 {
     sr_codec_step step = inflate_packets(self, outer);
     sr_text rest = {self->inflated.items, self->inflated.count};
+    sr_builder *builder = self->decoder.builder;
+    self->expansion.file_bytes = self->input->file_offset;
+    if (!sr_expansion_begin(&self->expansion, builder, rest.size))
+        return false;
     sr_pf_packet packet;
-    while (step != SR_CODEC_DAMAGED && !sr_builder_failed(self->decoder.builder) &&
+    while (step != SR_CODEC_DAMAGED && !sr_builder_failed(builder) &&
            !sr_pf_parse_packet(rest, &packet) && !packet.compressed.data) {
         sr_pf_read_packet(&self->decoder, &packet);
         self->packets++;
         rest = (sr_text){rest.data + packet.size, rest.size - packet.size};
     }
+    sr_expansion_end(&self->expansion, builder, self->inflated.count);
     return step == SR_CODEC_AT_BOUNDARY && rest.size == 0;
 }
 

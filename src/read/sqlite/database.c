@@ -11,7 +11,7 @@
 /* Places in the file's header. */
 enum { PAGE_SIZE_AT = 16, WAL_FLAGS_AT = 18, PAGE_COUNT_AT = 28, HEADER_SIZE = 100 };
 
-enum { STEPS_BETWEEN_CHECKS = 256 };
+enum { STEPS_BETWEEN_CHECKS = 256, LONGEST_PROGRAM = 100000, LONGEST_PATTERN = 64 };
 
 static uint64_t big_endian(const char *bytes, size_t size)
 {
@@ -96,15 +96,39 @@ static int is_overdue(void *database)
     return cpu_seconds() > ((sr_database *)database)->deadline_s;
 }
 
+static void refuse_call(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    (void)count;
+    (void)values;
+    sqlite3_result_error(call, "it calls a function whose time has no bound", -1);
+}
+
+/** The clock is looked at only between the turns of a loop, so no one turn may take long. */
+static void bound_each_turn(sr_database *self)
+{
+    static const char *const quadratic[] = {"instr", "replace", "trim",       "ltrim",
+                                            "rtrim", "unhex",   "json_patch", "jsonb_patch"};
+    for (size_t i = 0; i < SR_COUNTOF(quadratic); i++)
+        sqlite3_create_function(self->db, quadratic[i], -1,
+                                SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
+                                refuse_call, NULL, NULL);
+    uint64_t longest_value = SR_MIN(self->size + SR_KIB(64), SR_MIB(SR_MAX_EVENT_MIB));
+    sqlite3_limit(self->db, SQLITE_LIMIT_LENGTH, (int)longest_value);
+    sqlite3_limit(self->db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, LONGEST_PATTERN);
+    sqlite3_limit(self->db, SQLITE_LIMIT_VDBE_OP, LONGEST_PROGRAM);
+}
+
 /** A view is a program, and the file's author wrote it. */
 static int restrain(sr_database *self)
 {
     self->deadline_s = cpu_seconds() + allowed_seconds(self);
     sqlite3_progress_handler(self->db, STEPS_BETWEEN_CHECKS, is_overdue, self);
-    uint64_t longest_value = SR_MIN(self->size + SR_KIB(64), SR_MIB(SR_MAX_EVENT_MIB));
-    sqlite3_limit(self->db, SQLITE_LIMIT_LENGTH, (int)longest_value);
+    bound_each_turn(self);
+    /* This leaves only built-in functions. Distrusting the schema would, in some releases, also
+     * take away those for JSON, which rocprofv3's views call. */
     sqlite3_drop_modules(self->db, NULL);
-    /* Nothing can be written. This only makes SQLite accept a file that is cut short. */
+    /* So SQLite accepts a file that is cut short. Its defensive mode would forbid that, and guards
+     * only against writes, which a read-only connection cannot make. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     return sqlite3_exec(self->db,
                         "PRAGMA cell_size_check = ON; SELECT 1 FROM sqlite_master LIMIT 1", NULL,
