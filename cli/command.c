@@ -53,6 +53,14 @@ static const char *value_of(const cli_option *option, cli_arguments arguments)
     return has_value ? arguments.items[optind++] : "1";
 }
 
+/** getopt takes any unique prefix, which a later option would make ambiguous. */
+static const char *abbreviation_of(const char *name, cli_arguments arguments)
+{
+    bool is_value_apart = optarg == arguments.items[optind - 1];
+    const char *word = arguments.items[optind - 1 - is_value_apart];
+    return strcspn(word + 2, "=") < strlen(name) ? word : NULL;
+}
+
 int cli_run(const cli_command *command, cli_arguments arguments)
 {
     const cli_option *options = command->options();
@@ -81,6 +89,12 @@ int cli_run(const cli_command *command, cli_arguments arguments)
                     optopt > 0 && optopt < FIRST_LONG_CODE ? short_form
                                                            : arguments.items[optind - 1],
                     code == ':' ? "needs a value" : "is not an option", command->name);
+            return command->runs_program ? CLI_CANNOT_RECORD : CLI_BAD_INPUT;
+        }
+        const char *short_for =
+            code >= FIRST_LONG_CODE ? abbreviation_of(option->name, arguments) : NULL;
+        if (short_for) {
+            cli_say("%s is not an option; did you mean --%s?", short_for, option->name);
             return command->runs_program ? CLI_CANNOT_RECORD : CLI_BAD_INPUT;
         }
         const char *text = value_of(option, arguments);

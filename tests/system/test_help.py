@@ -66,3 +66,10 @@ def test_completion_offers_every_command_and_option():
 )
 def test_completion_fits_the_place(line, offers):
     assert completed(line) == offers
+
+
+@pytest.mark.parametrize("words", [["--js"], ["--to", "1s", "--fro", "0s"], ["t", "--fro=0s"]])
+def test_an_option_must_be_spelled_in_full(words):
+    """Or else each new option could break a script."""
+    said = sreel("summary", *words, status=2).stderr
+    assert re.search("--js .* mean --json|--fro.* mean --from", said)
