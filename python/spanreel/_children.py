@@ -21,10 +21,10 @@ _LAST = -1000  # the priority of a finalizer that runs after the others, and aft
 
 class Invitation(NamedTuple):
     settings: dict[str, bytes]
-    is_temporary: bool  # the folder is removed when the block ends
+    marker: str | None  # a file that goes when the block ends, if its folder does
 
     def has_lapsed(self) -> bool:
-        return self.is_temporary and not os.access(self.settings["file_path"], os.F_OK)
+        return self.marker is not None and not os.access(self.marker, os.F_OK)
 
 
 _running: tuple[Session, Invitation] | None = None
@@ -64,9 +64,8 @@ register_after_fork(_send_the_rest, lambda send: Finalize(None, send, exitpriori
 
 
 def after_the_children(action: Callable[[], None]) -> None:
-    """If there are any, `action` runs as this process exits, once they have ended."""
-    if multiprocessing.active_children():
-        Finalize(None, action, exitpriority=_LAST)
+    """`action` runs as this process exits, once `multiprocessing` has joined its children."""
+    Finalize(None, action, exitpriority=_LAST)
 
 
 @contextmanager

@@ -94,8 +94,11 @@ def _running(session: Session, settings: dict[str, bytes], *, is_temporary: bool
         if settings.get(name):
             paths[name] = os.path.abspath(settings[name])  # noqa: PTH100
     session.start()
+    marker = f"{session.path()}/.block" if is_temporary else None
     try:
-        with passing_on(session, Invitation(settings | paths, is_temporary)):
+        if marker:
+            os.close(os.open(marker, os.O_CREAT))
+        with passing_on(session, Invitation(settings | paths, marker)):
             yield
     finally:
         for hand_over in before_stop:

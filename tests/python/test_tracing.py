@@ -190,6 +190,21 @@ def test_a_pool_that_outlives_a_file_leaves_nothing_behind(method, ending):
     assert (files(), columns(spans("run.json"), "name")) == (["run.json", "script.py"], ["task"])
 
 
+def test_a_plain_fork_that_outlives_a_file_leaves_nothing_behind():
+    script = """
+        import os, sys, spanreel
+        has_recorded, may_end = os.pipe(), os.pipe()
+        with spanreel.tracing("run.json"):
+            if os.fork() == 0:
+                spanreel.instant("child"), os.write(has_recorded[1], b".")
+                os.read(may_end[0], 1), sys.exit()
+            os.read(has_recorded[0], 1)
+        os.write(may_end[1], b"."), os.wait()
+    """
+    run_script(script)
+    assert files() == ["run.json", "script.py"]
+
+
 def test_a_child_that_is_still_starting_when_the_file_is_written_does_not_record():
     script = """
         import glob, multiprocessing, os, time, spanreel
