@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from links import wait_until
 from support import ENVIRONMENT, SANITIZE, SCENARIO, problems, rows, summary
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers' locks do not survive a fork")
@@ -27,7 +28,18 @@ MODES = {
 KILLS_PER_MODE = int(os.environ.get("KILLS", 24)) // len(MODES)
 
 
-def kill_family(after, settings):
+def calls_returned():
+    return struct.unpack(f"{MEMBERS}q", Path("returned").read_bytes())
+
+
+def is_well_under_way(settings):
+    """The buffer has been round, and a rotating segment has been followed by another."""
+    has_rotated = any(Path("run.sreel").glob("*-1.segment"))
+    rotates = settings.items() >= ROTATING.items()
+    return sum(calls_returned()) > 300_000 and has_rotated == rotates
+
+
+def kill_family(after, settings, is_late):
     """Gives the calls that had returned, for each member."""
     shutil.rmtree("run.sreel", ignore_errors=True)
     tally = Path("returned")
@@ -37,11 +49,12 @@ def kill_family(after, settings):
         [SCENARIO, "family", tally], env=env, stdout=subprocess.PIPE, start_new_session=True
     ) as head:
         head.stdout.readline()
+        wait_until(lambda: not is_late or is_well_under_way(settings))
         time.sleep(after)
         os.killpg(head.pid, signal.SIGKILL)
         head.stdout.read()  # which ends when the last of them has died
         assert head.wait() == -signal.SIGKILL
-    return struct.unpack(f"{MEMBERS}q", tally.read_bytes())
+    return calls_returned()
 
 
 def samples_by_member():
@@ -63,19 +76,19 @@ def check_recording(returned, allowed_losses):
             assert (calls + 1) // 3 <= count == last + 1 <= (calls + 2) // 3
     recorded = 2 * result["spans"] + result["unfinished"] + sum(n for n, _, _ in samples.values())
     assert 0 <= recorded + result["lost_events"] - sum(returned) <= RECORDING_AT_ONCE
+    return result["lost_events"]
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_every_event_whose_call_returned_is_there_once_or_counted(mode):
     settings, allowed_losses = MODES[mode]
     moments = random.Random(mode)
-    checked = 0
-    for _ in range(KILLS_PER_MODE):
-        returned = kill_family(moments.random() ** 3 * 0.1, settings)
+    lost = 0
+    for kill in range(KILLS_PER_MODE):
+        returned = kill_family(moments.random() ** 3 * 0.1, settings, is_late=kill % 3 == 0)
         if any(returned) or any(Path("run.sreel").glob("[!.]*")):
-            check_recording(returned, allowed_losses)
-            checked += 1
-    assert checked
+            lost += check_recording(returned, allowed_losses)
+    assert lost or mode != "overwrite"
 
 
 @pytest.mark.parametrize("size", [0, 65536])
