@@ -38,6 +38,7 @@ SREEL_API int sreel_api_find_operation(sreel_api_domain domain, const char *name
 
 /** One call, or one piece of device work. Later versions may append fields. */
 typedef struct sreel_api_record {
+    size_t size; /**< of this struct, as the library compiled it */
     sreel_api_domain domain;
     int operation;
     const char *name;        /**< the operation's, or a more exact one, such as a kernel's */

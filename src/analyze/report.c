@@ -102,7 +102,8 @@ sreel_status sr_apply_rule(sreel_report *report, const sreel_rule *rule, sreel_e
 {
     if (report->applied_rule)
         return sr_fail(error, SREEL_ERR_STATE, "a rule cannot apply another");
-    if (!rule || rule->size < sizeof *rule || !rule->apply || !is_text(rule->id) || !*rule->id)
+    size_t first_size = offsetof(sreel_rule, context) + sizeof rule->context; /* it may grow */
+    if (!rule || rule->size < first_size || !rule->apply || !is_text(rule->id) || !*rule->id)
         return sr_fail(error, SREEL_ERR_ARGUMENT, "a rule needs its size, an id and a function");
     report->applied_rule = sr_say(report, "%s", rule->id);
     report->failure.status = SREEL_OK;

@@ -8,6 +8,7 @@
 #include "record/notes.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ static SR_NOINLINE void enter_with_subscribers(sr_call *call)
     sreel_api_record *record = &call->record;
     call->keys_at_entry = call->args.keys;
     *record = (sreel_api_record){
-        record->domain, record->operation, .args = call->listed_args,
+        sizeof *record, record->domain, record->operation, .args = call->listed_args,
         .arg_count = sr_list_call_args(&call->args, call->args.keys, call->listed_args)};
     fill_in(record);
     sr_tell_subscribers(call, SREEL_API_ENTER);
@@ -98,7 +99,9 @@ void sreel_api_deliver_(const sreel_api_record *record, sreel_site *site, sreel_
                                    .track = track,
                                    .start_ns = record->start_ns});
     if (call.listeners > SR_RECORDING_BIT) {
-        call.record = *record;
+        memset(&call.record, 0, sizeof call.record);
+        memcpy(&call.record, record, SR_MIN(record->size, sizeof call.record));
+        call.record.size = sizeof call.record;
         fill_in(&call.record);
         call.record.end_ns = call.record.result = 0;
         sr_tell_subscribers(&call, SREEL_API_ENTER);

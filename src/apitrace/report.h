@@ -1,6 +1,6 @@
 /**
  * How an injected object reports to the one libspanreel in its process. This header is not
- * installed, and the names that end in an underscore may change. Nothing here changes errno.
+ * installed, but it is ABI: the two may be of different releases. Nothing here changes errno.
  *
  * A wrapper puts sreel_api_enter_() and sreel_api_exit_() around its call. Work that is already
  * over goes to sreel_api_deliver_(). An annotation, whose meaning is not the call itself, records
@@ -17,7 +17,10 @@ enum { SR_RECORDING_BIT = 1 << SR_RECORDING_LISTENER };
 
 /** A call in progress, on its wrapper's stack. */
 typedef struct sr_call {
-    sreel_api_record record;
+    union {
+        sreel_api_record record;
+        uint64_t room_for_later_fields[16];
+    };
     unsigned listeners;
     struct sr_thread *thread;
     sr_call_args args;
@@ -26,7 +29,7 @@ typedef struct sr_call {
     uint64_t newest_subscriber; /* at the entry: later ones must not see the exit alone */
     uint64_t slots[SR_MAX_LISTENERS];
     uint32_t keys_at_entry;
-    sreel_arg listed_args[SR_CALL_KEYS];
+    sreel_arg listed_args[SR_MAX_CALL_KEYS];
 } sr_call;
 
 SREEL_HOT_API void sreel_api_enter_(sr_call *call);
@@ -96,7 +99,8 @@ static inline void sr_announce(sreel_api_domain domain, int operation, int64_t r
                                const sreel_arg *args, size_t arg_count)
 {
     if (sr_has_subscribers(domain, operation))
-        sreel_api_deliver_(&(sreel_api_record){domain, operation, .result = result, .args = args,
+        sreel_api_deliver_(&(sreel_api_record){sizeof(sreel_api_record), domain, operation,
+                                               .result = result, .args = args,
                                                .arg_count = arg_count},
                            NULL, NULL);
 }

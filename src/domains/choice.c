@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-uint8_t sreel_api_listeners_[SR_DOMAIN_COUNT][SR_MAX_OPERATIONS];
+uint8_t sreel_api_listeners_[SR_MAX_DOMAINS][SR_MAX_OPERATIONS];
 
 typedef struct parser {
     sr_choice choice;

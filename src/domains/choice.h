@@ -12,7 +12,7 @@ typedef struct sr_choice {
 enum { SR_RECORDING_LISTENER = 0, SR_MAX_LISTENERS = 8 };
 
 /** A bit for each listener, so that a call which nobody follows costs one load. */
-SREEL_API extern uint8_t sreel_api_listeners_[SR_DOMAIN_COUNT][SR_MAX_OPERATIONS];
+SREEL_API extern uint8_t sreel_api_listeners_[SR_MAX_DOMAINS][SR_MAX_OPERATIONS];
 
 /**
  * Parses "all", "none", "DOMAIN" and "DOMAIN:OPERATION,OPERATION", with commas between. A minus

@@ -29,7 +29,10 @@
     X(FFMPEG, "ffmpeg", true, NULL, SR_CALL_RESULT)                                                \
     X(PYTHON, "python", false, NULL, SR_CALL_RESULT)
 
-enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_PYTHON + 1, SR_MAX_OPERATIONS = 64 };
+enum { SR_DOMAIN_COUNT = SREEL_DOMAIN_PYTHON + 1 };
+
+/* These are ABI. Nobody listens to a domain or an operation that the recorder does not know. */
+enum { SR_MAX_DOMAINS = 32, SR_MAX_OPERATIONS = 64 };
 
 /* SR_OP_rocDecDecodeFrame, and SR_ROCDECODE_OPERATION_COUNT. */
 #define SR_OPERATION_ID(name, ...) SR_OP_##name,

@@ -71,7 +71,8 @@ static inline bool put_quickly(sr_thread *thread, const sr_call_args *args)
     sr_prefetch_to_write(at + PREFETCH_WORDS);
     sr_prefetch_to_write(at + PREFETCH_WORDS + 8);
     *at++ = sr_head(SR_ADD_ARGS, 0, 0);
-    for (uint32_t keys = args->keys & ~(uint32_t)SR_CALL_TEXT_KEYS; keys; keys &= keys - 1) {
+    for (uint32_t keys = args->keys & SR_KNOWN_CALL_KEYS & ~SR_CALL_TEXT_KEYS; keys;
+         keys &= keys - 1) {
         size_t key = (size_t)__builtin_ctzll(keys);
         *at++ = head_of(key);
         *at++ = (uint64_t)args->values[key].number;

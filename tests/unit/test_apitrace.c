@@ -146,8 +146,9 @@ TEST(a_whole_record_keeps_its_own_name_times_and_id)
 {
     journal seen = {0};
     sreel_api_subscriber *subscriber = follow("cuda", log_call, &seen);
-    sreel_api_deliver_(&(sreel_api_record){SREEL_DOMAIN_CUDA, 0, "gemm", .correlation_id = 77,
-                                           .tid = 7, .start_ns = 10, .end_ns = 30},
+    sreel_api_deliver_(&(sreel_api_record){sizeof(sreel_api_record), SREEL_DOMAIN_CUDA, 0, "gemm",
+                                           .correlation_id = 77, .tid = 7, .start_ns = 10,
+                                           .end_ns = 30},
                        NULL, NULL);
     sreel_api_unsubscribe(subscriber, NULL);
     const sreel_api_record *exit = &seen.records[1];

@@ -190,8 +190,9 @@ bool sr_cuda_report(const CUpti_Activity *activity, const sr_cuda_clocks *clocks
     int64_t end_ns = (int64_t)((uint64_t)start_ns + read.end - read.start);
     sreel_site site = sreel_make_site(read.name, categories[read.operation]);
     site.role = (uint16_t)read.role;
-    sreel_api_deliver_(&(sreel_api_record){SREEL_DOMAIN_CUDA, read.operation, read.name, link,
-                                           read.track.tid, start_ns, end_ns, read.result, read.args,
+    sreel_api_deliver_(&(sreel_api_record){sizeof(sreel_api_record), SREEL_DOMAIN_CUDA,
+                                           read.operation, read.name, link, read.track.tid,
+                                           start_ns, end_ns, read.result, read.args,
                                            read.arg_count},
                        &site, &read.track);
     return true;
