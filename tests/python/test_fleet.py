@@ -205,3 +205,9 @@ def test_by_default_a_cluster_is_started_and_stopped(job):
     code = "import sys; from spanreel import fleet; print(fleet.report(sys.argv[1]).verdict)"
     result = run(sys.executable, "-c", code, job)
     assert result.stdout == sreel("report", "--brief", job).stdout
+
+
+def test_the_local_cluster_waits_for_a_worker_that_is_slow_to_come_back(job):
+    impatient = dask.config.set({"distributed.deploy.lost-worker-timeout": "0s"})
+    with impatient, local_cluster(1) as own, Client(own, set_as_default=False) as client:
+        assert perilous(job, client, "open", "die", "open") == report(job)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
@@ -20,15 +21,22 @@ from ._result import JobReport
 LOOPBACK = "127.0.0.1"
 
 
-def local_cluster(workers: int) -> LocalCluster:
-    # Even with no dashboard a scheduler serves a few pages, and would want port 8787 for them.
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
-    )
+@contextmanager
+def local_cluster(workers: int) -> Iterator[LocalCluster]:
+    # Dask gives up for good on a worker that is away 15 s after a death, and with none left a job
+    # would wait for ever. Here each is restarted, however slowly.
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "365d"}),
+        # Even with no dashboard a scheduler serves a few pages, and would want port 8787 for them.
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host=LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+        ) as cluster,
+    ):
+        yield cluster
 
 
 @contextmanager
