@@ -18,6 +18,11 @@ void sr_ring_seal(sr_pool *pool, sr_slot *slot, uint64_t ticks)
     atomic_fetch_add(&slot->turn, (atomic_fetch_add(&pool->units_sealed, units) + units) * PLACE);
 }
 
+uint64_t sr_ring_place(const sr_slot *slot)
+{
+    return atomic_load(&slot->turn) / PLACE;
+}
+
 static sr_slot *claim_oldest(sr_pool *pool)
 {
     for (;;) {

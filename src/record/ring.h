@@ -10,6 +10,9 @@
 /** Puts a chunk in line to be overwritten. `ticks` is the time of its last event. */
 void sr_ring_seal(sr_pool *pool, sr_slot *slot, uint64_t ticks);
 
+/** The pool's `units_sealed` just after this chunk was sealed; 0 if it has not been. */
+uint64_t sr_ring_place(const sr_slot *slot);
+
 /** Gives up the oldest sealed chunk's events, and gives the chunk to a thread. NULL: none is. */
 sr_slot *sr_ring_overwrite(sr_pool *pool, uint64_t thread, uint32_t tid);
 

@@ -143,7 +143,10 @@ static bool is_half_overwritten(sr_snapshots *snapshots, const sr_pool *pool, in
     uint64_t units = atomic_load(&pool->units_sealed);
     if (snapshots->noticed_ns != due_ns) {
         snapshots->noticed_ns = due_ns;
-        snapshots->units_when_noticed = units;
+        /* This thread may come late, and the trigger's own chunk tells how late. */
+        const sr_slot *evidence = atomic_load(&snapshots->evidence);
+        uint64_t place = evidence ? sr_ring_place(evidence) : 0;
+        snapshots->units_when_noticed = place ? SR_MIN(place, units) : units;
     }
     return (units - snapshots->units_when_noticed) * SR_LIVE_UNIT >= pool->budget / 2;
 }

@@ -15,7 +15,6 @@
 enum {
     NS_PER_MS = 1000000,
     REST_PER_COST = 50, /* so that no source takes more than 2% of a core */
-    LAST_SAMPLE_PATIENCE_MS = 1000,
     SOURCE_COUNT = 6,
 };
 
@@ -213,7 +212,7 @@ void sr_await_last_sample(void)
         uint32_t taken = atomic_load(&last_sample.taken);
         atomic_store(&last_sample.wanted_of, sr_generation());
         sr_bell_ring(&recording->background_bell);
-        sr_bell_wait(&last_sample.taken, taken, LAST_SAMPLE_PATIENCE_MS);
+        sr_bell_wait(&last_sample.taken, taken, recording->config.numbers.max_wait_ms);
     }
     sr_recording_release(recording);
 }
