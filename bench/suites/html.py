@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.loop import time_loop
 from bench.process import BenchError, run
-from bench.suites.json_reader import SOURCE, best_of, tile
+from bench.reading import SOURCE, best_of, tile
 from bench.table import Baseline, Figure, Row, Skipped
 from bench.workspace import Workspace
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.peers import hta
 from bench.process import BenchError, run
-from bench.suites.json_reader import ROUNDS, SHARED, Cost, best_of
+from bench.reading import ROUNDS, SHARED, Cost, best_of
 from bench.table import Baseline, Figure, Row, Skipped
 from bench.workspace import Workspace
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from bench.process import BenchError, run
-from bench.suites.json_reader import ROUNDS, SOURCE, Cost, best_of, tile
+from bench.reading import ROUNDS, SOURCE, Cost, best_of, tile
 from bench.table import Baseline, Figure, Row, Skipped
 from bench.workspace import Workspace
 
