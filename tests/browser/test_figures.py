@@ -9,7 +9,7 @@ from pages import write_page
 from playwright.sync_api import expect
 from reading import colours_in, facts, overflows, says, table, view
 from scenes import mark, marked_pipeline
-from support import BUILD, ROOT, SHARED, needs_shared, run, span, sreel, summary, write_json
+from support import ROOT, SHARED, needs_shared, span, summary, write_json
 
 KINETO = SHARED / "corpus/public/kineto"
 MARKUP = ROOT / "tests/cases/json/markup-names.json"
@@ -133,12 +133,8 @@ def check_report(open_page, *traces):
 
 
 def test_the_demo(open_page):
-    source = "testsrc2=size=320x240:rate=25:duration=4"
-    run("ffmpeg", "-nostdin", "-f", "lavfi", "-i", source, "-preset", "ultrafast", "clip.mp4")
-    pipeline = BUILD / "bin/video-pipeline"
-    settings = "--trace", "none", "--mem-trace", "--disk-io-stats"
-    sreel("record", "-o", "run.sreel", *settings, "--", pipeline, "clip.mp4")
-    page, result = check_report(open_page, "run.sreel")
+    """Stored, since each new run has other findings. Made with --mem-trace and --disk-io-stats."""
+    page, result = check_report(open_page, ROOT / "tests/cases/video-pipeline.sreel")
     peak = page.locator("#resources .chart", has_text="Resident memory").locator(".peak")
     assert says(peak.text_content().removeprefix("peak"), result["resources"][0]["resident_bytes"])
     assert (len(result["stages"]), len(result["queues"])) == (4, 3)

@@ -13,11 +13,6 @@ TRAIN = [os.environ.get("TORCH_PYTHON", "python3"), HERE / "train.py"]
 SPIN = "spin(float*)"
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture(scope="module")
 def steps(tmp_path_factory):
     program = tmp_path_factory.mktemp("nvcc") / "steps"

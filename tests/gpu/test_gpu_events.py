@@ -8,11 +8,6 @@ from support import BUILD, ROOT, counts, problems, rows, run, sreel, summary
 SPIN_NS = 20_000_000
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("nvcc") / "events"

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static void print(const sreel_api_record *record, sreel_api_phase phase,
                   uint64_t *slot, /* NOLINT(readability-non-const-parameter) */
@@ -44,6 +45,7 @@ int main(int argc, char **argv)
         return 1;
     SREEL_BEGIN("span");
     nvtxRangePushA("range");
+    usleep(10); /* ftrace counts in microseconds */
     SREEL_END();
     nvtxMarkA("mark");
     nvtxRangePop();

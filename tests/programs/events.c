@@ -165,7 +165,8 @@ SCENARIO(many_names)
         snprintf(name, sizeof name, "name %ld", i);
         SREEL_SCOPE_DYNAMIC(name);
     }
-    _exit(0);
+    if (arguments[1])
+        _exit(0);
 }
 
 /** A wait in a queue, known at dequeue, began before the span that records it and ends inside. */

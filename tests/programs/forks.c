@@ -25,8 +25,11 @@ SCENARIO(raw_fork)
     }
 }
 
+enum { FORKS = 30 };
+
 static volatile sig_atomic_t forks_made, is_child, child_returns;
 
+/** It sets the next alarm itself, so that slow forks neither pile up nor come after the last. */
 static void fork_now(int unused)
 {
     (void)unused;
@@ -36,6 +39,8 @@ static void fork_now(int unused)
         SREEL_INSTANT("child");
         _exit(0);
     }
+    if (!is_child && forks_made < FORKS)
+        ualarm(2000, 0);
 }
 
 /** Prints the spans of the parent, and the count of its children. */
@@ -45,14 +50,13 @@ SCENARIO(fork_in_handler)
     record_spans(1);
     child_returns = (sig_atomic_t)number(arguments[0]);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_now}, NULL);
-    ualarm(2000, 2000);
-    for (; forks_made < 30 && !is_child; spans++)
+    ualarm(2000, 0);
+    for (; forks_made < FORKS && !is_child; spans++)
         record_spans(1);
     if (is_child) {
         SREEL_INSTANT("child");
         _exit(0);
     }
-    signal(SIGALRM, SIG_IGN);
     wait_for_children();
     printf("%ld %d\n", spans, (int)forks_made);
 }

@@ -77,12 +77,3 @@ SCENARIO(wall_clock_steps)
         sleep_ms(20);
     }
 }
-
-SCENARIO(distinct_names)
-{
-    for (long i = 0; i < number(arguments[0]); i++) {
-        char name[32];
-        snprintf(name, sizeof name, "name %ld", i);
-        SREEL_SCOPE_DYNAMIC(name);
-    }
-}

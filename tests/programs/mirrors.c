@@ -3,7 +3,6 @@
 
 #include <spanreel/cuda.h>
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -18,6 +17,7 @@ SCENARIO(named_events)
         sreel_async_begin(&site, UINT64_MAX, NULL, 0);
         sreel_instant(&site, NULL, 0);
         sreel_counter_int(&site, INT64_MIN);
+        sleep_ms(1); /* ftrace counts in microseconds */
         sreel_async_end(&site, UINT64_MAX, NULL, 0);
     }
 }
@@ -111,10 +111,7 @@ SCENARIO(stops_with_spans_open)
 SCENARIO(reuses_descriptors)
 {
     SREEL_INSTANT("before");
-    for (int fd = 3; fd < 32; fd++)
-        close(fd);
-    for (int fd = 3; fd < 32; fd++)
-        CHECK(open(arguments[0], O_WRONLY | O_CREAT, 0600) >= 0);
+    take_over_descriptors(arguments[0]);
     SREEL_INSTANT("after");
 }
 

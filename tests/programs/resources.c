@@ -128,13 +128,18 @@ SCENARIO(deep_spans)
         SREEL_END();
 }
 
+static bool passes(const char *shell_test)
+{
+    return system(shell_test) == 0; /* NOLINT(cert-env33-c) */
+}
+
 /** Makes no event. It waits until a shell's test passes, with any further files open. */
 SCENARIO(silent_until)
 {
     for (char **file = arguments + 1; *file; file++)
         CHECK(open(*file, O_RDONLY | O_CREAT | O_CLOEXEC, 0600) >= 0);
     touch(32 * MIB);
-    for (int tries = 0; system(arguments[0]) != 0; tries++) { /* NOLINT(cert-env33-c) */
+    for (int tries = 0; !passes(arguments[0]); tries++) {
         CHECK(tries < 1000);
         sleep_ms(10);
     }
@@ -145,7 +150,7 @@ SCENARIO(silent_main_thread_exits)
     pthread_exit(NULL);
 }
 
-/** Each step takes a mebibyte, and with "keep" never gives it back. */
+/** Each step takes a mebibyte, and with "keep" never gives it back. A few run a command. */
 SCENARIO(allocating_steps)
 {
     for (int step = 0; step < 48; step++) {
@@ -154,7 +159,7 @@ SCENARIO(allocating_steps)
         char *memory = touch(MIB);
         SREEL_END();
         SREEL_BEGIN("compute");
-        sleep_ms(5);
+        CHECK(step % 4 != 0 || passes(arguments[1]));
         SREEL_END();
         if (strcmp(arguments[0], "keep") != 0)
             munmap(memory, MIB);
@@ -162,15 +167,13 @@ SCENARIO(allocating_steps)
     }
 }
 
-/** For that many ms, reads from the disk or, with "cached", the same from the page cache. */
+/** Reads from the disk until a shell's test passes. */
 SCENARIO(reading_steps)
 {
     char *bytes = touch(4 * MIB);
     int fd = make_data(bytes, 4 * MIB);
-    if (strcmp(arguments[0], "cached") == 0)
-        CHECK(fcntl(fd, F_SETFL, 0) == 0 && pread(fd, bytes, 4 * MIB, 0) == 4 * MIB);
-    for (int64_t end_ns = sreel_now_ns() + number(arguments[1]) * 1000000;
-         sreel_now_ns() < end_ns;) {
+    for (int step = 1; step % 32 != 0 || !passes(arguments[0]); step++) {
+        CHECK(step < 20000);
         SREEL_STEP_BEGIN("step");
         SREEL_BEGIN("read");
         CHECK(pread(fd, bytes, 4 * MIB, 0) == 4 * MIB);

@@ -1,5 +1,6 @@
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
@@ -54,6 +55,14 @@ void run_threads(long count, void *(*body)(void *), void *argument)
     for (long i = 0; i < count; i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
     free(threads);
+}
+
+void take_over_descriptors(const char *path)
+{
+    for (int fd = 3; fd < 32; fd++)
+        close(fd);
+    for (int fd = 3; fd < 32; fd++)
+        CHECK(open(path, O_WRONLY | O_CREAT, 0600) >= 0);
 }
 
 int main(int argc, char **argv)

@@ -36,6 +36,9 @@ void record_spans(long count);
 /** Runs `body` on that many threads at once, and waits for them. */
 void run_threads(long count, void *(*body)(void *), void *argument);
 
+/** Closes the low descriptors, whoever has them, and gives their numbers to that file. */
+void take_over_descriptors(const char *path);
+
 #ifdef __cplusplus
 }
 #endif

@@ -94,9 +94,11 @@ static void on_alarm(int unused)
 SCENARIO(signals)
 {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
-    ualarm(50, 50);
     long spans = 0;
-    while (atomic_load(&handled) < 5000) {
+    for (long alarms = 0; atomic_load(&handled) < 5000;) {
+        /* One at a time: where a signal takes longer than the period, this loop would starve. */
+        if (atomic_load(&handled) == alarms && alarms++ < 5000)
+            ualarm(50, 0);
         void *volatile block = malloc(5000);
         free(block);
         if (atomic_load(&handled) >= number(arguments[0])) {
@@ -104,7 +106,6 @@ SCENARIO(signals)
             spans += 10;
         }
     }
-    signal(SIGALRM, SIG_IGN);
     printf("%ld %ld\n", spans, atomic_load(&handled));
 }
 
@@ -158,14 +159,16 @@ SCENARIO(main_thread_exits)
 /** Closes our descriptors, gives their numbers to its own file, and moves away. */
 SCENARIO(closes_descriptors)
 {
+    sreel_settings settings = sreel_default_settings();
+    sreel_session *session;
+    CHECK(sreel_session_create(&settings, &session, NULL) == SREEL_OK);
+    CHECK(sreel_session_start(session, NULL) == SREEL_OK);
     record_spans(100000);
-    sleep_ms(50);
-    for (int fd = 3; fd < 32; fd++)
-        close(fd);
-    for (int fd = 3; fd < 32; fd++)
-        CHECK(open(arguments[0], O_WRONLY | O_CREAT, 0600) >= 0);
+    CHECK(sreel_session_flush(session, NULL) == SREEL_OK); /* nothing can guard a write under way */
+    take_over_descriptors(arguments[0]);
     CHECK(chdir("/") == 0);
     record_spans(100000);
+    sreel_session_destroy(session);
 }
 
 SCENARIO(file_size_limit)

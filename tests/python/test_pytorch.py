@@ -2,14 +2,24 @@
 
 import json
 import re
-import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from links import reserved_address
+from stalls import without_stalls
 from support import SREEL, only, problems, run, sreel, summary
 
-from frameworks import EXAMPLES, PYTHON, finding, named, needs_frameworks, record, record_cases
+from frameworks import (
+    EXAMPLES,
+    PYTHON,
+    finding,
+    named,
+    needs_frameworks,
+    record,
+    record_cases,
+    timed,
+)
 from recorded import columns, end_of, load, spans
 
 pytestmark = needs_frameworks
@@ -51,8 +61,11 @@ def check_starved(found, workers):
 
 def test_the_example_is_starved():
     record(EXAMPLES / "pytorch/train.py", "--steps", 16, "--read-ms", 25)
-    assert load().report().findings[0].rule == "input-starved"
-    check_starved(finding("run.sreel", "input-starved"), workers=2)
+    first = load(without_stalls("run.sreel", longest_sleep_ms=16 * 25)).report().findings[0]
+    assert first.rule == "input-starved"
+    assert 'the workers are in "Images.__getitem__"' in first.message
+    # Its step computes, and a fast CPU could use so many workers that the advice names no number.
+    assert re.search(r"Use \d+ workers instead of 2,|use as many more workers", first.advice)
     nesting = Counter(columns(spans(), "name", "parent"))
     assert nesting == {
         ("start loader", None): 1,
@@ -88,7 +101,7 @@ def test_a_workers_exception_reaches_the_loop_and_costs_one_batch(case):
 
 def test_with_no_workers_the_loop_does_the_loading(case):
     assert set(columns(named(spans(case("no_workers")), "fetch"), "parent")) == {"wait for batch"}
-    first = load(case("no_workers")).report().findings[0]
+    first = load(timed(case("no_workers"))).report().findings[0]
     assert first.rule == "input-starved"
     assert 'which goes to "Numbers.__getitem__"' in first.message
 
@@ -135,11 +148,11 @@ def test_a_break_ends_the_step(case):
 
 @pytest.mark.parametrize("name", ["two_loaders", "own_spans"])
 def test_the_advice_holds(case, name):
-    check_starved(finding(case(name), "input-starved"), workers=2)
+    check_starved(finding(timed(case(name)), "input-starved"), workers=2)
 
 
 def test_each_loader_is_a_stage(case):
-    stages = json.loads(sreel("report", "--json", case("two_loaders")).stdout)["stages"]
+    stages = json.loads(sreel("report", "--json", timed(case("two_loaders"))).stdout)["stages"]
     workers = dict(columns(stages, "name", "concurrency"))
     assert workers == {"fetch": 2, "fetch (loader 2)": 1, "train step": 1}
 
@@ -154,7 +167,7 @@ def test_a_profile_of_the_same_run_merges_onto_the_same_clock(case):
     for outer, inner in zip(ours, theirs, strict=True):
         assert outer["start_ns"] - slack_ns < inner["start_ns"]
         assert end_of(inner) < end_of(outer) + slack_ns
-    check_starved(finding(both, "input-starved"), workers=2)
+    check_starved(finding(timed(*both), "input-starved"), workers=2)
 
 
 def test_a_release_that_differs_costs_a_note(case):
@@ -167,19 +180,18 @@ def test_a_release_that_differs_costs_a_note(case):
 
 
 def test_a_straggler_on_one_of_two_nodes_that_share_a_folder():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-
-    def run_node(node):
-        job = f"--nnodes 2 --node-rank {node} --master-addr 127.0.0.1 --master-port {port}"
+    def run_node(node, address):
+        host, port = address.split(":")
+        job = f"--nnodes 2 --node-rank {node} --master-addr {host} --master-port {port}"
         script = EXAMPLES / "pytorch/train_distributed.py", "--steps", 10, "--delay-ms", 200
         torchrun = PYTHON, "-m", "torch.distributed.run", *job.split()
         env = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
         run(SREEL, "record", "--append", "-o", "run.sreel", "--", *torchrun, *script, env=env)
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(run_node, (0, 1)))
-    first = json.loads(sreel("report", "--json", "run.sreel").stdout)["findings"][0]
+    with reserved_address() as address, ThreadPoolExecutor() as pool:
+        list(pool.map(run_node, (0, 1), [address] * 2))
+    steady = without_stalls("run.sreel", longest_sleep_ms=200)
+    first = json.loads(sreel("report", "--json", steady).stdout)["findings"][0]
     assert (first["rule"], first["subject"]) == ("straggler", "rank 1")
     assert first["evidence"]["matched_collectives"] >= 6  # less the warm-up
     by_rank = load().query("""

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 
 import pytest
+from stalls import without_stalls
 from support import sreel
 
-from frameworks import EXAMPLES, finding, named, needs_frameworks, record, record_cases
+from frameworks import EXAMPLES, finding, named, needs_frameworks, record, record_cases, timed
 from recorded import columns, spans
 
 pytestmark = needs_frameworks
@@ -19,10 +20,11 @@ def case(tmp_path_factory):
 
 def test_the_example_has_a_slow_stage():
     assert record(EXAMPLES / "spdl/load_images.py", "--decoders", 1, "--images", 48).stdout
-    report = json.loads(sreel("report", "--json", "run.sreel").stdout)
-    slow = finding("run.sreel", "slow-stage")
+    run = without_stalls("run.sreel", longest_sleep_ms=30)
+    report = json.loads(sreel("report", "--json", run).stdout)
+    slow = finding(run, "slow-stage")
     assert slow.subject == "decode" and slow.evidence["workers"] == 1
-    assert finding("run.sreel", "input-starved").advice == 'Start with the stage "decode".'
+    assert finding(run, "input-starved").advice == 'Start with the stage "decode".'
     assert report["steps"]["count"] == 12
 
     stages = {stage["name"]: stage for stage in report["stages"]}
@@ -46,7 +48,7 @@ def test_the_example_has_a_slow_stage():
     ],
 )
 def test_other_slow_stages(case, name, stage, workers):
-    slow = finding(case(name), "slow-stage")
+    slow = finding(timed(case(name)), "slow-stage")
     assert slow.subject == stage
     assert slow.evidence["workers"] >= workers
 
@@ -59,7 +61,7 @@ def test_other_slow_stages(case, name, stage, workers):
     ],
 )
 def test_each_queue_leads_into_the_stage_that_reads_it(case, name, takers):
-    queues = json.loads(sreel("report", "--json", case(name)).stdout)["queues"]
+    queues = json.loads(sreel("report", "--json", timed(case(name))).stdout)["queues"]
     assert takers.items() <= dict(columns(queues, "name", "stage")).items()
 
 

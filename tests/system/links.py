@@ -3,19 +3,17 @@
 import re
 import signal
 import socket
-import struct
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from support import ENVIRONMENT, SCENARIO, SREEL, run, sreel
+from native import HEADER, frames
+from support import ENVIRONMENT, SCENARIO, SREEL, eventually, run, sreel
 
 COLLECTED, LOCAL = "run.sreel", "local.sreel"
-HEADER = struct.Struct("<8sHHIQQQIIII32s")
-FROM_COLLECTOR = 4
 PATIENT_MS = 120000
 
 
@@ -24,25 +22,17 @@ def needs_namespaces(*flags):
     return pytest.mark.skipif(not works, reason=f"needs unshare {' '.join(flags)}")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+@contextmanager
+def reserved_address():
+    """Nothing listens there, and no other program gets it, but one that is told of it may bind."""
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
 
 
-def frames(path):
-    """The whole frames that the sender made, and the bytes that follow the last."""
-    data, found, at = Path(path).read_bytes(), [], 0
-    while at + HEADER.size <= len(data):
-        _, _, flags, *_, stored_size, _ = HEADER.unpack_from(data, at)
-        end = at + HEADER.size + stored_size
-        if end > len(data):
-            break
-        if not flags & FROM_COLLECTOR:
-            found.append(data[at:end])
-        at = end
-    return found, data[at:]
+def is_in_state(process, letter):
+    return f") {letter} " in Path(f"/proc/{process.pid}/stat").read_text()
 
 
 def segment(folder=COLLECTED):
@@ -69,13 +59,13 @@ class Collector:
                 stderr=log,
                 env={**ENVIRONMENT, **(env or {})},
             )
-        wait_until(lambda: "Ctrl-C" in self.log.read_text() or self.process.poll() is not None)
+        eventually(lambda: "Ctrl-C" in self.log.read_text() or self.process.poll() is not None)
         self.address = re.search(r"listening on (\S+)", self.log.read_text())[1]
         self.port = int(self.address.rsplit(":", 1)[1])
 
     def stall(self):
         self.process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: ") T " in Path(f"/proc/{self.process.pid}/stat").read_text())
+        eventually(lambda: is_in_state(self.process, "T"))
 
     def resume(self):
         self.process.send_signal(signal.SIGCONT)
@@ -164,7 +154,7 @@ class Relay:
             while size > 0 and (data := near.recv(min(size, 1 << 16))):
                 far.sendall(data)
                 size -= len(data)
-            self.struck += size == 0
+            self.struck += size == 0 or fault == "mute"  # the sender may tire of it first
             if fault != "hold":
                 far.shutdown(socket.SHUT_WR)
 

@@ -2,20 +2,49 @@
 
 import struct
 import subprocess
+from pathlib import Path
 
 MAGIC = b"\x89SREEL\r\n"
-HEADER_SIZE = 88
+HEADER = struct.Struct("<8sHHIQQQIIII32s")
+FROM_COLLECTOR = 4
 FIRST_REGION, REGION_HEADER_SIZE = 16384, 48
 
 
-def make_frame(stored=b"", *, version=1, flags=0, number=0, context_words=0):
-    sizes = 0, context_words, 0, len(stored)
-    header = bytearray(MAGIC + struct.pack("<HHI3Q4I32x", version, flags, 0, 7, number, 0, *sizes))
+def frames(path):
+    """The whole frames that the sender made, and the bytes that follow the last."""
+    data, found, at = Path(path).read_bytes(), [], 0
+    while at + HEADER.size <= len(data):
+        _, _, flags, *_, stored_size, _ = HEADER.unpack_from(data, at)
+        end = at + HEADER.size + stored_size
+        if end > len(data):
+            break
+        if not flags & FROM_COLLECTOR:
+            found.append(data[at:end])
+        at = end
+    return found, data[at:]
+
+
+def edited(frame, field, value):
+    """With a right checksum."""
+    fields = list(HEADER.unpack_from(frame))
+    fields[field], fields[3] = value, 0
     checksum = 2166136261
-    for byte in header:
-        checksum = (checksum ^ byte) * 16777619 % 2**32
-    struct.pack_into("<I", header, 12, checksum)
-    return header + stored
+    for byte in HEADER.pack(*fields):
+        checksum = (checksum ^ byte) * 16777619 & 0xFFFFFFFF
+    fields[3] = checksum
+    return HEADER.pack(*fields) + frame[HEADER.size :]
+
+
+def flipped(data, at):
+    """With another byte there, whatever it was: identities, times and checksums vary."""
+    changed = bytearray(data)
+    changed[at] ^= 0x55
+    return bytes(changed)
+
+
+def make_frame(stored=b"", *, version=1, flags=0, number=0, context_words=0):
+    header = HEADER.pack(MAGIC, 0, flags, 0, 7, number, 0, 0, context_words, 0, len(stored), b"")
+    return edited(header + stored, 1, version)
 
 
 def _kinds_of(words):
@@ -28,7 +57,7 @@ def _kinds_of(words):
 def _words_of_frames(data):
     while data:
         context, events, size = struct.unpack_from("<3I", data, 44)
-        stored, data = data[HEADER_SIZE:][:size], data[HEADER_SIZE + size :]
+        stored, data = data[HEADER.size :][:size], data[HEADER.size + size :]
         plain = subprocess.run(
             ["zstd", "-dc"], input=stored, capture_output=True, check=True
         ).stdout

@@ -2,7 +2,6 @@
 
 import struct
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,9 +16,10 @@ FILL_DISK = "!! cat /dev/zero > disk/filler 2> /dev/null"
 
 
 @contextmanager
-def waiting(*steps, flags=()):
+def waiting(*steps, flags=(), within=()):
     """Runs the steps up to the first "wait". Gives a function that lets them go on to the next."""
-    command = [SREEL, "record", "-o", "run.sreel", *flags, "--", SCENARIO, "production", *steps]
+    program = [*within, SCENARIO, "production", *steps]
+    command = [SREEL, "record", "-o", "run.sreel", *flags, "--", *program]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=ENVIRONMENT, text=True, **pipes) as child:
 
@@ -46,14 +46,6 @@ def record_on_a_small_disk(size, *steps, flags=()):
     script = f'mount -t tmpfs -o size={size} none disk; "$@"; cp -r disk/run.sreel .'
     command = [SREEL, "record", "-o", "disk/run.sreel", "--buffer-mb", "1", *flags, "--", SCENARIO]
     return run(*mount, script, "sh", *command, "production", *steps).stderr
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
 
 
 def one(sql, *traces):

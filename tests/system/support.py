@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import subprocess
+import time
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,6 +17,7 @@ BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build/test"))
 SREEL = BUILD / "bin/sreel"
 SCENARIO = Path(os.environ.get("SCENARIO", BUILD / "bin/scenario"))
 SANITIZE = os.environ.get("SANITIZE", "")
+FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("SREEL_")},
@@ -35,6 +38,28 @@ def run(*command, status=0, env=None, **options):
     )
     assert status is None or result.returncode == status, result.stderr
     return result
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def read_terminal(terminal):
+    """All that is printed on it, until its other side has closed."""
+    printed = b""
+    with suppress(OSError):  # how a terminal tells of that
+        while more := os.read(terminal, 1 << 16):
+            printed += more
+    os.close(terminal)
+    return printed.decode()
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
 
 
 def sreel(*arguments, **options):

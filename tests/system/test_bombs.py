@@ -2,14 +2,13 @@
 
 import gzip
 import resource
-import subprocess
 from functools import partial
 from pathlib import Path
 
 import pytest
 from native import make_frame
 from protobuf import field
-from support import SANITIZE, sreel
+from support import SANITIZE, sreel, zstd
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need the whole address space")
 
@@ -33,10 +32,6 @@ BOMBS = {
     "a database": (b"SQLite format 3\0", b"\0", MEMORY),
     "a recording": (b"\x89SREEL\r\n", b"\0", MEMORY),
 }
-
-
-def zstd(data):
-    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
 
 
 def cap():

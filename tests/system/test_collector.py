@@ -8,7 +8,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from links import COLLECTED, HEADER, Collector, Sender, frames, needs_namespaces, segment, tally
+from links import COLLECTED, Collector, Sender, needs_namespaces, segment, tally
+from native import HEADER, edited, flipped, frames
 from support import SCENARIO, SREEL, counts, problems, run, sreel, summary
 
 MESSAGE = struct.Struct("<8sQ")
@@ -21,17 +22,6 @@ def message(kind, value):
 
 def hello(identity, version=1, token=b""):
     return struct.pack("<8sQQQ256s", b"\x89SRLINK\n", version, identity, 0, token)
-
-
-def edited(frame, field, value):
-    """With a right checksum."""
-    fields = list(HEADER.unpack_from(frame))
-    fields[field], fields[3] = value, 0
-    checksum = 2166136261
-    for byte in HEADER.pack(*fields):
-        checksum = (checksum ^ byte) * 16777619 & 0xFFFFFFFF
-    fields[3] = checksum
-    return HEADER.pack(*fields) + frame[HEADER.size :]
 
 
 class Link:
@@ -80,8 +70,8 @@ def test_garbage_is_refused_and_leaves_no_mark(recorded):
         hello(identity),
         message(b"TIME", 5),
         first,
-        second[:20] + b"x" + second[21:],
-        second[:-9] + bytes([second[-9] ^ 1]) + second[-8:],
+        flipped(second, 20),
+        flipped(second, -1),
         edited(second, 4, identity ^ 1),
         edited(second, 2, 4),
         edited(second, 5, (1 << 64) - 1),

@@ -48,17 +48,18 @@ def test_json_has_overlapping_spans_on_threads_of_their_own():
     assert tids["inside a"] == tids["a"]
 
 
-def test_a_failed_write_keeps_the_old_file():
+@pytest.mark.parametrize("out", ["out.json", "out.sqlite", "out.csv"])
+def test_a_failed_write_keeps_the_old_file(out):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
 
     record("spans", 1000)
-    Path("out.json").write_text("old")
-    said = sreel("convert", "run.sreel", "-o", "out.json", status=2, preexec_fn=limit_files).stderr
-    assert "cannot write out.json: File too large" in said
-    assert Path("out.json").read_text() == "old"
-    assert sorted(map(str, Path().iterdir())) == ["out.json", "run.sreel"]
+    Path(out).write_text("old")
+    said = sreel("convert", "run.sreel", "-o", out, status=2, preexec_fn=limit_files).stderr
+    assert f"cannot write {out}: File too large" in said
+    assert Path(out).read_text() == "old"
+    assert sorted(map(str, Path().iterdir())) == [out, "run.sreel"]
 
 
 def test_an_input_is_never_overwritten():

@@ -1,30 +1,37 @@
 import random
-import re
 import struct
 from pathlib import Path
 
+import native
 import pytest
-from native import MAGIC, make_frame
-from support import SCENARIO, counts, events, only, only_file, problems, record, run, sreel, summary
+from native import flipped, make_frame
+from support import (
+    ROOT,
+    SCENARIO,
+    counts,
+    events,
+    only,
+    only_file,
+    problems,
+    record,
+    run,
+    sreel,
+    summary,
+)
 
-
-def frames_of(segment):
-    return [MAGIC + rest for rest in re.split(re.escape(MAGIC), segment.read_bytes())[1:]]
+NO_TIMED_FLUSH = {"SREEL_FLUSH_TIME": "0"}
+EVERY_KIND_OF_EVENT = ROOT / "tests/released/format-1/killed.sreel/a2f543936d0dbdd3.live"
 
 
 def events_in(frame):
     return struct.unpack_from("<I", frame, 40)[0]
 
 
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :]
-
-
 @pytest.fixture
 def frames():
     """Four frames of one chunk: "around" begins in the first, and ends in the last."""
-    run(SCENARIO, "flushes", "run.sreel")
-    found = frames_of(only_file("*.segment"))
+    run(SCENARIO, "flushes", "run.sreel", env=NO_TIMED_FLUSH)
+    found, _ = native.frames(only_file("*.segment"))
     assert list(map(events_in, found)) == [21, 20, 20, 21]
     return found
 
@@ -40,7 +47,7 @@ def summary_of(parts):
     [
         lambda frame: flipped(frame, 2),
         lambda frame: flipped(frame, 20),
-        lambda frame: flipped(frame, len(frame) - 9),
+        lambda frame: flipped(frame, -1),
         lambda frame: frame[:100] + frame[120:],
         lambda frame: b"",
     ],
@@ -80,7 +87,7 @@ def test_a_stray_file_costs_nothing(frames):
 
 
 def test_unknown_records_are_skipped_and_counted():
-    record("die", "_exit", 10)
+    record("die", "_exit", 10, env=NO_TIMED_FLUSH)
     live = bytearray(only_file("*.live").read_bytes())
     chunk = live.index(b"CHNK")
     (used,) = struct.unpack_from("<I", live, chunk + 28)
@@ -93,7 +100,7 @@ def test_unknown_records_are_skipped_and_counted():
 
 
 def test_a_cut_live_file_keeps_what_is_left():
-    record("die", "_exit", 100)
+    record("die", "_exit", 100, env=NO_TIMED_FLUSH)
     live = only_file("*.live").read_bytes()
     only_file("*.live").write_bytes(live[: live.index(b"CHNK") + 48 + 8 * 107])
     result = summary()
@@ -102,9 +109,10 @@ def test_a_cut_live_file_keeps_what_is_left():
 
 
 def test_no_damage_to_a_live_file_crashes_the_reader():
-    run(SCENARIO, "everything", "and _exit", env={"SREEL_FILE_PATH": "run.sreel"})
-    live = only_file("*.live")
-    whole = live.read_bytes()
+    """A stored one, as the times in a new one would make each run try other damage."""
+    Path("run.sreel").mkdir()
+    live = Path("run.sreel", EVERY_KIND_OF_EVENT.name)
+    whole = EVERY_KIND_OF_EVENT.read_bytes()
     in_use = [at for at, byte in enumerate(whole) if byte]
     chance = random.Random(2)
     read = 0
@@ -130,12 +138,19 @@ def test_a_killed_process_knows_what_its_segment_had(kept):
     assert 2 * result["spans"] + result["unfinished"] + result["lost_events"] == 6000001
 
 
-@pytest.mark.parametrize("at, byte", [(13, 0x55), (37, 0x55), (40, 0)])
-def test_damage_to_a_live_header_is_told_and_survived(at, byte):
-    record("die", "_exit", 100)
-    live = bytearray(only_file("*.live").read_bytes())
-    live[at] = byte
-    only_file("*.live").write_bytes(live)
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda live: flipped(live, 13),
+        lambda live: flipped(live, 37),
+        lambda live: live[:40] + bytes(8) + live[48:],
+    ],
+    ids=["version", "first clock", "next sequence"],
+)
+def test_damage_to_a_live_header_is_told_and_survived(spoil):
+    record("die", "_exit", 100, env=NO_TIMED_FLUSH)
+    live = only_file("*.live")
+    live.write_bytes(spoil(live.read_bytes()))
     result = summary()
     assert (counts(result), set(problems(result))) == ({"span": 100}, {"damaged", "unfinished"})
     assert result["duration_ns"] < 60e9

@@ -135,7 +135,7 @@ def test_nesting_past_the_limit_is_counted():
 
 
 def test_many_names_survive_in_the_live_file():
-    record("many_names", 50000)
+    record("many_names", 50000, "and _exit")
     assert counts(summary()) == {f"name {i}": 1 for i in range(50000)}
 
 

@@ -11,13 +11,12 @@ from production import (
     MIB,
     OPEN,
     accounted_for,
-    eventually,
     record_on_a_small_disk,
     rounds_kept,
     segments,
     waiting,
 )
-from support import SCENARIO, counts, only, problems, record, rows, run, sreel, summary
+from support import SCENARIO, counts, eventually, only, problems, record, rows, run, sreel, summary
 
 ROUNDS = 500000  # some 3 MiB
 ROTATE = ["--max-file-size-mb", "1"]
@@ -141,7 +140,10 @@ def test_the_start_time_is_stored_and_shown(form):
 
 def delete_folder():
     """In one step, as the recorder would make files in one that is half deleted."""
-    shutil.rmtree(Path("run.sreel").rename("deleted"))
+    deleted = Path("run.sreel").rename("deleted")
+    for segment in segments(deleted):  # first, or the news of the live file could go into one
+        segment.unlink()
+    shutil.rmtree(deleted)
 
 
 def test_a_deleted_folder_is_made_again():

@@ -1,4 +1,6 @@
+import glob
 import json
+import os
 import random
 import time
 from pathlib import Path
@@ -12,13 +14,23 @@ from production import (
     OPEN,
     accounted_for,
     endless,
-    eventually,
     one,
     record_on_a_small_disk,
     rounds_kept,
     waiting,
 )
-from support import SANITIZE, counts, only, only_file, problems, record, sreel, summary
+from support import (
+    SANITIZE,
+    counts,
+    eventually,
+    only,
+    only_file,
+    problems,
+    record,
+    run,
+    sreel,
+    summary,
+)
 
 FLIGHT = ["--on-full", "overwrite", "--buffer-mb", "1"]
 ROUNDS = 200000
@@ -32,7 +44,8 @@ def assert_holds_the_newest(trace, rounds=ROUNDS):
 
 
 def snapshots():
-    return sorted(path.parent for path in Path("run.sreel").glob("snapshot-*/*.segment"))
+    """Not by Path.glob(), which fails on a folder that the recorder deletes meanwhile."""
+    return sorted(Path(name).parent for name in glob.glob("run.sreel/snapshot-*/*.segment"))  # noqa: PTH207
 
 
 @pytest.mark.parametrize("ending, status", [([], 0), (["die"], 137)])
@@ -162,6 +175,17 @@ def test_quick_spans_and_other_names_trip_nothing():
 def test_the_culprit_outlasts_a_flood_of_later_events():
     steps = ["given slow", f"noise {5 * ROUNDS}", "wait"]
     with waiting(*steps, flags=when("slow>20ms", after="1h")):
+        (snapshot,) = eventually(snapshots)
+    assert counts(summary(snapshot))["slow"] == 1
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="it would hold a CPU for long")
+def test_a_flood_counts_though_it_is_over_before_the_background_thread_runs():
+    in_turns = ["taskset", "-c", str(min(os.sched_getaffinity(0))), "chrt", "--fifo", "1"]
+    if run(*in_turns, "true", status=None).returncode:
+        pytest.skip("needs the right to real-time scheduling")
+    steps = ["given slow", f"noise {ROUNDS}", "wait"]
+    with waiting(*steps, flags=when("slow>20ms", after="1h"), within=in_turns):
         (snapshot,) = eventually(snapshots)
     assert counts(summary(snapshot))["slow"] == 1
 

@@ -68,6 +68,7 @@ def instance(tmp_path):
             pytest.skip("needs the right to mount a tracefs in a new mount namespace")
         made = Instance(holder, mount / f"instances/spanreel-test-{uuid.uuid4().hex}")
         made.files.mkdir()
+        (made.files / "trace_clock").write_text("mono")  # by default each CPU has its own
         yield made
         if made.files.exists():
             made.files.rmdir()

@@ -8,6 +8,7 @@ import pytest
 from support import (
     BUILD,
     ENVIRONMENT,
+    FAKETIME,
     ROOT,
     SANITIZE,
     SCENARIO,
@@ -85,9 +86,8 @@ def test_a_process_that_starts_with_no_descriptor_to_spare_says_so():
 @plain_only
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])
 def test_a_wall_clock_that_steps_moves_no_event(clock):
-    (faketime,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
     env = {
-        "LD_PRELOAD": str(faketime),
+        "LD_PRELOAD": str(FAKETIME),
         "FAKETIME": "+0",
         "FAKETIME_NO_CACHE": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
@@ -105,6 +105,6 @@ def test_a_wall_clock_that_steps_moves_no_event(clock):
 
 @plain_only
 def test_a_million_distinct_names():
-    record("distinct_names", 1000000)
+    record("many_names", 1000000)
     sql = "select count(*), count(distinct name), sum(substr(name, 6)) from spans"
     assert rows(sql) == [["1000000", "1000000", str(sum(range(1000000)))]]

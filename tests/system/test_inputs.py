@@ -16,20 +16,18 @@ from support import (
     events,
     only,
     problems,
+    read_terminal,
     record,
     run,
     span,
     sreel,
     summary,
     write_json,
+    zstd,
 )
 
 TEXT = json.dumps([span("é€🎞", i, 1) for i in range(30000)], ensure_ascii=False)
 BASE = 1_750_000_000_000_000_000
-
-
-def zstd(data):
-    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
 
 
 WRAPPINGS = {
@@ -104,10 +102,11 @@ def test_a_long_read_shows_progress_on_a_terminal():
     command = [SREEL, "summary", "-"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": stderr}
     with subprocess.Popen(command, env=ENVIRONMENT, **pipes) as child:
-        child.stdin.write(TEXT.encode())
-        time.sleep(0.7)
+        os.close(stderr)
+        child.stdin.write(TEXT.encode())  # more than a pipe holds, so the reading has begun
+        time.sleep(0.7)  # longer than it stays quiet
         child.communicate(b"\n" * 100000)
-    assert b"reading the standard input: " in os.read(terminal, 4096)
+    assert "reading the standard input: " in read_terminal(terminal)
 
 
 @pytest.mark.parametrize("suffix", ["pftrace", "json", "sreel"])

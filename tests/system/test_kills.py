@@ -10,8 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from links import wait_until
-from support import ENVIRONMENT, SANITIZE, SCENARIO, problems, rows, summary
+from support import ENVIRONMENT, SANITIZE, SCENARIO, eventually, problems, rows, summary
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers' locks do not survive a fork")
 
@@ -49,7 +48,7 @@ def kill_family(after, settings, is_late):
         [SCENARIO, "family", tally], env=env, stdout=subprocess.PIPE, start_new_session=True
     ) as head:
         head.stdout.readline()
-        wait_until(lambda: not is_late or is_well_under_way(settings))
+        eventually(lambda: not is_late or is_well_under_way(settings))
         time.sleep(after)
         os.killpg(head.pid, signal.SIGKILL)
         head.stdout.read()  # which ends when the last of them has died

@@ -3,8 +3,8 @@
 import json
 import os
 import re
+import select
 import shutil
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,16 +17,28 @@ from links import (
     Collector,
     Relay,
     Sender,
-    frames,
+    is_in_state,
     needs_namespaces,
+    reserved_address,
     segment,
     tally,
-    wait_until,
 )
-from support import SANITIZE, SCENARIO, counts, only, problems, run, span, sreel, summary
+from native import frames
+from support import (
+    FAKETIME,
+    SANITIZE,
+    SCENARIO,
+    counts,
+    eventually,
+    only,
+    problems,
+    run,
+    span,
+    sreel,
+    summary,
+)
 
 FLOOD = 1000000  # events: more than a small buffer and the kernel's will hold together
-FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
 reads_a_flood = pytest.mark.skipif(SANITIZE == "thread", reason="too slow under this sanitizer")
 
@@ -41,12 +53,14 @@ def undelivered(said):
     return tuple(int(count.replace(",", "")) for count in found.groups())
 
 
+def has_collected_a_frame():
+    return any(Path(COLLECTED).iterdir()) and frames(segment())[0]
+
+
 @pytest.fixture
 def absent():
-    """An address that is ours, and where nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{held.getsockname()[1]}"
+    with reserved_address() as address:
+        yield address
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "[::1]", "localhost"])
@@ -88,15 +102,15 @@ def test_a_bad_address_is_refused(address):
     assert "--network must be HOST:PORT" in send(address, "spans", 1, status=125).stderr
 
 
-def test_a_collector_killed_in_mid_frame_resumes():
+def test_a_collector_killed_in_mid_frame_resumes(absent):
     with (
-        Collector() as first,
+        Collector(listen=absent) as first,
         Relay(first.port, ("hold", 400000)) as relay,
         Sender(relay.address) as sender,
     ):
         sender.do("noise 100000")
-        wait_until(lambda: relay.struck and any(Path(COLLECTED).iterdir()))
-        wait_until(lambda: segment().stat().st_size > 399000)
+        eventually(lambda: relay.struck and any(Path(COLLECTED).iterdir()))
+        eventually(lambda: segment().stat().st_size > 399000)
         first.kill()
         assert frames(segment())[1]
         assert 0 < tally(COLLECTED)[0] < 100000
@@ -107,8 +121,8 @@ def test_a_collector_killed_in_mid_frame_resumes():
     assert (tally(COLLECTED), problems(summary())) == ((200000, 0), {})
 
 
-def test_the_folders_of_successive_collectors_read_as_one():
-    with Collector("-o", "first.sreel") as first, Sender(first.address) as sender:
+def test_the_folders_of_successive_collectors_read_as_one(absent):
+    with Collector("-o", "first.sreel", listen=absent) as first, Sender(first.address) as sender:
         assert sender.do("noise 1000", "flush") == ""
         first.kill()
         with Collector(listen=first.address):
@@ -125,8 +139,10 @@ def test_a_link_cut_and_restored_loses_and_doubles_nothing():
         Relay(collector.port, *faults) as relay,
         Sender(relay.address, file_backend=1) as sender,
     ):
-        assert sender.do("noise 200000", "stop") == ""
-    assert relay.struck == len(faults)
+        sender.do("noise 200000", "flush")
+        # A stop gives only one more try to a collector that has never answered.
+        eventually(lambda: relay.struck == len(faults))
+        assert sender.do("stop") == ""
     assert frames(segment()) == frames(segment(LOCAL))
     assert tally(COLLECTED) == (200000, 0)
 
@@ -149,11 +165,11 @@ def test_a_reader_that_stalls_holds_nobody_up_and_miscounts_nothing(folder):
         ThreadPoolExecutor() as pool,
     ):
         sender.do("noise 10", "flush")
-        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
+        eventually(has_collected_a_frame)
         reading = pool.submit(tally, folder, "pipe")
         with Path("pipe").open("w") as pipe:
             assert sender.do("noise 150000", "flush") == ""
-            wait_until(lambda: tally(COLLECTED) == (150010, 0))
+            eventually(lambda: tally(COLLECTED) == (150010, 0))
             json.dump([span("other", 0, 1)], pipe)
         recorded, lost = reading.result()
         assert sender.do("stop") == ""
@@ -164,7 +180,7 @@ def test_a_reader_that_stalls_holds_nobody_up_and_miscounts_nothing(folder):
 def test_a_stalled_collector_costs_the_file_nothing():
     with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
         sender.do("noise 1", "flush")
-        wait_until(lambda: any(Path(COLLECTED).iterdir()))
+        eventually(lambda: any(Path(COLLECTED).iterdir()))
         collector.stall()
         assert sender.do(f"noise {FLOOD - 1}", "flush") == ""
         collector.resume()
@@ -178,8 +194,9 @@ def test_with_no_file_a_stalled_collector_holds_the_program_back():
     with Collector() as collector, Sender(collector.address, buffer_mb=1) as sender:
         collector.stall()
         sender.begin("noise 400000")
-        wait_until(lambda: sum(path.stat().st_size for path in Path(LOCAL).glob("*.live")) > 900000)
-        time.sleep(0.3)
+        eventually(lambda: sum(path.stat().st_size for path in Path(LOCAL).glob("*.live")) > 900000)
+        eventually(lambda: is_in_state(sender.process, "S"))
+        assert select.select([sender.process.stdout], [], [], 0)[0] == []
         collector.resume()
         assert (sender.answer(), sender.do("stop")) == ("", "")
     assert tally(COLLECTED) == (400000, 0)
@@ -191,13 +208,15 @@ def test_a_collector_that_stays_stalled_costs_events_and_not_the_program(on_full
     settings = {"buffer_mb": 1, "on_full": on_full, "max_wait_ms": 200}
     with Collector() as collector, Sender(collector.address, **settings) as sender:
         sender.do("noise 1")
-        wait_until(lambda: sender.do("flush") == "")
+        eventually(lambda: sender.do("flush") == "")
         collector.stall()
         assert "cannot send to" in sender.do(f"noise {FLOOD - 1}", "flush")
         dropped, unconfirmed = undelivered(sender.do("stop"))
         collector.kill()
     found = problems(summary(LOCAL))
-    assert (found["network-dropped"], found.get("network-unconfirmed", 0)) == (dropped, unconfirmed)
+    # How far the events got before they were given up is the scheduler's choice.
+    assert found.get("network-dropped", 0) == dropped
+    assert found.get("network-unconfirmed", 0) == unconfirmed
     lost = found["lost-buffer-full"] + dropped + unconfirmed
     assert (found["sent-away"], tally(LOCAL)) == (1, (0, lost))
     assert tally(COLLECTED, LOCAL) == (1, lost) == (1, FLOOD - 1)
@@ -210,7 +229,8 @@ def test_frames_that_arrive_unacknowledged_are_unconfirmed():
         Sender(relay.address, max_wait_ms=100) as sender,
     ):
         sender.do("noise 1000", "flush")
-        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
+        eventually(has_collected_a_frame)
+        eventually(lambda: tally(COLLECTED) == (1000, 0))
         said = sender.do("stop")
     assert undelivered(said) == (0, 1000)
     assert problems(summary(LOCAL))["network-unconfirmed"] == 1000
@@ -226,14 +246,12 @@ def test_an_absent_collector_is_not_waited_for_at_the_exit(absent, file_backend)
     assert (result["spans"], result["lost_events"]) == ((5000, 0) if file_backend else (0, 10000))
 
 
-def test_a_collector_may_come_late():
-    with Collector() as gone:
-        pass
-    with Sender(gone.address) as sender:
+def test_a_collector_may_come_late(absent):
+    with Sender(absent) as sender:
         assert "nothing listens there" in sender.do("noise 50000", "flush")
         assert "nothing listens there" in sender.do("status")
-        with Collector(listen=gone.address):
-            wait_until(lambda: sender.do("flush") == "")
+        with Collector(listen=absent):
+            eventually(lambda: sender.do("flush") == "")
             assert sender.do("stop") == ""
     assert tally(COLLECTED) == (50000, 0)
 
@@ -247,7 +265,7 @@ def test_a_full_disk_at_the_collector_loses_nothing_once_there_is_room():
         disk = Path(f"/proc/{collector.process.pid}/cwd/{COLLECTED}")
         (disk / "filler").write_bytes(bytes(1700000))
         sender.do("noise 100000")
-        wait_until(lambda: "the collector's disk is full" in sender.do("status"))
+        eventually(lambda: "the collector's disk is full" in sender.do("status"))
         (disk / "filler").unlink()
         assert sender.do("stop") == ""
         shutil.copy(segment(disk), COLLECTED)
@@ -261,7 +279,7 @@ def test_a_sender_past_its_limit_is_refused_and_counts_the_rest():
         Sender(collector.address, max_wait_ms=200) as sender,
     ):
         sender.do("noise 200000")
-        wait_until(lambda: "--max-sender-mb" in sender.do("status"))
+        eventually(lambda: "--max-sender-mb" in sender.do("status"))
         lost = sum(undelivered(sender.do("stop")))
     assert 0 < segment().stat().st_size <= 1 << 20
     assert tally(COLLECTED, LOCAL) == (200000 - lost, lost)
@@ -269,7 +287,7 @@ def test_a_sender_past_its_limit_is_refused_and_counts_the_rest():
 
 @reads_a_flood
 def test_a_full_disk_at_the_sender_costs_the_collector_nothing():
-    with Collector() as collector, Sender(collector.address, file_backend=1, buffer_mb=1) as sender:
+    with Collector() as collector, Sender(collector.address, file_backend=1) as sender:
         assert "File too large" in sender.do("limit 1500000", "noise 400000", "stop")
     assert tally(COLLECTED) == tally(COLLECTED, LOCAL) == (400000, 0)
 
@@ -294,7 +312,7 @@ def test_what_a_killed_sender_had_queued_is_read_or_lost_but_not_both(absent, ev
 def test_what_a_killed_sender_had_not_delivered_is_read_or_lost_but_not_both():
     with Collector() as collector, Sender(collector.address, max_wait_ms=1) as sender:
         sender.do("noise 100")
-        wait_until(lambda: sender.do("flush") == "")
+        eventually(lambda: sender.do("flush") == "")
         collector.kill()
         sender.do("noise 20", "flush", "noise 3")
         sender.process.kill()
@@ -304,8 +322,8 @@ def test_what_a_killed_sender_had_not_delivered_is_read_or_lost_but_not_both():
 def test_a_quiet_sender_reaches_the_collector_unasked():
     with Collector() as collector, Sender(collector.address, flush_time="10ms") as sender:
         sender.do("noise 3")
-        wait_until(lambda: any(Path(COLLECTED).iterdir()) and frames(segment())[0])
-        wait_until(lambda: tally(COLLECTED) == (3, 0))
+        eventually(has_collected_a_frame)
+        eventually(lambda: tally(COLLECTED) == (3, 0))
 
 
 def test_the_collector_keeps_what_rotation_deletes():
@@ -379,11 +397,13 @@ def test_a_lookup_that_hangs_stalls_neither_the_program_nor_its_exit():
 def test_a_host_whose_clocks_are_both_wrong_lines_up():
     other_host = ["unshare", "--map-root-user", "--time", "--monotonic", "86400", "--fork"]
     other_host += ["env", f"LD_PRELOAD={FAKETIME}", "FAKETIME=-3h", "DONT_FAKE_MONOTONIC=1"]
+    start_ns = time.time_ns()
     with Collector() as collector, Sender(collector.address, other_host, file_backend=1) as sender:
         sender.do("status")
         before_ns = time.time_ns()
         sender.do("noise 1")
         after_ns = time.time_ns()
     # The estimate is off by at most half of the quickest of four round trips.
-    assert before_ns - 5e7 < int(summary()["origin_ns"]) < after_ns + 5e7
+    doubt_ns = (time.time_ns() - start_ns) // 4 // 2
+    assert before_ns - doubt_ns < int(summary()["origin_ns"]) < after_ns + doubt_ns
     assert abs(before_ns - int(summary(LOCAL)["origin_ns"]) - 3 * 3600e9) < 600e9

@@ -3,16 +3,14 @@ import json
 import os
 import pty
 import re
-import resource
-import signal
 import sqlite3
 import subprocess
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from databases import cuda_call, cuda_work, make_database, make_training_step, nvtx, query, strings
-from support import ROOT, SREEL, record, record_given, sreel, summary
+from support import ROOT, SREEL, read_terminal, record, record_given, sreel, summary
 
 MANUAL = (ROOT / "docs/query.md").read_text()
 DOCUMENTED = {
@@ -31,15 +29,11 @@ def ask(sql, *flags):
 
 def ask_on_terminal(*arguments):
     ours, theirs = pty.openpty()
-    printed = b""
     with subprocess.Popen([SREEL, "query", *arguments], stdout=theirs) as process:
         os.close(theirs)
-        with suppress(OSError):  # how a terminal tells that its other side has closed
-            while more := os.read(ours, 1 << 16):
-                printed += more
-    os.close(ours)
+        printed = read_terminal(ours)
     assert process.returncode == 0
-    return printed.decode().splitlines()
+    return printed.splitlines()
 
 
 def test_the_tables_are_those_of_the_manual():
@@ -260,17 +254,3 @@ def test_a_csv_file_has_spans_with_their_track_process_and_args():
         ("a", "0", "thread 11", "10", {"payload": 0.1 + 0.2, "sreel.domain": ""}),
         ("b", "10", "thread 11", "10", {"payload": "Inf", "sreel.domain": ""}),
     ]
-
-
-@pytest.mark.parametrize("out", ["out.sqlite", "out.csv"])
-def test_a_failed_export_keeps_the_old_file(out):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
-
-    record("spans", 1000)
-    Path(out).write_text("old")
-    said = sreel("convert", "run.sreel", "-o", out, status=2, preexec_fn=limit_files).stderr
-    assert f"cannot write {out}: File too large" in said
-    assert Path(out).read_text() == "old"
-    assert sorted(map(str, Path().iterdir())) == [out, "run.sreel"]

@@ -292,7 +292,7 @@ def test_memory_is_needed_for_one_rank_and_not_for_all():
     for rank in range(1, 4):
         text = Path(first).read_text().replace('"rank": 0', f'"rank": {rank}')
         Path(f"rank{rank}.json").write_text(text)
-    flags = ["--max-memory-mb", 1, *Path().glob("rank*.json")]
+    flags = ["--max-memory-mb", 1, *sorted(Path().glob("rank*.json"))]
     assert "memory limit" in sreel("report", "--together", *flags, status=2).stderr
     result = report(*flags)
     assert (len(result["ranks"]), result["problems"]) == (4, [])

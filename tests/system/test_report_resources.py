@@ -1,8 +1,9 @@
 """The rules on memory, the disk and throttling. Times are microseconds."""
 
 import pytest
+from sampling import record_alone, wait_for_a_new_sample
 from scenes import finding, mark, marked_pipeline, report, report_of, rules
-from support import record, span, sreel, write_json
+from support import span, sreel, write_json
 
 MB = 1_000_000
 
@@ -233,6 +234,6 @@ def test_absurd_values_do_no_harm():
 
 @pytest.mark.parametrize(("mode", "leaks"), [("keep", True), ("free", False)])
 def test_a_real_leak_is_found(mode, leaks):
-    record("allocating_steps", mode, flags=["--full-mem-usage", "--sample-interval", "1ms"])
+    record_alone("allocating_steps", mode, wait_for_a_new_sample(), SREEL_FULL_MEM_USAGE="1")
     found = [each for each in report("run.sreel")["findings"] if each["rule"] == "memory-growth"]
     assert ['during "cache"' in each["message"] for each in found] == [True] * leaks

@@ -5,7 +5,8 @@ import resource
 from pathlib import Path
 
 import pytest
-from support import BUILD, SANITIZE, SCENARIO, SREEL, counts, problems, record, run, sreel, summary
+from sampling import holds, record_alone, samples_of, wait_for_a_new_sample, wait_until
+from support import BUILD, SANITIZE, SCENARIO, counts, problems, record, sreel, summary
 from unmodified import args_of, needs_plain_build, rows
 
 MIB = 1 << 20
@@ -32,18 +33,6 @@ def figures(name):
 
 def kept(span):
     return span["anonymous_bytes.after"] - span["anonymous_bytes.before"]
-
-
-def has_samples(counter="resident_bytes", count=1):
-    """A shell's test of the recording so far, which is itself not recorded."""
-    sql = f"select count(*) >= {count} from counters where name = 'sreel.{counter}'"
-    return f'SREEL_FILE_PATH= {SREEL} query run.sreel "{sql}" 2>/dev/null | grep -qx 1'
-
-
-def record_alone(*scenario, **variables):
-    """By variables, with nothing preloaded, so that a sanitized build can start a shell."""
-    env = {"SREEL_FILE_PATH": "run.sreel", "SREEL_MEM_TRACE": "1", "SREEL_SAMPLE_INTERVAL": "5ms"}
-    return run(SCENARIO, *scenario, env={**env, **variables})
 
 
 @pytest.fixture
@@ -146,16 +135,15 @@ def test_disk_traffic_is_the_programs_and_not_the_recorders(disk):
 
 
 def test_a_thread_is_caught_waiting_on_the_disk(disk):
-    record("reading_steps", "direct", 400, flags=["--disk-io-stats", *OFTEN])
-    assert rows(
-        """select distinct spans.name from instants join spans using (track_id)
-           where instants.name = 'sreel.disk_wait' and depth = 1
-           and time_ns between start_ns and start_ns + duration_ns"""
-    ) == [("read",)]
+    caught = """select distinct spans.name from instants join spans using (track_id)
+                where instants.name = 'sreel.disk_wait' and depth = 1
+                and time_ns between start_ns and start_ns + duration_ns"""
+    record_alone("reading_steps", holds(f"exists ({caught})"), SREEL_DISK_IO_STATS="1")
+    assert rows(caught) == [("read",)]
 
 
 def test_a_long_interval_leaves_only_the_first_sample_and_the_last():
-    record("allocating_steps", "free", flags=["--mem-trace", "--sample-interval", "1h"])
+    record_alone("script", "spans 1", "!sleep 0.25", SREEL_SAMPLE_INTERVAL="1h")
     assert len(counters()["resident_bytes"]) == 2
 
 
@@ -166,17 +154,18 @@ def test_too_short_an_interval_is_refused(value):
 
 
 def test_a_program_that_makes_no_event_is_sampled():
-    record_alone("silent_until", has_samples(count=3))
+    record_alone("silent_until", holds(f"{samples_of('resident_bytes')} >= 3"))
     assert counters()["anonymous_bytes"][-1] >= 31 * MIB
     assert summary()["spans"] == 0
 
 
 @needs_plain_build
 def test_a_program_without_the_library_is_sampled():
-    wait = f"for try in $(seq 1000); do {has_samples()} && break; done"
+    sampled = "select processes.name from counters join processes on process_id = id where pid = "
+    wait = "echo $$; " + wait_until(f"exists ({sampled} $$)")
     flags = ["--mem-trace", "--trace", "none", *OFTEN]
-    sreel("record", "-o", "run.sreel", *flags, "--", "sh", "-c", wait)
-    assert ("sh",) in rows("select processes.name from counters join processes on process_id = id")
+    pid = sreel("record", "-o", "run.sreel", *flags, "--", "sh", "-c", wait).stdout
+    assert set(rows(sampled + pid)) == {("sh",)}
 
 
 @needs_plain_build
@@ -190,8 +179,8 @@ def test_short_lived_silent_processes_leave_nothing():
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers' locks do not survive a fork")
 def test_a_silent_forked_worker_is_sampled():
     sql = "select count(distinct process_id) from counters"
-    both = f'SREEL_FILE_PATH= {SREEL} query run.sreel "{sql}" 2>/dev/null | grep -qx 2'
-    record_alone("script", "fork", f"!for try in $(seq 1000); do {both} && exit; done; false")
+    record_alone("script", "fork", "!" + wait_until(f"({sql}) = 2"))
+    assert rows(sql) == [(2,)]
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers keep a process alive themselves")
@@ -201,15 +190,14 @@ def test_sampling_does_not_keep_a_process_alive(interval):
 
 
 def test_samples_keep_to_the_capture_window():
-    record("allocating_steps", "keep", flags=["--mem-trace", "--steps", "20:20", *OFTEN])
-    steps = rows(
-        "select start_ns, start_ns + duration_ns from spans where role = 'step' order by 1"
-    )
+    idle = ["begin step", "!sleep 0.05", "end"]
+    chosen = ["begin step", "!" + wait_for_a_new_sample(), "end"]
+    record_alone("script", *idle, *chosen, *idle, SREEL_STEPS="1:1")
+    ((start, end),) = rows("select start_ns, start_ns + duration_ns from spans where role = 'step'")
     times = rows("select time_ns from counters where name = 'sreel.resident_bytes'")
-    assert len(steps) == 20
-    assert times
+    assert any(start <= time <= end for (time,) in times)
     # A sample that has begun as the window closes may end a little after it.
-    assert sum(not steps[0][0] <= time <= steps[-1][1] for (time,) in times) <= 2
+    assert sum(not start <= time <= end for (time,) in times) <= 2
 
 
 def test_the_sampler_does_not_wait_for_itself_when_the_buffer_is_full():
@@ -221,7 +209,7 @@ def test_the_sampler_does_not_wait_for_itself_when_the_buffer_is_full():
 class TestNvmlStandIn:
     def record(self, *open_files, **variables):
         counter = "all_devices_bytes" if open_files else "proportional_bytes"
-        wait = has_samples(counter, 2)
+        wait = holds(f"{samples_of(counter)} >= 2")
         return record_alone(
             "silent_until", wait, *open_files, LD_LIBRARY_PATH=str(NVML), **variables
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from scenes import report
+from stalls import without_stalls
 from support import counts, only, sreel, summary
 from unmodified import AMD, args_of, preloading, rows, trace, trace_unharmed
 
@@ -132,9 +133,9 @@ def test_the_report_gives_frames_latency_and_time_blocked():
 
 def test_a_slow_decoder_is_the_verdict():
     decode(*[0, 1] * 3, how=trace, env={"DECODE_MS": "200"})
-    result = report("run.sreel")
-    assert only(result["findings"], rule="device-bound")["subject"] == "decoder"
-    assert sreel("report", "run.sreel").stdout.startswith("The decoder limits the run, at ")
+    run = without_stalls("run.sreel", longest_sleep_ms=200)
+    assert only(report(run)["findings"], rule="device-bound")["subject"] == "decoder"
+    assert sreel("report", run).stdout.startswith("The decoder limits the run, at ")
 
 
 def test_a_callback_that_throws_leaves_the_nesting_sound():

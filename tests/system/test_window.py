@@ -214,9 +214,12 @@ def test_bad_settings_name_their_cause(flags, cause):
 
 
 def test_a_folder_that_the_program_removes_is_told_of():
-    said = script("spans 1", "!rm -r run.sreel", f"!{SCENARIO} spans 2").stderr
+    # In this order, as the recorder may notice at any moment, and then writes a note.
+    remove = "!mv run.sreel gone && rm gone/*.segment && rm -r gone"
+    said = script("spans 1", remove, f"!{SCENARIO} spans 2", flags=["--flush-time", "0"]).stderr
     assert "was removed during the run" in said and "the recording is in run.sreel" in said
-    assert recorded() == {"span": 3}
+    assert counts(summary()) == {"span": 3}
+    assert set(problems(summary())) <= {"live-file-deleted"}
 
 
 def test_pause_needs_a_running_recording():
