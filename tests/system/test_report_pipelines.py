@@ -17,7 +17,7 @@ from scenes import (
     step,
     write_rank,
 )
-from support import only, span, sreel, write_json
+from support import ROOT, only, span, sreel, write_json
 
 
 def spdl(*stages):
@@ -269,6 +269,12 @@ def test_what_the_recorded_workers_do():
 def loader(name, item_us, pids, **fields):
     starts = range(0, 20_000, 2000)
     return [mark("work", name, ts, item_us, pid=pid, **fields) for pid in pids for ts in starts]
+
+
+def test_a_stage_that_a_crowded_machine_kept_off_the_cpu_is_still_the_slow_one():
+    result = report(ROOT / "tests/cases/video-pipeline.sreel")
+    assert only(result["stages"], name="decode")["busy_share"] < 0.5
+    assert result["verdict"].startswith('The stage "decode" limits the run')
 
 
 def test_idle_workers_are_not_blamed_for_the_little_that_they_do():

@@ -19,7 +19,7 @@ size_t sr_samples_until(const sr_counter *counter, int64_t time_ns);
 /** A figure that a span or an instant carries, in the same range; or -1. */
 int64_t sr_amount_in(const sreel_trace *trace, sr_args args, sr_string key);
 
-enum { SR_PEAK_KINDS = 8 };
+enum { SR_RUN_QUEUE_PEAK = 6, SR_PEAK_KINDS = 8 };
 
 /** The counters that have a peak: five of bytes, and then three of nanoseconds. */
 extern const char *const sr_peak_counters[SR_PEAK_KINDS];

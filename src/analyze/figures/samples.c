@@ -34,8 +34,14 @@ int64_t sr_amount_in(const sreel_trace *trace, sr_args args, sr_string key)
 }
 
 const char *const sr_peak_counters[] = {
-    SR_RESIDENT_BYTES, SR_PROPORTIONAL_BYTES, SR_DEVICE_BYTES, SR_READ_BYTES,
-    SR_WRITTEN_BYTES,  SR_IO_WAIT_NS,         SR_RUN_QUEUE_NS, SR_THROTTLED_NS,
+    SR_RESIDENT_BYTES,
+    SR_PROPORTIONAL_BYTES,
+    SR_DEVICE_BYTES,
+    SR_READ_BYTES,
+    SR_WRITTEN_BYTES,
+    SR_IO_WAIT_NS,
+    [SR_RUN_QUEUE_PEAK] = SR_RUN_QUEUE_NS,
+    SR_THROTTLED_NS,
 };
 
 static int compare_peaks(const void *left, const void *right)

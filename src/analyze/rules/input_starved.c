@@ -131,8 +131,9 @@ static turn find_turn(const sreel_report *report, waiting sum, const sr_pool *fe
 
 static bool are_mostly_idle(const sreel_report *report, const sr_pool *feeders, turn theirs)
 {
-    return sr_pool_share(&report->figures.pipeline, feeders, feeders->busy_ns) <
-           mostly_idle_below * theirs.share;
+    return !sr_finding_of(report, &sr_slow_stage_rule) &&
+           sr_pool_share(&report->figures.pipeline, feeders, feeders->busy_ns) <
+               mostly_idle_below * theirs.share;
 }
 
 /** What the feeders do or, with none, what the loop's own thread does as it waits. */

@@ -152,6 +152,16 @@ static bool holds_others_back(const sr_pipeline *pipeline)
     return false;
 }
 
+/** On a crowded machine, a worker loses time between its spans: in all, up to this much. */
+static int64_t run_queue_ns(const sreel_report *report, const sr_pool *pool)
+{
+    SR_EACH (peaks, &report->figures.peaks)
+        if (pool->tracks.count > 0 &&
+            peaks->process == report->scene.trace->tracks.items[pool->tracks.items[0]].process)
+            return SR_MAX(peaks->of[SR_RUN_QUEUE_PEAK], 0);
+    return 0;
+}
+
 static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
 {
     const sr_pipeline *pipeline = &report->figures.pipeline;
@@ -174,8 +184,11 @@ static bool is_bottleneck(const sreel_report *report, const sr_stage *slow)
     double waits = ((double)pool->starved_ns + (double)pool->blocked_ns) / (double)pool->workers;
     /* What it waits while the pipeline fills and drains is not its spare time. */
     waits = (waits - (double)(pipeline->window_ns - active_ns)) / (double)SR_MAX(active_ns, 1);
+    double unscheduled = sr_part(run_queue_ns(report, pool), active_ns) / (double)pool->workers;
     if (pipeline->pools.count > 1)
-        return waits < seldom_waits && load >= (holds_others_back(pipeline) ? most_of : saturated);
+        return waits < seldom_waits &&
+               (holds_others_back(pipeline) ? load + SR_MIN(unscheduled, load) >= most_of
+                                            : load >= saturated);
     SR_EACH (stage, &pipeline->stages)
         if (pipeline->is_inferred && stage != slow &&
             (double)stage->work_ns * stands_out_by > (double)slow->work_ns)
