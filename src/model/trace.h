@@ -7,6 +7,7 @@
 
 #include "base/cover.h"
 #include "base/interner.h"
+#include "base/own_labels.h"
 
 #include <spanreel/common.h>
 
@@ -15,10 +16,6 @@
 
 /** The number of a string of the trace. 0 is "". */
 typedef uint32_t sr_string;
-
-/* An instant of this name and category: events from before it are missing. */
-#define SR_CUTOFF "older events are gone"
-#define SR_OWN_CATEGORY "spanreel"
 
 /* Args that mean something to the analysis. Any key may end in a unit, as in "Duration [ns]". */
 #define SR_KEY_ITEM "sreel.item"

@@ -1,5 +1,6 @@
 #include "record/event_writer.h"
 
+#include "base/own_labels.h"
 #include "record/filter.h"
 #include "record/fork.h"
 #include "record/open_async.h"
@@ -187,7 +188,7 @@ static bool put_and_measure(sr_thread *thread, const sr_event *event)
 
 static void put_pauses(sr_thread *thread, bool is_the_end)
 {
-    static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_site site = {SR_PAUSE, SR_OWN_CATEGORY, .role = SREEL_ROLE_PSEUDO};
     static sreel_track track = {.name = "capture window"};
     for (sr_pause pause; sr_window_take_pause(is_the_end, &pause);)
         put_or_count_as_lost(thread,

@@ -12,8 +12,7 @@ void *sr_scene_array(sr_scene *scene, size_t count, size_t item_size)
 static bool find_holes(sr_scene *scene)
 {
     const sreel_trace *trace = scene->trace;
-    sr_label pause = {sr_find_string(trace, "capture paused"),
-                      sr_find_string(trace, SR_OWN_CATEGORY)};
+    sr_label pause = {sr_find_string(trace, SR_PAUSE), sr_find_string(trace, SR_OWN_CATEGORY)};
     sr_label cutoff = {sr_find_string(trace, SR_CUTOFF), pause.category};
     bool ok = true;
     SR_EACH (part, &trace->left_out)

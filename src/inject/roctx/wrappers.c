@@ -1,4 +1,5 @@
 /** ROCTx's functions. Each calls the library too, so that rocprofv3 sees what it always did. */
+#include "base/own_labels.h"
 #include "inject/interpose/interpose.h"
 #include "read/roles.h"
 #include "record/injected.h"
@@ -147,7 +148,7 @@ static _Atomic int64_t paused_ns;
 /** As the capture window marks its own, so that the report does not take the time for idle. */
 static void mark_pause(int64_t start_ns)
 {
-    static sreel_site site = {"capture paused", "spanreel", .role = SREEL_ROLE_PSEUDO};
+    static sreel_site site = {SR_PAUSE, SR_OWN_CATEGORY, .role = SREEL_ROLE_PSEUDO};
     static sreel_track track = {.name = "ROCTx pauses"};
     if (start_ns)
         sreel_span(&site, &track, start_ns, sreel_now_ns() - start_ns, NULL, 0);
