@@ -1,8 +1,9 @@
 """The bytes of a recording, as docs/format.md gives them."""
 
 import struct
-import subprocess
 from pathlib import Path
+
+from support import zstd
 
 MAGIC = b"\x89SREEL\r\n"
 HEADER = struct.Struct("<8sHHIQQQIIII32s")
@@ -10,18 +11,24 @@ FROM_COLLECTOR = 4
 FIRST_REGION, REGION_HEADER_SIZE = 16384, 48
 
 
-def frames(path):
-    """The whole frames that the sender made, and the bytes that follow the last."""
-    data, found, at = Path(path).read_bytes(), [], 0
+def _each_whole_frame(data):
+    """With its header's fields."""
+    at = 0
     while at + HEADER.size <= len(data):
-        _, _, flags, *_, stored_size, _ = HEADER.unpack_from(data, at)
+        *_, stored_size, _ = fields = HEADER.unpack_from(data, at)
         end = at + HEADER.size + stored_size
         if end > len(data):
             break
-        if not flags & FROM_COLLECTOR:
-            found.append(data[at:end])
+        yield fields, data[at:end]
         at = end
-    return found, data[at:]
+
+
+def frames(path):
+    """The whole frames that the sender made, and the bytes that follow the last."""
+    data = Path(path).read_bytes()
+    whole = list(_each_whole_frame(data))
+    senders = [frame for (_, _, flags, *_), frame in whole if not flags & FROM_COLLECTOR]
+    return senders, data[sum(len(frame) for _, frame in whole) :]
 
 
 def edited(frame, field, value):
@@ -55,12 +62,8 @@ def _kinds_of(words):
 
 
 def _words_of_frames(data):
-    while data:
-        context, events, size = struct.unpack_from("<3I", data, 44)
-        stored, data = data[HEADER.size :][:size], data[HEADER.size + size :]
-        plain = subprocess.run(
-            ["zstd", "-dc"], input=stored, capture_output=True, check=True
-        ).stdout
+    for (*_, context, events, _, _), frame in _each_whole_frame(data):
+        plain = zstd(frame[HEADER.size :], "--decompress")
         yield struct.unpack_from(f"<{context}Q", plain)
         yield [int.from_bytes(plain[8 * context + i :: events], "little") for i in range(events)]
 

@@ -58,8 +58,9 @@ def read_terminal(terminal):
     return printed.decode()
 
 
-def zstd(data):
-    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+def zstd(data, *flags):
+    command = ["zstd", "-c", *flags]
+    return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 
 def sreel(*arguments, **options):
