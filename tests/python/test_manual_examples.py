@@ -12,7 +12,7 @@ from databases import make_training_step
 from links import COLLECTED, Collector
 from manual import PAGES, as_program, blocks, commands
 from scenes import training, write_job
-from support import BUILD, ROOT, run, span, sreel, summary, write_json
+from support import BUILD, ROOT, counts, run, span, sreel, summary, write_json
 
 import frameworks
 from recorded import run_script
@@ -126,6 +126,8 @@ def test_shell_examples_run(page, env):
         run("bash", "-exc", script.replace("fleet.sreel", COLLECTED), env=env)
     for output in re.findall(r"-o (\S+\.(?:sreel|pftrace))", script):
         assert summary(output)["spans"] > 0, output
+    if page.stem == "README":
+        assert counts(summary("app.pftrace")) == {"decode": 1}
 
 
 @each_page_with(lambda page: blocks(page, "python"))

@@ -65,7 +65,8 @@ def test_the_example_is_starved():
     assert first.rule == "input-starved"
     assert 'the workers are in "Images.__getitem__"' in first.message
     # Its step computes, and a fast CPU could use so many workers that the advice names no number.
-    assert re.search(r"Use \d+ workers instead of 2,|use as many more workers", first.advice)
+    more = re.search(r"Use (\d+) workers instead of 2,|use as many more workers", first.advice)
+    assert more and (more[1] is None or int(more[1]) > 2), first.advice
     nesting = Counter(columns(spans(), "name", "parent"))
     assert nesting == {
         ("start loader", None): 1,

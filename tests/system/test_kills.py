@@ -82,12 +82,13 @@ def check_recording(returned, allowed_losses):
 def test_every_event_whose_call_returned_is_there_once_or_counted(mode):
     settings, allowed_losses = MODES[mode]
     moments = random.Random(mode)
-    lost = 0
+    losses = []
     for kill in range(KILLS_PER_MODE):
         returned = kill_family(moments.random() ** 3 * 0.1, settings, is_late=kill % 3 == 0)
         if any(returned) or any(Path("run.sreel").glob("[!.]*")):
-            lost += check_recording(returned, allowed_losses)
-    assert lost or mode != "overwrite"
+            losses.append(check_recording(returned, allowed_losses))
+    assert losses
+    assert any(losses) or mode != "overwrite"
 
 
 @pytest.mark.parametrize("size", [0, 65536])
